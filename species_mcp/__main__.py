@@ -1,0 +1,3 @@
+from species_mcp.cli import main
+
+raise SystemExit(main())

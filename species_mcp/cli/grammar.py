@@ -1,0 +1,53 @@
+"""The command line's grammar. Each command imports what it needs, so that `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from species_mcp import __version__
+from species_mcp.errors import CatalogueError
+
+CLIENTS = ("cursor", "claude-desktop", "claude-code")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="species-mcp", description="Keep a species catalogue, over MCP or by hand.")
+    parser.add_argument("--version", action="version", version=f"species-mcp {__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.add_argument("--db", metavar="X", help="a SQLite path or postgresql:// URL (default: your own catalogue)")
+        sub.add_argument("--data-dir", metavar="DIR", help="the only folder whose files operations may use")
+        sub.set_defaults(module=module)
+        return sub
+
+    serve = command("serve", "serving", "Run the MCP server")
+    serve.add_argument("--transport", choices=["stdio"], default="stdio")
+
+    call = command("call", "calling", "Run one operation and print its JSON")
+    call.add_argument("tool", metavar="TOOL", help="manage_species, manage_names or curate_taxonomy")
+    call.add_argument("operation", metavar="OPERATION", help="`help` lists them")
+    call.add_argument("pairs", metavar="key=value", nargs="*", help="lists and objects as JSON")
+
+    config = command("config", "clients", "Print a client's configuration")
+    config.add_argument("client", choices=CLIENTS)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    options, rest = parser.parse_known_args(argv)
+    # argparse stops collecting positional arguments at the first flag.
+    if options.command == "call" and not any(word.startswith("-") for word in rest):
+        options.pairs += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    try:
+        return int(getattr(import_module(f"species_mcp.cli.{options.module}"), f"run_{options.command}")(options))
+    except CatalogueError as error:
+        print(f"species-mcp: {error.message}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

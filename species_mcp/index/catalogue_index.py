@@ -1,0 +1,86 @@
+"""The entries, the structures derived from them, and keeping both true to the tables."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TypeVar, cast
+
+from species_mcp.index.entries import BLOCK_SIZE, Entry, read_entries, read_fingerprints
+from species_mcp.store.session import Session
+
+# Past this share of the catalogue, building the parts again is quicker than mending them.
+_MEND_AT_MOST = 0.25
+_ALWAYS_MEND = 2_000
+
+
+class Part(ABC):
+    """A structure derived from the entries. It is built on first use and then follows every change."""
+
+    def __init__(self, entries: Mapping[int, Entry]) -> None:
+        self.entries = entries
+        self.build()
+
+    def build(self) -> None:
+        for entry in self.entries.values():
+            self.add(entry)
+
+    @abstractmethod
+    def add(self, entry: Entry) -> None: ...
+
+    @abstractmethod
+    def remove(self, entry: Entry) -> None: ...
+
+    def cares_about(self, old: Entry, new: Entry) -> bool:
+        return old.all_names != new.all_names or old.name != new.name
+
+
+P = TypeVar("P", bound=Part)
+
+
+class CatalogueIndex:
+    """Only use it while holding the database's turn, and after `catch_up`."""
+
+    def __init__(self) -> None:
+        self.entries: dict[int, Entry] = {}
+        self._parts: dict[type[Part], Part] = {}
+        self._fingerprints: dict[int, int | None] = {}
+        self._outside_version: object = None
+
+    def part(self, kind: type[P]) -> P:
+        if kind not in self._parts:
+            self._parts[kind] = kind(self.entries)
+        return cast(P, self._parts[kind])
+
+    def catch_up(self, session: Session) -> None:
+        if self._outside_version == session.outside_version and not session.written:
+            session.release()
+            return
+        stale, fingerprints = set(session.written), self._fingerprints
+        if self._outside_version != session.outside_version:
+            fingerprints = {**read_fingerprints(session)}
+            for block in fingerprints.keys() | self._fingerprints.keys():
+                if fingerprints.get(block, 0) != self._fingerprints.get(block, 0):
+                    # SQL's division rounds towards zero, so block 0 reaches below zero too.
+                    stale.update(range((block - (block <= 0)) * BLOCK_SIZE, (block + 1) * BLOCK_SIZE))
+        whole = self._outside_version is None or len(stale) > max(len(self.entries) // 2, _ALWAYS_MEND)
+        fresh = {entry.group_id: entry for entry in read_entries(session, None if whole else sorted(stale))}
+        self._replace(self.entries.keys() | fresh.keys() if whole else stale, fresh)
+        # What we wrote may yet be rolled back, so no fingerprint can vouch for its block.
+        fingerprints.update({int(group_id / BLOCK_SIZE): None for group_id in session.written})
+        self._fingerprints, self._outside_version = fingerprints, session.outside_version
+        session.written.clear()
+
+    def _replace(self, group_ids: set[int], fresh: dict[int, Entry]) -> None:
+        changed = [group_id for group_id in sorted(group_ids) if self.entries.get(group_id) != fresh.get(group_id)]
+        if len(changed) > max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND):
+            self._parts.clear()
+        for group_id in changed:
+            old, new = self.entries.get(group_id), fresh.get(group_id)
+            parts = [part for part in self._parts.values() if not (old and new) or part.cares_about(old, new)]
+            if old:
+                for part in parts:
+                    part.remove(old)
+                del self.entries[group_id]
+            if new:
+                self.entries[new.group_id] = new
+                for part in parts:
+                    part.add(new)

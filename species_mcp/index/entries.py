@@ -1,0 +1,106 @@
+"""A species as the index holds it, and reading such entries from the tables."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+from sqlalchemy import ClauseElement, Text, cast, func, literal_column, null, select
+
+from species_mcp.store.engine import among
+from species_mcp.store.layout import is_set
+from species_mcp.store.session import Session
+from species_mcp.store.tables import NAME_KINDS, SPECIES
+
+BLOCK_SIZE = 256
+
+
+class Entry(NamedTuple):
+    group_id: int
+    name: str
+    genus: str
+    species_type: str | None
+    program_class: str
+    # Usually an integer, but SQLite keeps whatever another program stored.
+    base_points: Any
+    is_cares_species: bool
+    iucn_category: str | None
+    common_names: tuple[str, ...]
+    scientific_names: tuple[str, ...]
+
+    @property
+    def epithet(self) -> str:
+        return self.name[len(self.genus) + 1 :]
+
+    @property
+    def all_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.name, *self.scientific_names, *self.common_names)))
+
+
+def read_entries(session: Session, group_ids: list[int] | None = None) -> Iterator[Entry]:
+    """Reads the rows, lets go of the snapshot, and only then builds the entries."""
+    values = {} if group_ids is None else {"ids": group_ids}
+    species, *name_rows = (session.all(query, **values) for query in _queries(_has_iucn(session), bool(values)))
+    session.release()
+    names: list[dict[int, list[str]]] = [defaultdict(list), defaultdict(list)]
+    for by_species, rows in zip(names, name_rows, strict=True):
+        for group_id, text, _ in rows:
+            by_species[group_id].append(str(text))
+        rows.clear()
+    common, scientific = names
+    for group_id, genus, epithet, species_type, program_class, points, cares, category in species:
+        name = f"{genus} {epithet}"
+        yield Entry(
+            group_id,
+            name,
+            sys.intern(str(genus)),
+            species_type and sys.intern(species_type),
+            sys.intern(program_class or ""),
+            points,
+            is_set(cares),
+            category and sys.intern(category),
+            tuple(common.pop(group_id, ())),
+            tuple([name if text == name else text for text in scientific.pop(group_id, ())]),
+        )
+
+
+def read_fingerprints(session: Session) -> dict[int, int]:
+    """A number for each block of species ids that changes when anything the index holds of them does."""
+    prints: dict[int, int] = defaultdict(int)
+    for query in _fingerprint_queries(_has_iucn(session), session.engine.string_aggregate):
+        for block, text in session.all(query):
+            if isinstance(block, int):
+                prints[block] = hash((prints[block], text))
+    return dict(prints)
+
+
+def _has_iucn(session: Session) -> bool:
+    return session.schema.has(SPECIES.name, "iucn_redlist_category")
+
+
+def _sources(has_iucn: bool) -> list[list[Any]]:
+    c = SPECIES.c
+    species = [c.group_id, c.canonical_genus, c.canonical_species_name, c.species_type, c.program_class]
+    return [
+        [*species, c.base_points, c.is_cares_species, c.iucn_redlist_category if has_iucn else null()],
+        *([kind.table.c.group_id, kind.table.c[kind.text], kind.table.c[kind.id]] for kind in NAME_KINDS),
+    ]
+
+
+@cache
+def _queries(has_iucn: bool, chosen: bool) -> list[ClauseElement]:
+    species, *names = _sources(has_iucn)
+    queries = [select(*species).order_by(species[0]), *(select(*columns).order_by(columns[2]) for columns in names)]
+    return [query.where(among(query.selected_columns[0], "ids")) if chosen else query for query in queries]
+
+
+@cache
+def _fingerprint_queries(has_iucn: bool, aggregate: str) -> list[ClauseElement]:
+    queries: list[ClauseElement] = []
+    for columns in _sources(has_iucn):
+        block = columns[0].op("/")(literal_column(str(BLOCK_SIZE)))
+        cells: list[Any] = [func.coalesce(cast(column, Text), literal_column("''")) for column in columns]
+        line = reduce(lambda left, right: left.op("||")(literal_column("'|'")).op("||")(right), cells[1:], cells[0])
+        queries.append(select(block, getattr(func, aggregate)(line, "\n")).group_by(block))
+    return queries

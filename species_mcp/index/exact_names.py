@@ -1,0 +1,34 @@
+"""Which species have exactly this name."""
+
+from species_mcp.index.catalogue_index import Part
+from species_mcp.index.entries import Entry
+from species_mcp.index.postings import Postings
+from species_mcp.nomenclature.text import canonical_key, fold, name_key
+
+
+def _loose(name: str) -> str:
+    return fold(name).replace(" ", "")
+
+
+class ExactNames(Part):
+    def build(self) -> None:
+        self._postings: Postings[str] = Postings()
+        super().build()
+
+    def add(self, entry: Entry) -> None:
+        self._postings.add(set(map(_loose, entry.all_names)), entry.group_id)
+
+    def remove(self, entry: Entry) -> None:
+        self._postings.remove(set(map(_loose, entry.all_names)), entry.group_id)
+
+    def canonical(self, name: str) -> list[Entry]:
+        """The species with this canonical name. There are several only where another program allowed it."""
+        key = canonical_key(name)
+        return [entry for entry in self._near(name) if canonical_key(entry.name) == key]
+
+    def any_name(self, name: str) -> list[Entry]:
+        key = name_key(name)
+        return [entry for entry in self._near(name) if key in map(name_key, entry.all_names)]
+
+    def _near(self, name: str) -> list[Entry]:
+        return [self.entries[group_id] for group_id in sorted(self._postings.get(_loose(name)))]

@@ -1,0 +1,63 @@
+"""The species in name order, and how many there are of each kind."""
+
+from bisect import bisect_left, insort
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from species_mcp.index.catalogue_index import Part
+from species_mcp.index.entries import Entry
+
+
+def _place(entry: Entry) -> tuple[str, int]:
+    return entry.name.lower(), entry.group_id
+
+
+class NameOrder(Part):
+    def build(self) -> None:
+        self.sorted = sorted(self.entries.values(), key=_place)
+
+    def add(self, entry: Entry) -> None:
+        insort(self.sorted, entry, key=_place)
+
+    def remove(self, entry: Entry) -> None:
+        del self.sorted[bisect_left(self.sorted, _place(entry), key=_place)]
+
+    def cares_about(self, old: Entry, new: Entry) -> bool:
+        return True
+
+    def arrange(self, group_ids: Collection[int]) -> list[Entry]:
+        if len(group_ids) * 8 < len(self.sorted):
+            return sorted(map(self.entries.__getitem__, group_ids), key=_place)
+        chosen = set(group_ids)
+        return [entry for entry in self.sorted if entry[0] in chosen]
+
+
+class Kind(NamedTuple):
+    species_type: str | None
+    program_class: str
+    has_points: bool
+    is_cares_species: bool
+    iucn_category: str | None
+
+
+def _kind(entry: Entry) -> Kind:
+    has_points = entry.base_points is not None
+    return Kind(entry.species_type, entry.program_class, has_points, entry.is_cares_species, entry.iucn_category)
+
+
+class Tally(Part):
+    def build(self) -> None:
+        self.counts = Counter(map(_kind, self.entries.values()))
+
+    def add(self, entry: Entry) -> None:
+        self.counts[_kind(entry)] += 1
+
+    def remove(self, entry: Entry) -> None:
+        kind = _kind(entry)
+        self.counts[kind] -= 1
+        if not self.counts[kind]:
+            del self.counts[kind]
+
+    def cares_about(self, old: Entry, new: Entry) -> bool:
+        return _kind(old) != _kind(new)

@@ -1,0 +1,21 @@
+"""Every bound on what a caller may send or receive. docs/limits.md lists them."""
+
+NAME_CHARACTERS = 300
+CLASS_CHARACTERS = 100
+TEXT_CHARACTERS = 2_000
+URL_CHARACTERS = 2_000
+URLS_PER_CALL = 200
+LIST_ITEMS = 1_000
+IDS_PER_CALL = 100_000
+LARGEST_ID = 2**63 - 1
+MOST_POINTS = 1_000
+NESTING_DEPTH = 12
+
+DEFAULT_PAGE = 100
+LARGEST_PAGE = 1_000
+RESOURCE_ROWS = 5_000
+# Leaves room under 32 KB for a client that prints the JSON again with spaces.
+ANSWER_BYTES = 29_000
+
+BULK_PER_MINUTE = 60
+LOCK_WAIT_SECONDS = 5

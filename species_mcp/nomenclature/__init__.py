@@ -1,0 +1,1 @@
+"""Pure functions on names. Nothing here knows of a database."""

@@ -1,0 +1,54 @@
+"""The forms in which text is stored and compared, from the strictest to the loosest."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffe\uffff]")
+# Letters and marks that Unicode does not decompose into a plain letter and an accent.
+_PLAIN = str.maketrans(
+    {"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "×": "x"}
+    | dict.fromkeys("‘’‚`´", "'")
+    | dict.fromkeys("“”„", '"')
+    | dict.fromkeys("‐‑‒–—−", "-")
+)
+
+
+def tidy(text: str) -> str:
+    """Text as it is stored: trimmed, in NFC, with single plain spaces."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def is_storable(text: str) -> bool:
+    return _UNSTORABLE.search(text) is None
+
+
+def name_key(name: str) -> str:
+    """Equal for two names that differ only in letter case or spacing."""
+    return tidy(name).casefold()
+
+
+def canonical_key(name: str) -> str:
+    """Like `name_key`, but `sp. L144` and `sp.L144` are one epithet too."""
+    genus, _, epithet = name_key(name).partition(" ")
+    return f"{genus} {epithet.replace(' ', '')}"
+
+
+def fold(text: str) -> str:
+    """Text as it is searched: lower case, without accents or typographic marks."""
+    if text.isascii():
+        return " ".join(text.lower().split())
+    decomposed = unicodedata.normalize("NFKD", tidy(text).casefold().translate(_PLAIN))
+    return " ".join("".join(c for c in decomposed if not unicodedata.combining(c)).lower().split())
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` was most likely meant to be."""
+    from rapidfuzz import fuzz, process
+
+    folded = {choice: fold(choice) for choice in choices}
+    best = process.extractOne(fold(word[:100]), folded, scorer=fuzz.WRatio, score_cutoff=70)
+    return best[2] if best else None

@@ -1,0 +1,61 @@
+"""An answer as JSON text, cut to a size that a model can read."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from species_mcp import limits
+
+
+class Answer(NamedTuple):
+    body: dict[str, Any]
+    text: str
+
+
+def encode(value: object) -> bytes:
+    return to_json(value, bytes_mode="base64", inf_nan_mode="null", fallback=str)
+
+
+def answer_of(body: dict[str, Any], *, may_cut: bool) -> Answer:
+    encoded = encode(body)
+    while may_cut and len(encoded) > limits.ANSWER_BYTES and _cut(body, len(encoded) - limits.ANSWER_BYTES):
+        encoded = encode(body)
+    return Answer(body, encoded.decode())
+
+
+def _cut(body: dict[str, Any], excess: int) -> bool:
+    """A list of results becomes a shorter page. Failing that, the longest list of details loses its tail."""
+    page = body.get("results", body.get("data"))
+    if "total_count" in body and isinstance(page, list) and len(page) > 1:
+        offset = body.get("next_offset", body["total_count"]) - len(page)
+        _drop_tail(page, excess)
+        body["returned_count"], body["next_offset"] = len(page), offset + len(page)
+        return True
+    lists = [(owner, name) for owner, name in _lists_in(body) if len(owner[name]) > 1]
+    if not lists:
+        return False
+    owner, name = max(lists, key=lambda place: len(encode(place[0][place[1]])))
+    # Named as the contract names counts: common_names has common_name_count.
+    owner.setdefault(f"{name.removesuffix('s')}_count", len(owner[name]))
+    owner[name] = list(owner[name])
+    _drop_tail(owner[name], min(excess, len(encode(owner[name])) // 2))
+    body["truncated"] = True
+    return True
+
+
+def _drop_tail(items: list[Any], excess: int) -> None:
+    while excess > 0 and len(items) > 1:
+        excess -= len(encode(items.pop())) + 1
+
+
+def _lists_in(value: object) -> Iterator[tuple[dict[str, Any], str]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            if isinstance(item, list) and len(item) > 1:
+                yield value, name
+            else:
+                yield from _lists_in(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _lists_in(item)

@@ -1,0 +1,75 @@
+"""One call in progress: who makes it, and the transactions that it may open."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from species_mcp.services.catalogue import Catalogue, Editor, Library, Remarks
+from species_mcp.settings import Settings
+from species_mcp.store import journal
+from species_mcp.store.tables import NAME_KINDS, SPECIES
+
+R = TypeVar("R", bound=Mapping[str, Any])
+Progress = Callable[[int, int | None], None]
+
+_TABLE_OF_ID = {
+    **dict.fromkeys(("group_id", "canonical_group_id", "defunct_group_id"), SPECIES.name),
+    **{kind.id: kind.table.name for kind in NAME_KINDS},
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    # Called with the work done and its total. It raises if the caller has cancelled.
+    progress: Progress = lambda done, total: None
+
+
+@dataclass
+class Call:
+    library: Library
+    settings: Settings
+    caller: Caller
+    tool: str
+    operation: str
+    preview: bool = False
+    reason: str | None = None
+    remarks: Remarks = field(default_factory=Remarks)
+    # `change_id`, once something has changed or would have.
+    outcome: dict[str, int | None] = field(default_factory=dict)
+
+    def reading(self) -> AbstractContextManager[Catalogue]:
+        return self.library.reading(self.remarks)
+
+    def write(self, action: Callable[[Editor], R]) -> R:
+        """Run the action as one change. A preview runs it just the same, and rolls back."""
+        with self.library.editing(self.remarks) as editor:
+            result, work = action(editor), editor.db
+            if self.preview:
+                _forget_new_ids(result, work.created)
+                if work.steps:
+                    self.outcome["change_id"] = None
+                return result
+            if work.steps:
+                self.outcome["change_id"] = journal.record(
+                    work,
+                    actor=self.caller.name,
+                    operation=self.operation,
+                    reason=self.reason,
+                    summary=result["message"],
+                )
+            work.commit()
+        return result
+
+
+def _forget_new_ids(value: object, created: Mapping[str, set[int]]) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _forget_new_ids(item, created)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if isinstance(item, int) and item in created.get(_TABLE_OF_ID.get(name, ""), ()):
+                value[name] = None
+            else:
+                _forget_new_ids(item, created)

@@ -1,0 +1,28 @@
+"""What a client may offer for a half-typed argument of a resource template."""
+
+from collections.abc import Iterable
+
+from species_mcp.nomenclature.text import fold
+from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.classes import Classes
+from species_mcp.services.names import name_ids
+from species_mcp.services.search import Filters, select_species
+from species_mcp.store.tables import NAME_KINDS, SPECIES_TYPES
+
+
+def completions(catalogue: Catalogue, argument: str, typed: str) -> list[str]:
+    if argument == "group_id" and typed.strip() and not typed.isdecimal():
+        # Nobody remembers ids, so part of a name completes to them too.
+        return [str(entry.group_id) for entry in select_species(catalogue, Filters(query=typed))]
+    start = fold(typed)
+    return [text for text in map(str, _choices(catalogue, argument)) if text.lower().startswith(start)]
+
+
+def _choices(catalogue: Catalogue, argument: str) -> Iterable[object]:
+    if argument == "type":
+        return SPECIES_TYPES
+    if argument == "class":
+        return Classes(catalogue).of(None)
+    if argument == "group_id":
+        return sorted(catalogue.index.entries)
+    return [name_id for kind in NAME_KINDS if kind.id == argument for name_id in name_ids(catalogue, kind)]

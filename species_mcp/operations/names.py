@@ -1,0 +1,105 @@
+"""The operations of manage_names."""
+
+from typing import Annotated, ClassVar
+
+from species_mcp.errors import Invalid
+from species_mcp.operations import kinds
+from species_mcp.operations.arguments import Arguments, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
+from species_mcp.operations.kinds import Flag, Id, Name, ScientificName
+from species_mcp.operations.table import NAMES
+from species_mcp.services import names
+from species_mcp.services.catalogue import Catalogue, Editor
+from species_mcp.services.paging import Page
+from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, NameKind
+
+_TEXTS = (COMMON.text, SCIENTIFIC.text)
+_IDS = (COMMON.id, SCIENTIFIC.id)
+
+
+def _texts(arguments: Arguments) -> dict[NameKind, str]:
+    return {kind: text for kind in NAME_KINDS if (text := getattr(arguments, kind.text))}
+
+
+class OneName(Writing):
+    at_least_one: ClassVar[Groups] = (_IDS,)
+    at_most_one: ClassVar[Groups] = (_IDS,)
+
+    common_name_id: Id | None = None
+    scientific_name_id: Id | None = None
+    force: Flag = about("Go ahead after a refusal that asks for it", False)
+
+    @property
+    def kind(self) -> NameKind:
+        return COMMON if self.common_name_id else SCIENTIFIC
+
+    @property
+    def name_id(self) -> int:
+        return int(getattr(self, self.kind.id))
+
+
+class Add(OneSpecies, Writing):
+    at_least_one: ClassVar[Groups] = (*OneSpecies.at_least_one, _TEXTS)
+
+    common_name: Name | None = None
+    scientific_name: ScientificName | None = about("A synonym or former name")
+
+
+@NAMES.operation(
+    "add",
+    "give a species a name",
+    {"species": "Danio rerio", "common_name": "Striped Danio"},
+    aliases=["add_common_name", "add_scientific_name"],
+)
+def add(editor: Editor, arguments: Add) -> names.NamesWritten:
+    """Takes a name of either kind, or one of each. Warns if another species has it too."""
+    return names.add_names(editor, arguments.row(editor), _texts(arguments))
+
+
+class Update(OneName):
+    at_least_one: ClassVar[Groups] = (_IDS, (*_TEXTS, "to_group_id"))
+
+    common_name: Name | None = None
+    scientific_name: ScientificName | None = None
+    to_group_id: Id | None = about("Moves the name to this species")
+
+
+@NAMES.operation(
+    "update",
+    "correct or move a name",
+    {"common_name_id": 1, "common_name": "Corrected Name"},
+    aliases=["update_common_name", "update_scientific_name"],
+)
+def update(editor: Editor, arguments: Update) -> names.NamesWritten:
+    """Moving a name that submissions use needs `force`, and they then count for the new species only."""
+    kind, texts = arguments.kind, _texts(arguments)
+    if kind.other in texts:
+        raise Invalid.field(kind.other.text, f"does not go with {kind.id}", kind.text)
+    return names.update_name(
+        editor, kind, arguments.name_id, texts.get(kind), arguments.to_group_id, force=arguments.force
+    )
+
+
+@NAMES.operation(
+    "delete",
+    "remove a name",
+    {"common_name_id": 1, "force": True},
+    aliases=["delete_common_name", "delete_scientific_name"],
+)
+def delete(editor: Editor, arguments: OneName) -> names.NameDeleted:
+    """Needs `force` for a species' last name of its kind, and for a name that submissions use. Those submissions stay
+    with the species through another of its names."""
+    return names.delete_name(editor, arguments.kind, arguments.name_id, force=arguments.force)
+
+
+class List(MaybeSpecies, Paged):
+    common_name: Name | None = None
+    scientific_name: Name | None = None
+    name_type: Annotated[str, kinds.choice([kind.label for kind in NAME_KINDS])] | None = None
+
+
+@NAMES.operation("list", "a species' names with their ids, or who uses a name", {"species": "Danio rerio"})
+def list_names(catalogue: Catalogue, arguments: List) -> Page[names.ListedName]:
+    """With a name's text it finds every species that has exactly that name, case and spacing aside. With no argument
+    it lists all names."""
+    chosen = [kind for kind in NAME_KINDS if arguments.name_type in (None, kind.label)]
+    return names.list_names(catalogue, chosen, arguments.chosen_id(catalogue), _texts(arguments), arguments.window)

@@ -1,0 +1,227 @@
+"""The operations of manage_species that read and write single species."""
+
+from typing import Annotated, ClassVar, TypedDict
+
+from species_mcp.errors import Invalid
+from species_mcp.operations import kinds
+from species_mcp.operations.arguments import Arguments, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
+from species_mcp.operations.kinds import (
+    ClassName,
+    Epithet,
+    Flag,
+    Genus,
+    Ids,
+    IucnCategory,
+    IucnTrend,
+    Name,
+    Names,
+    Points,
+    SpeciesType,
+    Text,
+    Urls,
+)
+from species_mcp.operations.table import SPECIES
+from species_mcp.services import search as searching
+from species_mcp.services import species as editing
+from species_mcp.services.catalogue import Catalogue, Editor
+from species_mcp.services.details import SpeciesDetail, species_detail
+from species_mcp.services.lookup import species_by_ids
+from species_mcp.services.paging import Window
+from species_mcp.store.layout import LINK_TABLES
+from species_mcp.store.schema import Row
+
+_UPDATABLE = (
+    *("base_points", "is_cares_species", "species_type", "program_class"),
+    *("iucn_redlist_category", "iucn_population_trend"),
+)
+_CLEARABLE = (
+    *("base_points", *LINK_TABLES),
+    *("iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at"),
+)
+_ADDED_LINKS = tuple(f"add_{field}" for field in LINK_TABLES)
+_NAME_ARGUMENTS = ("canonical_genus", "canonical_species_name", "new_canonical_genus", "new_canonical_species_name")
+
+
+class Filtered(Arguments):
+    query: Text | None = about("Part of any canonical, scientific or common name")
+    genus: Name | None = None
+    species_type: SpeciesType | None = None
+    program_class: ClassName | None = about("See species://classes")
+    has_base_points: Flag | None = None
+    is_cares_species: Flag | None = None
+    iucn_category: IucnCategory | None = None
+
+    @property
+    def filters(self) -> searching.Filters:
+        return searching.Filters(**{name: getattr(self, name) for name in Filtered.model_fields})
+
+
+class SomeSpecies(MaybeSpecies):
+    at_least_one: ClassVar[Groups] = (("group_id", "group_ids", "species"),)
+    at_most_one: ClassVar[Groups] = (("group_id", "group_ids"), ("species", "group_ids"))
+
+    group_ids: Ids | None = None
+
+    def rows(self, catalogue: Catalogue) -> list[Row]:
+        return species_by_ids(catalogue, self.group_ids) if self.group_ids else [self.row(catalogue)]
+
+
+class Search(Filtered, Paged):
+    sort_by: Annotated[str, kinds.choice(searching.SORT_ORDERS)] = "name"
+    count_only: Flag = False
+
+
+@SPECIES.operation("search", "list species", {"query": "cory", "limit": 3}, aliases=["search_species"])
+def search(catalogue: Catalogue, arguments: Search) -> searching.SearchResult:
+    """The filters narrow each other. `query` ignores case, accents and spacing, and has no wildcards. As a class,
+    `Cichlids` covers both `Cichlids - …` classes. `points` sorts highest first."""
+    window = Window(limit=0) if arguments.count_only else arguments.window
+    return searching.search(catalogue, arguments.filters, arguments.sort_by, window)
+
+
+class Get(OneSpecies):
+    include: Annotated[list[str], kinds.list_of(kinds.choice(["submissions"]), 10)] | None = None
+
+
+class Got(TypedDict):
+    species: SpeciesDetail
+
+
+@SPECIES.operation("get", "one species in full", {"species": "Neon Tetra"}, aliases=["get_species_detail"])
+def get(catalogue: Catalogue, arguments: Get) -> Got:
+    """`submission_count` counts approved and pending submissions, `breeder_count` the members with an approved one."""
+    return {"species": species_detail(catalogue, arguments.row(catalogue), arguments.include or ())}
+
+
+class Create(Writing):
+    canonical_genus: Genus
+    canonical_species_name: Epithet = about("The epithet: panda, sp. L144, barteri var. nana", ...)
+    species_type: SpeciesType
+    program_class: ClassName
+    base_points: Points | None = about("Usually 5, 10, 15 or 20")
+    is_cares_species: Flag = False
+    external_references: Urls | None = about("URLs; replaces the list")
+    image_links: Urls | None = about("URLs; replaces the list")
+    common_names: Names | None = None
+
+
+@SPECIES.operation(
+    "create",
+    "add a species",
+    {
+        "canonical_genus": "Betta",
+        "canonical_species_name": "albimarginata",
+        "species_type": "Fish",
+        "program_class": "Anabantoids",
+        "base_points": 15,
+        "common_names": ["Strawberry Betta"],
+    },
+    aliases=["create_species_group"],
+    needs_known_class=True,
+)
+def create(editor: Editor, arguments: Create) -> editing.Created:
+    """The canonical name is stored as a scientific name too. A genus gets its capital and a one-word epithet is put in
+    lower case. Warns if the name is a synonym of another species, or very like one."""
+    fields = arguments.given(*_NAME_ARGUMENTS[:2], "species_type", "program_class", "base_points", "is_cares_species")
+    links = {field: list(dict.fromkeys(urls)) for field, urls in arguments.given(*LINK_TABLES).items()}
+    return editing.create_species(editor, fields, links, arguments.common_names or ())
+
+
+class Update(SomeSpecies, Writing):
+    at_least_one: ClassVar[Groups] = (*SomeSpecies.at_least_one, (*_UPDATABLE, *LINK_TABLES, *_ADDED_LINKS, "clear"))
+
+    base_points: Points | None = None
+    is_cares_species: Flag | None = None
+    species_type: SpeciesType | None = None
+    program_class: ClassName | None = None
+    external_references: Urls | None = None
+    image_links: Urls | None = None
+    add_external_references: Urls | None = None
+    add_image_links: Urls | None = None
+    iucn_redlist_category: IucnCategory | None = None
+    iucn_population_trend: IucnTrend | None = None
+    clear: Annotated[list[str], kinds.list_of(kinds.choice(_CLEARABLE), 20)] | None = about("Fields to empty")
+
+
+@SPECIES.operation(
+    "update",
+    "change fields other than the name",
+    {"species": "Neon Tetra", "base_points": 20, "add_external_references": ["https://example.org/neon"]},
+    aliases=["update_species_group"],
+    needs_known_class=True,
+    redirects=dict.fromkeys(_NAME_ARGUMENTS, "curate_taxonomy rename changes the canonical name"),
+)
+def update(editor: Editor, arguments: Update) -> editing.Updated:
+    """A URL list replaces the old one, and a URL that stays keeps its attribution. An empty list changes nothing; only
+    `clear` empties a field. The result lists and counts what really changed."""
+    fields, links = arguments.given(*_UPDATABLE), arguments.given(*LINK_TABLES)
+    for field in dict.fromkeys(arguments.clear or ()):
+        if field in fields or field in links:
+            raise Invalid.field("clear", f"{field} is also given a value", "only one of the two")
+        (links if field in LINK_TABLES else fields)[field] = [] if field in LINK_TABLES else None
+    added = {field.removeprefix("add_"): urls for field, urls in arguments.given(*_ADDED_LINKS).items()}
+    return editing.update_species(editor, arguments.rows(editor), fields, links, added)
+
+
+class Delete(OneSpecies, Writing):
+    force: Flag = about("Go ahead after a refusal that asks for it", False)
+
+
+@SPECIES.operation(
+    "delete", "remove a species and its names", {"species": "Danio rerio"}, aliases=["delete_species_group"]
+)
+def delete(editor: Editor, arguments: Delete) -> editing.Deleted:
+    """`species` must be the canonical name. Needs `force` if approved submissions refer to it; they keep their text
+    and points. Members' records that would go with it block it: merge it into another species instead."""
+    return editing.delete_species(editor, arguments.row(editor, canonical_only=True), force=arguments.force)
+
+
+class SetBasePoints(MaybeSpecies, Writing):
+    at_least_one: ClassVar[Groups] = (
+        ("group_id", "group_ids", "species", "species_type", "program_class", "has_base_points"),
+    )
+
+    base_points: Points
+    group_ids: Ids | None = None
+    species_type: SpeciesType | None = None
+    program_class: ClassName | None = None
+    has_base_points: Flag | None = None
+
+    @property
+    def by_filter(self) -> bool:
+        return not self.given("group_id", "group_ids", "species")
+
+
+@SPECIES.operation(
+    "set_base_points",
+    "points by ids or filters",
+    {"program_class": "Livebearers", "base_points": 5, "preview": True},
+    bulk=lambda arguments: arguments.by_filter,
+)
+def set_base_points(editor: Editor, arguments: SetBasePoints) -> editing.PointsSet:
+    """The ids and filters narrow each other. With `has_base_points=false` it fills only the empty values."""
+    selections = (
+        [[row["group_id"] for row in species_by_ids(editor, arguments.group_ids)]] if arguments.group_ids else []
+    )
+    if (group_id := arguments.chosen_id(editor)) is not None:
+        selections.append([group_id])
+    if filters := arguments.given("species_type", "program_class", "has_base_points"):
+        selections.append([entry.group_id for entry in searching.select_species(editor, searching.Filters(**filters))])
+    common = set(selections[0]).intersection(*selections[1:])
+    species = species_by_ids(editor, [group_id for group_id in selections[0] if group_id in common])
+    return editing.set_base_points(editor, species, arguments.base_points, by_filter=arguments.by_filter)
+
+
+class SetCaresStatus(SomeSpecies, Writing):
+    is_cares_species: Flag
+
+
+@SPECIES.operation(
+    "set_cares_status",
+    "mark as CARES or not",
+    {"species": "Poecilia wingei", "is_cares_species": True},
+    aliases=["toggle_cares_status"],
+)
+def set_cares_status(editor: Editor, arguments: SetCaresStatus) -> editing.CaresSet:
+    """`updated_count` counts the species whose status changed."""
+    return editing.set_cares_status(editor, arguments.rows(editor), arguments.is_cares_species)

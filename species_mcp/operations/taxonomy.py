@@ -1,0 +1,110 @@
+"""The operations of curate_taxonomy that restructure the catalogue and look back on it."""
+
+from typing import Annotated, ClassVar, cast
+
+from species_mcp import limits
+from species_mcp.operations import kinds
+from species_mcp.operations.arguments import Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
+from species_mcp.operations.kinds import Epithet, Flag, Genus, Id, Ids, Moment, SpeciesType
+from species_mcp.operations.table import CURATE
+from species_mcp.services import classes, history, merging, renaming, submissions
+from species_mcp.services.catalogue import Catalogue, Editor
+from species_mcp.services.lookup import species_by_id
+
+
+class Rename(OneSpecies, Writing):
+    at_least_one: ClassVar[Groups] = (*OneSpecies.at_least_one, ("new_canonical_genus", "new_canonical_species_name"))
+
+    new_canonical_genus: Genus | None = None
+    new_canonical_species_name: Epithet | None = None
+    preserve_old_as_synonym: Flag = about("Default true", True)
+
+
+@CURATE.operation(
+    "rename",
+    "change the canonical name",
+    {"species": "Danio rerio", "new_canonical_genus": "Brachydanio", "reason": "Following the club's checklist"},
+    aliases=["update_canonical_name"],
+)
+def rename(editor: Editor, arguments: Rename) -> renaming.Renamed:
+    """`species` must be the current canonical name. If the old name is not kept as a synonym, submissions that used it
+    follow to the new one. Renaming to another species' name is refused: merge the two instead."""
+    return renaming.rename(
+        editor,
+        arguments.row(editor, canonical_only=True),
+        arguments.new_canonical_genus,
+        arguments.new_canonical_species_name,
+        keep_synonym=arguments.preserve_old_as_synonym,
+    )
+
+
+class Merge(Writing):
+    canonical_group_id: Id = about("The species that stays", ...)
+    defunct_group_id: Id = about("The species that goes", ...)
+    force: Flag = about("Go ahead after a refusal that asks for it", False)
+
+
+@CURATE.operation(
+    "merge",
+    "make two entries one, losing nothing",
+    {"canonical_group_id": 1, "defunct_group_id": 2, "preview": True},
+    aliases=["merge_species_groups"],
+)
+def merge(editor: Editor, arguments: Merge) -> merging.Merged:
+    """Every row that refers to the defunct species or its names moves, and its canonical name becomes a synonym. The
+    survivor's empty fields are filled; where both have a value it keeps its own, and `differences` says so. Merging
+    across types needs `force`."""
+    survivor, defunct = (
+        species_by_id(editor, each) for each in (arguments.canonical_group_id, arguments.defunct_group_id)
+    )
+    return merging.merge(editor, survivor, defunct, force=arguments.force)
+
+
+class LinkSubmissions(OneSpecies, Writing):
+    submission_ids: Ids
+
+
+@CURATE.operation(
+    "link_submissions", "make submissions count for a species", {"submission_ids": [1], "species": "Danio rerio"}
+)
+def link_submissions(editor: Editor, arguments: LinkSubmissions) -> submissions.Linked:
+    """Their text and points stay as they are. `linked` leaves out those that already counted for it."""
+    return submissions.link_submissions(editor, arguments.submission_ids, arguments.row(editor))
+
+
+class History(MaybeSpecies, Paged):
+    change_id: Id | None = None
+    since: Moment | None = about("ISO date or time")
+
+
+@CURATE.operation("history", "past changes, newest first", {"limit": 5})
+def list_history(catalogue: Catalogue, arguments: History) -> history.History:
+    """With `change_id` it gives that change's old and new values, and `limit` and `offset` page through those rows.
+    Rows of tables that may concern members are only counted. A deleted species keeps its history under its id."""
+    if arguments.change_id:
+        return history.show_change(catalogue, arguments.change_id, arguments.window)
+    group_id = arguments.chosen_id(catalogue) if arguments.species else arguments.group_id
+    return cast(history.History, history.list_changes(catalogue, arguments.window, group_id, arguments.since))
+
+
+class Undo(Writing):
+    change_id: Id
+
+
+@CURATE.operation("undo", "reverse any one change", {"change_id": 1, "preview": True})
+def undo(editor: Editor, arguments: Undo) -> history.Undone:
+    """Restores every row exactly, ids included, as a new change that can be undone in turn. It refuses, naming the
+    rows, if something that it would overwrite has changed, or something newer depends on a row that it would remove."""
+    return history.undo(editor, arguments.change_id)
+
+
+class DefineClass(Writing):
+    species_type: SpeciesType
+    program_class: Annotated[str, kinds.text(limits.CLASS_CHARACTERS)]
+    remove: Flag = False
+
+
+@CURATE.operation("define_class", "add or remove a class", {"species_type": "Fish", "program_class": "Rainbowfish"})
+def define_class(editor: Editor, arguments: DefineClass) -> classes.ClassesDefined:
+    """Only an empty class can be removed."""
+    return classes.define_class(editor, arguments.species_type, arguments.program_class, remove=arguments.remove)

@@ -1,0 +1,190 @@
+"""The read views: one table behind both the MCP resources and the `view` operation."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
+from urllib.parse import parse_qsl, unquote, urlencode
+
+from species_mcp import limits
+from species_mcp.errors import Invalid, NotFound, quoted
+from species_mcp.nomenclature.text import nearest
+from species_mcp.operations import kinds
+from species_mcp.operations.arguments import Paged, about
+from species_mcp.operations.table import SPECIES
+from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.classes import Classes
+from species_mcp.services.details import name_items, species_detail
+from species_mcp.services.history import list_changes
+from species_mcp.services.lookup import canonical_name, species_by_id
+from species_mcp.services.names import name_by_id
+from species_mcp.services.paging import Page, Window
+from species_mcp.services.search import Filters, select_species, summary
+from species_mcp.services.statistics import statistics
+from species_mcp.store.tables import NAME_KINDS, NameKind
+
+_VARIABLE = re.compile(r"\{(\w+)\}")
+_PATH_KINDS = {"type": kinds.SPECIES_TYPE, "class": kinds.text(limits.CLASS_CHARACTERS)}
+_QUERY_KINDS = {"limit": kinds.integer(1, limits.RESOURCE_ROWS), "offset": kinds.integer(0, limits.LARGEST_ID // 2)}
+
+
+class Request(NamedTuple):
+    """`value` is the template's one variable, if it has one."""
+
+    catalogue: Catalogue
+    value: Any
+    window: Window
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class View:
+    uri: str
+    description: str
+    read: Callable[[Request], Any]
+    is_list: bool = False
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"\W+", "_", self.uri.removeprefix("species://")).strip("_")
+
+    @cached_property
+    def variable(self) -> str | None:
+        return next(iter(_VARIABLE.findall(self.uri)), None)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(_VARIABLE.sub("([^/]+)", self.uri) + "/?")
+
+
+class Viewed(TypedDict):
+    data: Any
+    total_count: NotRequired[int]
+    returned_count: NotRequired[int]
+    next_offset: NotRequired[int]
+
+
+def _species(request: Request, **filters: Any) -> Page[Any]:
+    return request.window.cut(select_species(request.catalogue, Filters(**filters)), summary)
+
+
+def _name(kind: NameKind, request: Request) -> dict[str, Any]:
+    name = name_by_id(request.catalogue, kind, request.value)
+    species = species_by_id(request.catalogue, name["group_id"])
+    owner = {field: species[field] for field in ("group_id", "canonical_genus", "canonical_species_name")}
+    return {kind.id: name[kind.id], kind.text: name[kind.text], **owner, "canonical_name": canonical_name(species)}
+
+
+def _names_of(kind: NameKind, request: Request) -> Page[Any]:
+    species_by_id(request.catalogue, request.value)
+    return request.window.cut(name_items(request.catalogue, kind, request.value), dict)
+
+
+# A fixed URI comes before the template that would match it too.
+VIEWS = [
+    View("species://groups/list", "Every species, in name order", _species, is_list=True),
+    View("species://groups/cares", "The CARES species", partial(_species, is_cares_species=True), is_list=True),
+    View(
+        "species://groups/by-type/{type}",
+        "The species of one type",
+        lambda request: _species(request, species_type=request.value),
+        is_list=True,
+    ),
+    View(
+        "species://groups/by-class/{class}",
+        "The species of one class",
+        lambda request: _species(request, program_class=request.value),
+        is_list=True,
+    ),
+    View(
+        "species://groups/{group_id}",
+        "One species in full",
+        lambda request: species_detail(request.catalogue, species_by_id(request.catalogue, request.value)),
+    ),
+    *(
+        view
+        for kind in NAME_KINDS
+        for view in (
+            View(
+                f"species://{kind.label}-names/{{{kind.id}}}",
+                f"One {kind.label} name and its species",
+                partial(_name, kind),
+            ),
+            View(
+                f"species://{kind.label}-names/by-group/{{group_id}}",
+                f"A species' {kind.label} names",
+                partial(_names_of, kind),
+                is_list=True,
+            ),
+        )
+    ),
+    View("species://statistics", "Counts, the most bred and the newest species", lambda r: statistics(r.catalogue)),
+    View("species://classes", "Each type's classes", lambda request: Classes(request.catalogue).by_type()),
+    View(
+        "species://changes",
+        "The latest changes, newest first",
+        lambda request: list_changes(request.catalogue, request.window),
+        is_list=True,
+    ),
+]
+
+
+def read_view(catalogue: Catalogue, uri: str, window: Window, overrides: Mapping[str, int] | None = None) -> Viewed:
+    """The URI's own `limit` and `offset` replace the window's, and `overrides` replace those."""
+    path, _, query = uri.partition("?")
+    view, value = _route(path)
+    options = {name: _option(name, text) for name, text in parse_qsl(query)} | dict(overrides or {})
+    window = Window(options.get("limit", window.limit), options.get("offset", window.offset))
+    try:
+        data = view.read(Request(catalogue, value, window, options))
+    except Invalid as refusal:
+        raise NotFound(f"There is no resource {quoted(path)}. {refusal.message}") from None
+    if not view.is_list:
+        return {"data": data}
+    viewed: Viewed = {"data": data.pop("results"), **data}  # type: ignore[typeddict-item]
+    return viewed
+
+
+def next_uri(uri: str, offset: int) -> str:
+    path, _, query = uri.partition("?")
+    return f"{path}?{urlencode(dict(parse_qsl(query)) | {'offset': str(offset)})}"
+
+
+def _route(path: str) -> tuple[View, Any]:
+    for view in VIEWS:
+        if match := view.pattern.fullmatch(path):
+            try:
+                return view, view.variable and _PATH_KINDS.get(view.variable, kinds.ID).read(unquote(match[1]))
+            except ValueError as error:
+                why = f"its {view.variable} {error}"
+                break
+    else:
+        why = "no URI has that form"
+    uris = [view.uri for view in VIEWS]
+    guess = nearest(path.removeprefix("species://"), [uri.removeprefix("species://") for uri in uris])
+    message = f"There is no resource {quoted(path)}: {why}. See details.resources."
+    raise NotFound(message, [f"species://{guess}"] if guess else [], resources=uris)
+
+
+def _option(name: str, text: str) -> Any:
+    if name not in _QUERY_KINDS:
+        raise Invalid.field("uri", f"has the unknown parameter {quoted(name)}", f"only {', '.join(_QUERY_KINDS)}")
+    try:
+        return _QUERY_KINDS[name].read(text)
+    except ValueError as error:
+        raise Invalid.field(name, f"{quoted(text)} {error}", _QUERY_KINDS[name].expected) from None
+
+
+class ViewArguments(Paged):
+    uri: Annotated[str, kinds.text(limits.TEXT_CHARACTERS, "a species:// URI")] = about(
+        "species://statistics, species://classes, …", ...
+    )
+
+
+@SPECIES.operation("view", "read any species:// resource", {"uri": "species://classes"})
+def view(catalogue: Catalogue, arguments: ViewArguments) -> Viewed:
+    """For clients that cannot read resources. An array comes a page at a time. An unknown URI is answered with the
+    list of all."""
+    overrides = {name: getattr(arguments, name) for name in arguments.model_fields_set & {"limit", "offset"}}
+    return read_view(catalogue, arguments.uri, Window(), overrides)

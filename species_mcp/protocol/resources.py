@@ -1,0 +1,76 @@
+"""The views as MCP resources and templates."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import anyio.to_thread
+from fastmcp.resources import Resource, ResourceTemplate
+from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
+from mcp import McpError
+from mcp.server.lowlevel.helper_types import ReadResourceContents
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, ErrorData, ReadResourceRequestParams
+from pydantic import AnyUrl
+
+from species_mcp import limits
+from species_mcp.errors import CatalogueError, Invalid, NotFound
+from species_mcp.operations.answers import encode
+from species_mcp.operations.completions import completions
+from species_mcp.operations.dispatch import Dispatcher
+from species_mcp.operations.views import VIEWS, next_uri, read_view
+from species_mcp.protocol.hooks import Server
+from species_mcp.services.paging import Window
+
+RESOURCE_NOT_FOUND = -32002
+_JSON = "application/json"
+
+
+class _ViewReader(Middleware):
+    """Reads every resource. FastMCP's own reader gives one content item, and error code 0 for a missing one."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+
+    async def on_read_resource(
+        self,
+        context: MiddlewareContext[ReadResourceRequestParams],
+        call_next: CallNext[ReadResourceRequestParams, Sequence[ReadResourceContents]],
+    ) -> Sequence[ReadResourceContents]:
+        try:
+            return await anyio.to_thread.run_sync(self._read, str(context.message.uri))
+        except CatalogueError as error:
+            raise protocol_error(error) from None
+
+    def _read(self, uri: str) -> list[ReadResourceContents]:
+        with self._dispatcher.open().reading() as catalogue:
+            viewed = read_view(catalogue, uri, Window(limit=limits.RESOURCE_ROWS))
+        items = [viewed["data"]]
+        if "next_offset" in viewed:
+            items.append({"total_count": viewed["total_count"], "next_uri": next_uri(uri, viewed["next_offset"])})
+        return [ReadResourceContents(encode(item).decode(), _JSON) for item in items]
+
+
+def protocol_error(error: CatalogueError) -> McpError:
+    code = INTERNAL_ERROR
+    if isinstance(error, NotFound):
+        code = RESOURCE_NOT_FOUND
+    elif isinstance(error, Invalid):
+        code = INVALID_PARAMS
+    return McpError(ErrorData(code=code, message=error.message, data=error.envelope()))
+
+
+def add_resources(server: Server, dispatcher: Dispatcher) -> None:
+    for view in VIEWS:
+        description = view.description + (". Takes ?limit=&offset=" if view.is_list else "")
+        shared: dict[str, Any] = {"name": view.name, "description": description, "mime_type": _JSON}
+        if view.variable:
+            parameters = {"type": "object", "properties": {view.variable: {"type": "string"}}}
+            server.add_template(ResourceTemplate(uri_template=view.uri, parameters=parameters, **shared))
+        else:
+            server.add_resource(Resource(uri=AnyUrl(view.uri), **shared))
+    server.add_middleware(_ViewReader(dispatcher))
+
+    def choices(argument: str, typed: str) -> list[str]:
+        with dispatcher.open().reading() as catalogue:
+            return completions(catalogue, argument, typed[: limits.NAME_CHARACTERS])
+
+    server.on_completion(lambda argument, typed: anyio.to_thread.run_sync(choices, argument, typed))

@@ -1,0 +1,93 @@
+"""The three tools."""
+
+import asyncio
+import time
+from concurrent.futures import Future
+from typing import Any
+
+import anyio.from_thread
+import anyio.to_thread
+from fastmcp import Context
+from fastmcp.server.dependencies import get_context
+from fastmcp.tools.tool import Tool, ToolResult
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import PrivateAttr
+
+from species_mcp.operations import table
+from species_mcp.operations.answers import Answer
+from species_mcp.operations.call import Caller
+from species_mcp.operations.dispatch import Dispatcher
+from species_mcp.operations.schemas import input_schema
+
+_SECONDS_BETWEEN_REPORTS = 0.2
+
+
+class _Result(ToolResult):
+    """FastMCP's own result cannot be both an error and structured."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.content = [TextContent(type="text", text=answer.text)]
+        self.structured_content = answer.body
+        self.meta = None
+
+    def to_mcp_result(self) -> CallToolResult:
+        assert self.structured_content is not None
+        failed = not self.structured_content["success"]
+        return CallToolResult(content=self.content, structuredContent=self.structured_content, isError=failed)
+
+
+class _Progress:
+    """Reports from the worker thread without waiting, so that a slow client never prolongs a lock."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._loop = asyncio.get_running_loop()
+        self._next_report = 0.0
+        self.sending: list[Future[None]] = []
+
+    def __call__(self, done: int, total: int | None) -> None:
+        anyio.from_thread.check_cancelled()
+        if (now := time.monotonic()) >= self._next_report:
+            self._next_report = now + _SECONDS_BETWEEN_REPORTS
+            self.sending.append(
+                asyncio.run_coroutine_threadsafe(self._context.report_progress(done, total), self._loop)
+            )
+
+
+class CatalogueTool(Tool):
+    """Takes raw arguments and declares no output schema, so that every refusal is our own envelope."""
+
+    _dispatcher: Dispatcher = PrivateAttr()
+
+    @classmethod
+    def of(cls, declared: table.Tool, dispatcher: Dispatcher) -> "CatalogueTool":
+        operations = list(declared.operations.values())
+        writes = any(operation.writes for operation in operations)
+        tool = cls(
+            name=declared.name,
+            description=declared.description,
+            parameters=input_schema(operations),
+            annotations=ToolAnnotations(
+                title=declared.title,
+                readOnlyHint=not writes,
+                destructiveHint=writes,
+                idempotentHint=not writes,
+                openWorldHint=False,
+            ),
+        )
+        tool._dispatcher = dispatcher
+        return tool
+
+    async def run(self, arguments: dict[str, Any]) -> ToolResult:
+        context = get_context()
+        progress = _Progress(context)
+        caller = Caller(_client_name(context), progress)
+        answer = await anyio.to_thread.run_sync(self._dispatcher.call, self.name, arguments, caller)
+        if progress.sending:
+            await asyncio.gather(*map(asyncio.wrap_future, progress.sending), return_exceptions=True)
+        return _Result(answer)
+
+
+def _client_name(context: Context) -> str:
+    hello = context.session.client_params
+    return "".join(filter(str.isprintable, hello.clientInfo.name[:100])) if hello else "anonymous"

@@ -1,0 +1,91 @@
+"""What a service works with: a transaction, the index as of that transaction, and a place for remarks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypedDict
+
+from species_mcp.index.catalogue_index import CatalogueIndex
+from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.ordering import Tally
+from species_mcp.services.clashes import clashes_among
+from species_mcp.store.database import Database
+from species_mcp.store.session import Session
+from species_mcp.store.steps import Step
+from species_mcp.store.tables import CATALOGUE_TABLES
+from species_mcp.store.unit_of_work import UnitOfWork
+
+_NAMING_COLUMNS = {"canonical_genus", "canonical_species_name", "common_name_id", "scientific_name_id"}
+
+
+class Written(TypedDict):
+    message: str
+
+
+class Remarks:
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+        self.hints: list[str] = []
+
+    def fields(self) -> dict[str, list[str]]:
+        found = {"warnings": self.warnings, "hints": self.hints}
+        return {name: list(dict.fromkeys(texts)) for name, texts in found.items() if texts}
+
+
+class Catalogue:
+    def __init__(self, db: Session, index: CatalogueIndex, remarks: Remarks) -> None:
+        self.db = db
+        self.remarks = remarks
+        self._index = index
+
+    @property
+    def index(self) -> CatalogueIndex:
+        self._index.catch_up(self.db)
+        return self._index
+
+    @property
+    def exact_names(self) -> ExactNames:
+        return self.index.part(ExactNames)
+
+    def warn(self, text: str) -> None:
+        self.remarks.warnings.append(text)
+
+    def hint(self, text: str) -> None:
+        self.remarks.hints.append(text)
+
+
+class Editor(Catalogue):
+    db: UnitOfWork
+
+    def __init__(self, db: UnitOfWork, index: CatalogueIndex, remarks: Remarks) -> None:
+        super().__init__(db, index, remarks)
+        self._inspected: set[int] = set()
+        db.before_step = self._note_clashes
+
+    def _note_clashes(self, step: Step, species: set[int]) -> None:
+        """Undo may bring back a clash of names that was there before the change, and no other."""
+        takes_a_name = step.before and step.table in CATALOGUE_TABLES and not _NAMING_COLUMNS.isdisjoint(step.columns)
+        if takes_a_name and (unseen := species - self._inspected):
+            self._inspected |= unseen
+            self.db.flaws.update(clashes_among(self.index, unseen))
+
+
+class Library:
+    """One database and its index, shared by all callers."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._index = CatalogueIndex()
+
+    @contextmanager
+    def reading(self, remarks: Remarks | None = None) -> Iterator[Catalogue]:
+        with self.database.reading() as session:
+            yield Catalogue(session, self._index, remarks or Remarks())
+
+    @contextmanager
+    def editing(self, remarks: Remarks | None = None) -> Iterator[Editor]:
+        # Whatever the index has to build, it builds before the write lock is taken.
+        with self.reading() as catalogue:
+            for part in (ExactNames, Tally):
+                catalogue.index.part(part)
+        with self.database.writing() as work:
+            yield Editor(work, self._index, remarks or Remarks())

@@ -1,0 +1,52 @@
+"""One species, in full."""
+
+from collections.abc import Collection
+from typing import Any, NotRequired, TypedDict, cast
+
+from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.name_rows import names_of
+from species_mcp.services.search import SpeciesSummary
+from species_mcp.services.submissions import SubmissionSummary, submissions_of, usage_of
+from species_mcp.store import layout
+from species_mcp.store.schema import Row
+from species_mcp.store.tables import NAME_KINDS, NameKind
+
+
+class CommonNameItem(TypedDict):
+    common_name_id: int
+    common_name: str
+
+
+class ScientificNameItem(TypedDict):
+    scientific_name_id: int
+    scientific_name: str
+
+
+class SpeciesDetail(SpeciesSummary):
+    iucn_redlist_category: str | None
+    iucn_population_trend: str | None
+    iucn_taxon_id: int | None
+    iucn_last_synced_at: str | None
+    external_references: list[str]
+    image_links: list[str]
+    common_names: list[CommonNameItem]
+    scientific_names: list[ScientificNameItem]
+    submission_count: int
+    breeder_count: int
+    submissions: NotRequired[list[SubmissionSummary]]
+
+
+def name_items(catalogue: Catalogue, kind: NameKind, group_id: int) -> list[dict[str, Any]]:
+    return [{kind.id: row[kind.id], kind.text: row[kind.text]} for row in names_of(catalogue, kind, group_id)]
+
+
+def species_detail(catalogue: Catalogue, species: Row, include: Collection[str] = ()) -> SpeciesDetail:
+    group_id = species["group_id"]
+    usage = usage_of(catalogue, group_id)
+    detail = layout.fields_of(catalogue.db.schema, species)
+    detail |= {field: layout.links_of(catalogue.db, field, [species])[group_id] for field in layout.LINK_TABLES}
+    detail |= {f"{kind.text}s": name_items(catalogue, kind, group_id) for kind in NAME_KINDS}
+    detail |= {"submission_count": usage.total, "breeder_count": len(usage.breeders)}
+    if "submissions" in include:
+        detail["submissions"] = submissions_of(catalogue, group_id)
+    return cast(SpeciesDetail, detail)

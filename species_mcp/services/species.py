@@ -1,0 +1,220 @@
+"""Creating, changing and deleting species."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NotRequired, TypedDict
+
+from species_mcp.errors import Conflict, Duplicate, Invalid, counted, quoted
+from species_mcp.nomenclature.text import name_key
+from species_mcp.services.catalogue import Editor, Written
+from species_mcp.services.classes import Classes
+from species_mcp.services.lookup import canonical_name, listed, similar_species
+from species_mcp.services.names import warn_if_shared
+from species_mcp.services.submissions import usage_of
+from species_mcp.store import layout
+from species_mcp.store.references import Blocked, delete_with_dependents
+from species_mcp.store.schema import Row
+from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES
+
+USUAL_POINTS = (5, 10, 15, 20)
+
+
+class Created(Written):
+    group_id: int
+    canonical_name: str
+
+
+class Updated(Written):
+    group_id: NotRequired[int]
+    updated_fields: list[str]
+    updated_count: int
+
+
+class Deleted(Written):
+    group_id: int
+    canonical_name: str
+    deleted_synonyms_count: int
+    warning: NotRequired[str]
+
+
+class PointsChange(TypedDict):
+    group_id: int
+    canonical_name: str
+    old_points: int | None
+    new_points: int
+
+
+class PointsSet(Written):
+    matched_count: int
+    updated_count: int
+    updated_species: list[PointsChange]
+
+
+class CaresSet(Written):
+    group_id: NotRequired[int]
+    canonical_name: NotRequired[str]
+    is_cares_species: bool
+    updated_count: int
+
+
+def create_species(
+    editor: Editor, fields: Mapping[str, Any], links: Mapping[str, Sequence[str]], common_names: Sequence[str]
+) -> Created:
+    fields = {**fields, "program_class": Classes(editor).require(fields["species_type"], fields["program_class"])}
+    name = canonical_name(fields)
+    require_unused(editor, fields["canonical_genus"], fields["canonical_species_name"], None)
+    warn_of_odd_points(editor, fields.get("base_points"))
+    _warn_of_near_duplicates(editor, name)
+    distinct = list({name_key(text): text for text in reversed(common_names)}.values())[::-1]
+    for text in distinct:
+        warn_if_shared(editor, None, text)
+
+    species = editor.db.insert(SPECIES.name, layout.columns_for(editor.db.schema, fields))
+    group_id = species["group_id"]
+    for kind, texts in ((SCIENTIFIC, [name]), (COMMON, distinct)):
+        editor.db.insert_many(kind.table.name, ("group_id", kind.text), [(group_id, text) for text in texts])
+    for field, urls in links.items():
+        layout.set_links(editor.db, field, [(species, urls)])
+    return {"group_id": group_id, "canonical_name": name, "message": f"Created {name}."}
+
+
+def update_species(
+    editor: Editor,
+    species: Sequence[Row],
+    fields: Mapping[str, Any],
+    links: Mapping[str, Sequence[str]],
+    added_links: Mapping[str, Sequence[str]],
+) -> Updated:
+    """`fields` and `links` hold only what is to change; None or an empty list empties a field."""
+    schema = editor.db.schema
+    warn_of_odd_points(editor, fields.get("base_points"))
+    classes = Classes(editor) if fields.keys() & {"species_type", "program_class"} else None
+    changed: dict[str, set[int]] = {}
+    edits = []
+    for row in species:
+        current = layout.fields_of(schema, row)
+        wanted = {**fields, **_type_and_class(classes, current, fields)} if classes else fields
+        differing = {field: value for field, value in wanted.items() if current[field] != value}
+        edits.append((row, layout.columns_for(schema, differing)))
+        for field in differing:
+            changed.setdefault(field, set()).add(row["group_id"])
+    editor.db.update_many(SPECIES.name, edits)
+
+    for field in dict.fromkeys([*links, *added_links]):
+        held = layout.links_of(editor.db, field, species)
+        lists = [
+            (row, list(dict.fromkeys([*links.get(field, held[row["group_id"]]), *added_links.get(field, ())])))
+            for row in species
+        ]
+        if lists := [(row, urls) for row, urls in lists if urls != held[row["group_id"]]]:
+            layout.set_links(editor.db, field, lists)
+            changed[field] = {row["group_id"] for row, _ in lists}
+
+    count = len(set().union(*changed.values()))
+    subject = canonical_name(species[0]) if len(species) == 1 else counted(count, "species")
+    result: Updated = {
+        "updated_fields": list(changed),
+        "updated_count": count,
+        "message": f"Updated {', '.join(changed)} of {subject}." if changed else "Nothing to change.",
+    }
+    return {"group_id": species[0]["group_id"], **result} if len(species) == 1 else result
+
+
+def delete_species(editor: Editor, species: Row, *, force: bool) -> Deleted:
+    name, usage = canonical_name(species), usage_of(editor, species["group_id"])
+    if usage.approved and not force:
+        raise Invalid.needs_force(
+            f"{name} has {counted(usage.approved, 'approved submission')}, which would lose their species. "
+            "If it is a duplicate, use curate_taxonomy merge instead.",
+            approved_submissions=usage.approved,
+            submission_count=usage.total,
+        )
+    try:
+        deleted = delete_with_dependents(editor.db, SPECIES.name, [species])
+    except Blocked as blocked:
+        advice = "Use curate_taxonomy merge to move them to another species."
+        raise Conflict(f"{name} cannot be deleted. {blocked.message} {advice}", **blocked.details) from None
+    names = sum(deleted[kind.table.name] for kind in NAME_KINDS)
+    result: Deleted = {
+        "group_id": species["group_id"],
+        "canonical_name": name,
+        "deleted_synonyms_count": names,
+        "message": f"Deleted {name} and its {counted(names, 'name')}.",
+    }
+    if usage.total:
+        result["warning"] = f"{counted(usage.total, 'submission')} lost their species; their text and points stay."
+        editor.warn(result["warning"])
+    return result
+
+
+def set_base_points(editor: Editor, species: Sequence[Row], points: int, *, by_filter: bool) -> PointsSet:
+    warn_of_odd_points(editor, points)
+    old = {row["group_id"]: row["base_points"] for row in species}
+    updated = editor.db.update_many(SPECIES.name, [(row, {"base_points": points}) for row in species])
+    if by_filter and (overwritten := sum(old[row["group_id"]] is not None for row in updated)):
+        editor.warn(
+            f"This overwrote the points of {counted(overwritten, 'species')}. "
+            "With has_base_points=false it fills only the empty ones."
+        )
+    if not species:
+        editor.warn("No species passes these filters.")
+    subject = canonical_name(updated[0]) if len(updated) == 1 else counted(len(updated), "species")
+    return {
+        "matched_count": len(species),
+        "updated_count": len(updated),
+        "updated_species": [
+            {
+                "group_id": row["group_id"],
+                "canonical_name": canonical_name(row),
+                "old_points": old[row["group_id"]],
+                "new_points": points,
+            }
+            for row in updated
+        ],
+        "message": f"Set {subject} to {counted(points, 'point')}.",
+    }
+
+
+def set_cares_status(editor: Editor, species: Sequence[Row], is_cares: bool) -> CaresSet:
+    count = update_species(editor, species, {"is_cares_species": is_cares}, {}, {})["updated_count"]
+    subject = canonical_name(species[0]) if len(species) == 1 else counted(count, "species")
+    message = f"Marked {subject} as {'CARES' if is_cares else 'not CARES'}." if count else "Nothing to change."
+    result: CaresSet = {"is_cares_species": is_cares, "updated_count": count, "message": message}
+    if len(species) == 1:
+        return {"group_id": species[0]["group_id"], "canonical_name": subject, **result}
+    return result
+
+
+def require_unused(editor: Editor, genus: str, epithet: str, own_id: int | None) -> None:
+    if epithet.startswith(f"{genus} "):
+        field = "canonical_species_name" if own_id is None else "new_canonical_species_name"
+        raise Invalid.field(field, f"{quoted(epithet)} repeats the genus", "the epithet alone")
+    for holder in editor.exact_names.canonical(f"{genus} {epithet}"):
+        if holder.group_id != own_id:
+            merge = f"curate_taxonomy merge with canonical_group_id={holder.group_id}, defunct_group_id={own_id}"
+            advice = "Use that one." if own_id is None else f"If they are one species, use {merge}."
+            raise Duplicate(
+                f"{listed([holder])} already exists. {advice}", group_id=holder.group_id, canonical_name=holder.name
+            )
+
+
+def warn_of_odd_points(editor: Editor, points: int | None) -> None:
+    if points is not None and points not in USUAL_POINTS:
+        editor.warn(f"{points} is not 5, 10, 15 or 20 points; the portal's edit form drops such a value on saving.")
+
+
+def _warn_of_near_duplicates(editor: Editor, name: str) -> None:
+    holders = editor.exact_names.any_name(name)
+    if holders:
+        editor.warn(f"{name} is already a synonym of {listed(holders)}. If they are one species, undo this.")
+    elif similar := similar_species(editor, name, 90):
+        editor.warn(f"{name} is very like {listed(similar)}. If they are one species, undo this.")
+
+
+def _type_and_class(classes: Classes, current: Row, fields: Mapping[str, Any]) -> dict[str, str]:
+    species_type = fields.get("species_type", current["species_type"])
+    if "program_class" in fields:
+        return {"program_class": classes.require(species_type, fields["program_class"])}
+    if not classes.spelling(species_type, current["program_class"]):
+        issue = f"{canonical_name(current)} is in {current['program_class']!r}, which is not a {species_type} class"
+        raise Invalid.field("program_class", issue, f"one of {', '.join(classes.of(species_type))} as well")
+    return {}

@@ -1,0 +1,42 @@
+"""What the environment and the command line can configure."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from species_mcp import limits
+from species_mcp.errors import Invalid, Problem
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SPECIES_MCP_", env_ignore_empty=True)
+
+    db: str | None = None
+    data_dir: Path | None = None
+    bulk_per_minute: int = Field(default=limits.BULK_PER_MINUTE, ge=1)
+
+    @property
+    def location(self) -> str:
+        if self.db:
+            return self.db
+        from platformdirs import user_data_path
+
+        return str(user_data_path("species-mcp", appauthor=False) / "catalogue.db")
+
+
+def load_settings(**flags: Any) -> Settings:
+    """The environment's settings, overridden by the flags that were given."""
+    try:
+        settings = Settings(**{name: value for name, value in flags.items() if value not in (None, "")})
+    except ValidationError as error:
+        raise Invalid.of(
+            [
+                Problem(field=f"SPECIES_MCP_{str(e['loc'][0]).upper()}", issue=e["msg"], expected="a valid setting")
+                for e in error.errors()
+            ]
+        ) from None
+    if settings.data_dir is not None and not settings.data_dir.expanduser().is_dir():
+        raise Invalid.field("--data-dir", f"{settings.data_dir} is not a folder", "a folder that exists")
+    return settings

@@ -1,0 +1,1 @@
+"""Tables, opening and migrating, and the unit of work with its journal."""

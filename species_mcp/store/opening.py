@@ -1,0 +1,62 @@
+"""Opening a database: refuse what is not ours to use, and bring the rest up to date."""
+
+from pathlib import Path
+
+from sqlalchemy import column, select, table
+
+from species_mcp.errors import DatabaseError
+from species_mcp.store.database import Database
+from species_mcp.store.engine import engine_for
+from species_mcp.store.session import Session
+from species_mcp.store.tables import NAME_KINDS, SPECIES, VERSION_TABLE
+
+# Listed here so that a current database opens without loading Alembic. A test holds it equal to the scripts.
+REVISIONS = ("0001",)
+
+_VERSION = select(table(VERSION_TABLE, column("version_num")))
+_REQUIRED_COLUMNS = {
+    SPECIES.name: (
+        *("group_id", "canonical_genus", "canonical_species_name"),
+        *("species_type", "program_class", "base_points", "is_cares_species"),
+    ),
+    **{kind.table.name: (kind.id, "group_id", kind.text) for kind in NAME_KINDS},
+}
+
+
+def open_database(location: str, *, read_only: bool = False) -> Database:
+    database = Database(engine_for(location, read_only=read_only))
+    try:
+        if not read_only:
+            with database.explaining_errors():
+                database.engine.create_if_missing()
+        with database.reading() as session:
+            revision = usable_revision(session)
+            if read_only and not session.schema.tables:
+                raise DatabaseError("It is empty, and a read-only server cannot create its tables.")
+        if revision != REVISIONS[-1] and not read_only:
+            from species_mcp.store.migrating import upgrade
+
+            upgrade(database)
+    except DatabaseError as error:
+        database.close()
+        raise DatabaseError(f"{database.engine.label} cannot be used. {error.message}", **error.details) from None
+    return database
+
+
+def usable_revision(session: Session) -> str | None:
+    """The revision of our tables, if it has any. Refuses a database that this release must not touch."""
+    revision = next(iter(session.column(_VERSION)), None)
+    if revision is not None and revision not in REVISIONS:
+        raise DatabaseError(f"It was written by a newer release (format {revision!r}). Upgrade species-mcp.")
+    for name, columns in _REQUIRED_COLUMNS.items() if session.schema.tables else ():
+        if name not in session.schema.tables:
+            raise DatabaseError(f"It is not a species database: it has no table {name}. Name another, or a new one.")
+        if missing := [wanted for wanted in columns if not session.schema.has(name, wanted)]:
+            raise DatabaseError(f"It is not a species database: {name} lacks {', '.join(missing)}.")
+    return revision
+
+
+def scripts_folder() -> Path:
+    """Alembic's scripts: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    return package / "migrations" if (package / "migrations").is_dir() else package.parent / "alembic"

@@ -1,0 +1,203 @@
+"""The standard layout and our own `mcp_` tables.
+
+Times are ISO text on both engines, so that what undo writes back is exactly what was read.
+"""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, CheckConstraint, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+ID = BigInteger().with_variant(Integer(), "sqlite")
+NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+
+SPECIES_TYPES = ("Fish", "Plant", "Invert", "Coral")
+IUCN_CATEGORIES = ("EX", "EW", "CR", "EN", "VU", "NT", "LC", "DD", "NE")
+IUCN_TRENDS = ("Increasing", "Decreasing", "Stable", "Unknown")
+
+
+def _id() -> Any:
+    return Field(sa_column=Column(ID, primary_key=True))
+
+
+def _text(*, optional: bool = False, index: bool = False) -> Any:
+    return Field(sa_column=Column(Text, nullable=optional, index=index))
+
+
+def _number(*, optional: bool = False, index: bool = False) -> Any:
+    return Field(sa_column=Column(ID, nullable=optional, index=index))
+
+
+def _flag() -> Any:
+    return Field(sa_column=Column(Integer, nullable=False, server_default="0"))
+
+
+def _reference(target: str, on_delete: str = "CASCADE", *, index: bool = True) -> Any:
+    return Field(
+        sa_column=Column(ID, ForeignKey(target, ondelete=on_delete), nullable=on_delete == "SET NULL", index=index)
+    )
+
+
+class Record(SQLModel):
+    # Rows are read and written as plain values, so a validator for each table would only slow the start.
+    model_config = {"defer_build": True}
+
+
+class SpeciesGroup(Record, table=True):
+    __tablename__ = "species_name_group"
+    __table_args__ = (
+        UniqueConstraint("canonical_genus", "canonical_species_name"),
+        CheckConstraint(f"iucn_redlist_category IN {IUCN_CATEGORIES}"),
+        CheckConstraint(f"iucn_population_trend IN {IUCN_TRENDS}"),
+        NEVER_REUSE_IDS,
+    )
+
+    group_id: int = _id()
+    program_class: str = _text()
+    canonical_genus: str = _text()
+    canonical_species_name: str = _text()
+    species_type: str | None = _text(optional=True)
+    base_points: int | None = _number(optional=True)
+    is_cares_species: int | None = Field(sa_column=Column(Integer, server_default="0"))
+    iucn_redlist_category: str | None = _text(optional=True)
+    iucn_population_trend: str | None = _text(optional=True)
+    iucn_taxon_id: int | None = _number(optional=True)
+    iucn_last_synced_at: str | None = _text(optional=True)
+    external_references: str | None = _text(optional=True)
+    image_links: str | None = _text(optional=True)
+
+
+class CommonName(Record, table=True):
+    __tablename__ = "species_common_name"
+    __table_args__ = (UniqueConstraint("group_id", "common_name"), NEVER_REUSE_IDS)
+
+    common_name_id: int = _id()
+    group_id: int = _reference("species_name_group.group_id", index=False)
+    common_name: str = _text()
+
+
+class ScientificName(Record, table=True):
+    __tablename__ = "species_scientific_name"
+    __table_args__ = (UniqueConstraint("group_id", "scientific_name"), NEVER_REUSE_IDS)
+
+    scientific_name_id: int = _id()
+    group_id: int = _reference("species_name_group.group_id", index=False)
+    scientific_name: str = _text()
+
+
+class Submission(Record, table=True):
+    __tablename__ = "submissions"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = _id()
+    member_id: int | None = _number(optional=True)
+    program: str | None = _text(optional=True)
+    species_type: str | None = _text(optional=True)
+    species_class: str | None = _text(optional=True)
+    species_common_name: str | None = _text(optional=True)
+    species_latin_name: str | None = _text(optional=True)
+    common_name_id: int | None = _reference("species_common_name.common_name_id", "SET NULL")
+    scientific_name_id: int | None = _reference("species_scientific_name.scientific_name_id", "SET NULL")
+    submitted_on: str | None = _text(optional=True)
+    approved_on: str | None = _text(optional=True)
+    points: int | None = _number(optional=True)
+
+
+class Change(Record, table=True):
+    __tablename__ = "mcp_change"
+    __table_args__ = NEVER_REUSE_IDS
+
+    change_id: int = _id()
+    at: str = _text()
+    actor: str = _text()
+    operation: str = _text()
+    reason: str | None = _text(optional=True)
+    summary: str = _text()
+    undone: int = _flag()
+    # What was already wrong with the rows that it touched, as a JSON list: undo may bring that back.
+    flaws: str = _text()
+
+
+class ChangeStep(Record, table=True):
+    __tablename__ = "mcp_change_step"
+
+    step_id: int = _id()
+    change_id: int = _number(index=True)
+    step: str = _text()
+
+
+class ChangedSpecies(Record, table=True):
+    """Has no foreign key, because a species' history outlives it."""
+
+    __tablename__ = "mcp_changed_species"
+
+    change_id: int = Field(sa_column=Column(ID, primary_key=True))
+    group_id: int = Field(sa_column=Column(ID, primary_key=True, index=True))
+
+
+class MergedSpecies(Record, table=True):
+    __tablename__ = "mcp_merged_species"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = _id()
+    defunct_group_id: int = _number(index=True)
+    group_id: int = _reference("species_name_group.group_id")
+
+
+class ProgramClass(Record, table=True):
+    """A class that a club added, or a built-in one that it removed."""
+
+    __tablename__ = "mcp_class"
+    __table_args__ = (UniqueConstraint("species_type", "program_class"), NEVER_REUSE_IDS)
+
+    id: int = _id()
+    species_type: str = _text()
+    program_class: str = _text()
+    removed: int = _flag()
+
+
+class Marker(Record, table=True):
+    """A fact about the database itself."""
+
+    __tablename__ = "mcp_marker"
+
+    name: str = Field(sa_column=Column(Text, primary_key=True))
+
+
+def _table(model: type[Record]) -> Table:
+    return SQLModel.metadata.tables[str(model.__tablename__)]
+
+
+SPECIES = _table(SpeciesGroup)
+COMMON_NAMES = _table(CommonName)
+SCIENTIFIC_NAMES = _table(ScientificName)
+SUBMISSIONS = _table(Submission)
+CHANGES = _table(Change)
+CHANGE_STEPS = _table(ChangeStep)
+CHANGED_SPECIES = _table(ChangedSpecies)
+MERGED_SPECIES = _table(MergedSpecies)
+CLASSES = _table(ProgramClass)
+MARKERS = _table(Marker)
+
+CATALOGUE_TABLES = (SPECIES.name, COMMON_NAMES.name, SCIENTIFIC_NAMES.name)
+VERSION_TABLE = "mcp_alembic_version"
+CREATED_BY_US = "created_by_species_mcp"
+
+
+class NameKind:
+    """One of the two name tables. They have the same shape, so one piece of code serves both."""
+
+    def __init__(self, label: str, table: Table) -> None:
+        self.label = label
+        self.table = table
+        self.text = f"{label}_name"
+        self.id = f"{label}_name_id"
+
+    @property
+    def other(self) -> "NameKind":
+        return SCIENTIFIC if self is COMMON else COMMON
+
+
+COMMON = NameKind("common", COMMON_NAMES)
+SCIENTIFIC = NameKind("scientific", SCIENTIFIC_NAMES)
+NAME_KINDS = (COMMON, SCIENTIFIC)
