@@ -19,7 +19,10 @@ def run_config(options: Namespace) -> int:
     settings = settings_from(options)
     script = Path(sys.executable).with_name("species-mcp" + ".exe" * (sys.platform == "win32"))
     command, *arguments = [str(script)] if script.exists() else [sys.executable, "-m", "species_mcp"]
-    arguments += ["serve", "--data-dir", str((settings.data_dir or Path()).expanduser().resolve())]
+    arguments.append("serve")
+    folder = (settings.data_dir or Path()).expanduser().resolve()
+    if settings.data_dir or folder != folder.parent:
+        arguments += ["--data-dir", str(folder)]
     server: dict[str, object] = {"command": command, "args": arguments}
     if settings.db and "://" in settings.db:
         # A password in the arguments would show in every process list.

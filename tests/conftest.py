@@ -1,0 +1,74 @@
+import itertools
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import species_mcp.protocol  # noqa: F401 (imports FastMCP without its dependencies' warnings)
+from tests.support.client import connect
+from tests.support.databases import Db, build_club
+from tests.support.postgres import Postgres, programs_folder
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(autouse=True)
+def private_environment(monkeypatch, tmp_path):
+    """No test may find the real user's catalogue or settings."""
+    for name in [name for name in os.environ if name.startswith(("SPECIES_MCP_", "IUCN_"))]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason="the postgres extra is not installed")
+    if (programs := programs_folder()) is None:
+        pytest.skip("no PostgreSQL server programs (initdb) are installed")
+    with closing(Postgres(programs)) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def templates():
+    return {}
+
+
+@pytest.fixture
+def new_club(request, templates, tmp_path, tmp_path_factory):
+    """Makes a copy of the small club in a layout."""
+    serial = itertools.count()
+
+    def copy(layout):
+        server = request.getfixturevalue("postgres") if layout == "postgres" else None
+        if layout not in templates:
+            location = server.url() if server else tmp_path_factory.mktemp("templates") / "club.db"
+            templates[layout] = build_club(location, layout).location
+        if server:
+            url = server.copy_of(templates[layout])
+            request.addfinalizer(lambda: server.drop(url))
+            return Db(url)
+        return Db(shutil.copy(templates[layout], tmp_path / f"club{next(serial) or ''}.db"))
+
+    return copy
+
+
+@pytest.fixture(params=["ours", "portal", "postgres"])
+def db(request, new_club):
+    return new_club(request.param)
+
+
+@pytest.fixture
+def agent(db, tmp_path):
+    with connect(db, data_dir=tmp_path) as connected:
+        yield connected

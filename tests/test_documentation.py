@@ -1,0 +1,78 @@
+"""The docs and `help` are true to the product."""
+
+import json
+import re
+
+import pytest
+
+from species_mcp.cli.grammar import build_parser
+from species_mcp.operations.reference import reference_page
+from species_mcp.operations.registry import TOOLS
+from tests.conftest import ROOT
+from tests.support.client import CURATE, NAMES, SPECIES, connect
+from tests.support.databases import Db
+
+OPERATIONS = [(tool.name, name) for tool in TOOLS.values() for name in tool.operations]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+JSON_TYPES = {"integer": int, "number": (int, float), "string": str, "boolean": bool, "object": dict, "any": object}
+
+
+def assert_fits(value, shape):
+    if isinstance(shape, dict):
+        fields = {name.rstrip("?"): item for name, item in shape.items()}
+        assert {name for name in shape if not name.endswith("?")} <= value.keys() <= fields.keys()
+        for name, item in value.items():
+            assert_fits(item, fields[name])
+    elif isinstance(shape, list):
+        for item in value:
+            assert_fits(item, shape[0])
+    elif value is not None or not shape.endswith((" or null", "any")):
+        assert isinstance(value, JSON_TYPES[shape.split()[0]])
+
+
+@pytest.fixture
+def starter(tmp_path):
+    """The starter catalogue, and the few things beside it that the examples refer to."""
+    with connect(None, data_dir=tmp_path) as agent:
+        Db(next(tmp_path.rglob("catalogue.db"))).insert("submissions", member_id=1, species_latin_name="Zebra")
+        yield agent
+
+
+def test_the_reference_page_is_current():
+    assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == reference_page()
+
+
+@pytest.mark.parametrize(("tool", "operation"), OPERATIONS)
+def test_each_example_runs_and_answers_as_help_says(starter, tool, operation):
+    described = starter.ok(tool, "help", topic=operation)
+    example = described["example"]
+    if example.pop("preview", False):
+        starter.ok(tool, example["operation"], **example, preview=True)
+    answer = starter.ok(tool, example.pop("operation"), **example)
+    assert_fits({k: v for k, v in answer.items() if k not in ("success", "warnings", "hints")}, described["result"])
+
+
+def test_help_lists_operations_and_finds_those_of_other_tools(starter):
+    assert list(starter.ok(NAMES, "help")["operations"]) == list(TOOLS[NAMES].operations)
+    assert starter.ok(SPECIES, "help", topic="merge_species_groups")["tool"] == CURATE
+    assert starter.faulty_fields(SPECIES, "help", topic="explode") == ["topic"]
+
+
+def test_the_readmes_call_gives_the_answer_it_shows(starter):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    call, answer = (json.loads(block) for block in re.findall(r"```json\n(.*?)```", readme, re.S)[1:3])
+    tool = next(name for name, each in TOOLS.items() if call["operation"] in each.operations)
+    assert starter.ok(tool, call.pop("operation"), **call) == answer
+
+
+def test_every_command_and_flag_is_documented():
+    manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    commands = build_parser()._subparsers._group_actions[0].choices
+    flags = {flag for sub in commands.values() for flag in re.findall(r"--[a-z-]+", sub.format_usage())}
+    assert [word for word in [*(f"`{name}" for name in commands), *flags] if word not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_between_pages_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

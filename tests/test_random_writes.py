@@ -1,0 +1,137 @@
+"""Random writes on each layout keep the product's four promises."""
+
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+
+from tests.support.client import CURATE, NAMES, SPECIES, connect
+from tests.support.databases import IMAGE, LINK, SWORDTAIL_TYPO
+
+ids = st.integers(1, 13)
+name_ids = st.integers(1, 16)
+genera = st.sampled_from(["Corydoras", "Danio", "Xiphophorus"])
+epithets = st.sampled_from(["panda", "rerio", "helleri", "sp. A", "SP. a"])
+common = st.sampled_from(["Swordtail", "SWORDTAIL", "Oscar", "Panda Cory", "Newcomer"])
+scientific = st.builds("{} {}".format, genera, epithets)
+urls = st.lists(st.sampled_from([IMAGE, LINK, "https://example.org/3"]), max_size=3)
+points = st.sampled_from([5, 10, 20])
+forced = st.sampled_from([True, True, False])
+classes = st.sampled_from(["Livebearers", "Rainbowfish", "Soft"])
+
+
+def write(tool, operation, optional=None, **arguments):
+    fixed = {"tool": st.just(tool), "operation": st.just(operation)}
+    return st.fixed_dictionaries(fixed | arguments, optional=optional)
+
+
+single_writes = st.one_of(
+    write(
+        SPECIES,
+        "create",
+        {"image_links": urls, "common_names": st.lists(common, max_size=2)},
+        canonical_genus=genera,
+        canonical_species_name=epithets,
+        species_type=st.just("Fish"),
+        program_class=classes,
+    ),
+    write(
+        SPECIES,
+        "update",
+        {"image_links": urls, "add_external_references": urls, "clear": st.just(["iucn_taxon_id"])},
+        group_id=ids,
+        base_points=points,
+    ),
+    write(SPECIES, "delete", group_id=ids, force=forced),
+    write(SPECIES, "set_base_points", program_class=classes, base_points=points),
+    write(SPECIES, "set_cares_status", group_ids=st.lists(ids, min_size=1, max_size=3), is_cares_species=st.booleans()),
+    write(NAMES, "add", {"scientific_name": scientific}, group_id=ids, common_name=common),
+    write(NAMES, "update", {"to_group_id": ids}, common_name_id=name_ids, common_name=common, force=forced),
+    write(NAMES, "update", scientific_name_id=name_ids, to_group_id=ids, force=forced),
+    write(NAMES, "delete", common_name_id=name_ids, force=forced),
+    write(NAMES, "delete", scientific_name_id=name_ids, force=forced),
+    write(
+        CURATE,
+        "rename",
+        {"new_canonical_species_name": epithets},
+        group_id=ids,
+        new_canonical_genus=genera,
+        preserve_old_as_synonym=st.booleans(),
+    ),
+    write(CURATE, "merge", canonical_group_id=ids, defunct_group_id=ids, force=forced),
+    write(CURATE, "merge", canonical_group_id=st.integers(1, 3), defunct_group_id=st.just(SWORDTAIL_TYPO)),
+    write(
+        CURATE, "link_submissions", submission_ids=st.lists(st.integers(1, 10), min_size=1, max_size=3), group_id=ids
+    ),
+    write(CURATE, "define_class", species_type=st.just("Fish"), program_class=classes, remove=st.booleans()),
+    write(CURATE, "undo", change_id=st.integers(1, 6)),
+)
+batches = write(
+    SPECIES, "batch", items=st.lists(single_writes, min_size=1, max_size=4), continue_on_error=st.booleans()
+)
+
+
+def assert_foretold(preview, real):
+    """Equal, except that a preview has null for an id that it would create."""
+    if isinstance(real, dict):
+        assert preview.keys() == real.keys()
+        for key in real.keys() - {"message", "error", "warnings"}:
+            if not (key.endswith("_id") and preview[key] is None):
+                assert_foretold(preview[key], real[key])
+        assert len(preview.get("warnings", ())) == len(real.get("warnings", ()))
+    elif isinstance(real, list):
+        for foretold, item in zip(preview, real, strict=True):
+            assert_foretold(foretold, item)
+    else:
+        assert preview == real
+
+
+@pytest.mark.parametrize("layout", ["ours", "portal", "standard", "older", "postgres"])
+def test_random_writes(new_club, layout):
+    stored = []
+
+    class Machine(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.db, self.stack, self.changes = new_club(layout), ExitStack(), []
+            self.agent = self.stack.enter_context(connect(self.db))
+            self.first_state, self.orphans = self.db.state(), self.db.orphans()
+
+        @rule(call=single_writes)
+        def one_write(self, call):
+            self.check(call)
+
+        @rule(call=batches)
+        def a_batch(self, call):
+            self.check(call)
+
+        def check(self, call):
+            arguments = dict(call)
+            tool, operation = arguments.pop("tool"), arguments.pop("operation")
+            before = self.db.state(journal=True)
+            preview = self.agent.call(tool, operation, **arguments, preview=True)
+            assert self.db.state(journal=True) == before
+            real = self.agent.call(tool, operation, **arguments)
+            assert preview.pop("preview", False) == preview["success"]
+            # PostgreSQL's sequences do not roll back, so an item that guesses a new id may fare differently.
+            if not (self.db.is_postgres and operation == "batch"):
+                assert_foretold(preview, real)
+            if "change_id" in real:
+                self.changes.append(real)
+                stored.append(operation)
+            else:
+                assert self.db.state(journal=True) == before
+            assert self.db.orphans() <= self.orphans
+            listed = "SELECT canonical_genus || ' ' || canonical_species_name FROM species_name_group"
+            assert sorted(self.agent.found()) == sorted(name for (name,) in self.db.sql(listed))
+
+        def teardown(self):
+            with self.stack:
+                for change in reversed(self.changes):
+                    self.agent.undo(change)
+                assert self.db.state() == self.first_state
+
+    run_state_machine_as_test(Machine, settings=settings(max_examples=12, stateful_step_count=20))
+    assert len(set(stored)) >= 8
