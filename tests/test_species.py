@@ -167,7 +167,7 @@ def test_only_clear_empties_a_field(agent):
 def test_update_takes_several_ids_all_or_nothing(agent):
     agent.refused("NOT_FOUND", SPECIES, "update", group_ids=[PANDA, 999], base_points=20)
     assert agent.ok(SPECIES, "update", group_ids=[PANDA, BRONZE, PANDA], base_points=10)["updated_count"] == 1
-    assert agent.faulty_fields(SPECIES, "update", group_ids=[], base_points=10) == ["group_id", "group_ids"]
+    assert agent.faulty_fields(SPECIES, "update", group_ids=[], base_points=10) == ["group_ids"]
 
 
 def test_a_new_type_needs_a_class_of_that_type(agent):

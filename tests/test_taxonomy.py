@@ -175,3 +175,11 @@ def test_the_portals_spellings_and_classes_in_use_are_valid(agent, db):
     assert agent.get("Nymphaea rubra")["program_class"] == "Water Lilies"
     assert agent.read("species://statistics")["by_class"]["Water Lilies"] == 2
     assert "Water Lilles" not in agent.read("species://classes")["Plant"]
+
+
+@on_portal
+def test_differing_credits_of_one_image_are_reported_and_never_mixed(agent, db):
+    db.insert("species_images", group_id=SWORDTAIL, image_url=IMAGE, attribution="Another club")
+    (difference,) = agent.ok(CURATE, "merge", **PAIR)["differences"]
+    assert difference == {"field": f"attribution of {IMAGE}", "kept": "Another club", "dropped": "A club"}
+    assert db.sql("SELECT attribution, license FROM species_images") == [("Another club", None)]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.client import CURATE, NAMES, SPECIES, connect
-from tests.support.databases import BRONZE, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
+from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
 from tests.support.marks import on_every_layout, on_portal
 
 PAIR = {"canonical_group_id": SWORDTAIL, "defunct_group_id": SWORDTAIL_TYPO}
@@ -152,3 +152,38 @@ def test_history_only_counts_members_records(agent):
     change = agent.ok(CURATE, "history", change_id=agent.ok(CURATE, "merge", **PAIR)["change_id"])["results"][0]
     assert change["row_counts"]["species_collection"] == 1 and change["row_counts"]["submissions"] == 2
     assert {row["table"] for row in change["rows"]}.isdisjoint({"submissions", "species_collection", "cares_article"})
+
+
+def test_undo_never_splits_a_newer_submission_between_two_species(agent, db):
+    merged = agent.ok(CURATE, "merge", **PAIR)
+    moved, kept = (
+        agent.name_id(SWORDTAIL, "common", "Red Swordtail"),
+        agent.name_id(SWORDTAIL, "scientific", "Xiphophorus hellerii"),
+    )
+    db.insert("submissions", member_id=5, common_name_id=moved, scientific_name_id=kept)
+    assert blocked(agent, merged)["rows"] == [
+        {"table": "submissions", "key": {"id": 11}, "issue": "would count for two species"}
+    ]
+
+
+def test_a_submission_that_was_split_before_a_merge_is_split_again(agent, db):
+    moved, kept = (
+        agent.name_id(SWORDTAIL_TYPO, "common", "Red Swordtail"),
+        agent.name_id(SWORDTAIL, "scientific", "Xiphophorus hellerii"),
+    )
+    db.insert("submissions", member_id=5, common_name_id=moved, scientific_name_id=kept)
+    before = db.state()
+    agent.undo(agent.ok(CURATE, "merge", **PAIR))
+    assert db.state() == before
+
+
+def test_undo_never_credits_a_species_that_a_name_has_since_moved_to(agent):
+    linked = agent.ok(CURATE, "link_submissions", submission_ids=[2], group_id=OSCAR)
+    agent.ok(NAMES, "update", common_name_id=agent.name_id(PANDA, "common", "Panda Cory"), to_group_id=KRIB, force=True)
+    assert "moved to another species" in blocked(agent, linked)["rows"][0]["issue"]
+
+
+def test_undo_never_makes_a_name_out_of_two_renames(agent):
+    first = agent.ok(CURATE, "rename", group_id=ZEBRA, new_canonical_species_name="frankei")
+    agent.ok(CURATE, "rename", group_id=ZEBRA, new_canonical_genus="Brachydanio")
+    assert "Brachydanio rerio" in blocked(agent, first)["rows"][0]["issue"]

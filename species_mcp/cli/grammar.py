@@ -31,6 +31,19 @@ def build_parser() -> argparse.ArgumentParser:
     call.add_argument("operation", metavar="OPERATION", help="`help` lists them")
     call.add_argument("pairs", metavar="key=value", nargs="*", help="lists and objects as JSON")
 
+    def writes(sub: argparse.ArgumentParser) -> None:
+        sub.add_argument("--preview", action="store_true", help="show what would happen, and store nothing")
+        sub.add_argument("--reason", help="why, for the history")
+
+    audit = command("audit", "auditing", "Show what is wrong with the catalogue, or fix it")
+    audit.add_argument("--checks", metavar="A,B", help="only these checks")
+    audit.add_argument("--species-type", metavar="TYPE")
+    audit.add_argument("--min-certainty", metavar="LEVEL", help="high, medium (the default) or low")
+    audit.add_argument("--limit", default=30, metavar="N")
+    audit.add_argument("--offset", metavar="N")
+    audit.add_argument("--accept", nargs="*", metavar="KEY", help="apply these suggestions, or else all high ones")
+    writes(audit)
+
     config = command("config", "clients", "Print a client's configuration")
     config.add_argument("client", choices=CLIENTS)
     return parser

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import TypeVar, cast
 
 from species_mcp.index.entries import BLOCK_SIZE, Entry, read_entries, read_fingerprints
+from species_mcp.memory import building
 from species_mcp.store.session import Session
 
 # Past this share of the catalogue, building the parts again is quicker than mending them.
@@ -23,6 +25,15 @@ class Part(ABC):
         for entry in self.entries.values():
             self.add(entry)
 
+    def mend(self, outdated: Mapping[int, Entry | None]) -> None:
+        for group_id, old in outdated.items():
+            new = self.entries.get(group_id)
+            if not (old and new) or self.cares_about(old, new):
+                if old:
+                    self.remove(old)
+                if new:
+                    self.add(new)
+
     @abstractmethod
     def add(self, entry: Entry) -> None: ...
 
@@ -30,7 +41,7 @@ class Part(ABC):
     def remove(self, entry: Entry) -> None: ...
 
     def cares_about(self, old: Entry, new: Entry) -> bool:
-        return old.all_names != new.all_names or old.name != new.name
+        return (old.name, old.common_names, old.scientific_names) != (new.name, new.common_names, new.scientific_names)
 
 
 P = TypeVar("P", bound=Part)
@@ -42,12 +53,21 @@ class CatalogueIndex:
     def __init__(self) -> None:
         self.entries: dict[int, Entry] = {}
         self._parts: dict[type[Part], Part] = {}
+        # For each part, the species that have changed since it was last used, as it still has them.
+        self._behind: dict[type[Part], dict[int, Entry | None]] = {}
         self._fingerprints: dict[int, int | None] = {}
         self._outside_version: object = None
 
     def part(self, kind: type[P]) -> P:
-        if kind not in self._parts:
-            self._parts[kind] = kind(self.entries)
+        """Mended only when asked for, so that a long write does not keep up parts that it never uses."""
+        behind = self._behind.get(kind)
+        if behind is None:
+            with building():
+                self._parts[kind] = kind(self.entries)
+            self._behind[kind] = {}
+        elif behind:
+            self._parts[kind].mend(behind)
+            behind.clear()
         return cast(P, self._parts[kind])
 
     def catch_up(self, session: Session) -> None:
@@ -62,7 +82,8 @@ class CatalogueIndex:
                     # SQL's division rounds towards zero, so block 0 reaches below zero too.
                     stale.update(range((block - (block <= 0)) * BLOCK_SIZE, (block + 1) * BLOCK_SIZE))
         whole = self._outside_version is None or len(stale) > max(len(self.entries) // 2, _ALWAYS_MEND)
-        fresh = {entry.group_id: entry for entry in read_entries(session, None if whole else sorted(stale))}
+        with building() if whole else nullcontext():
+            fresh = {entry.group_id: entry for entry in read_entries(session, None if whole else sorted(stale))}
         self._replace(self.entries.keys() | fresh.keys() if whole else stale, fresh)
         # What we wrote may yet be rolled back, so no fingerprint can vouch for its block.
         fingerprints.update({int(group_id / BLOCK_SIZE): None for group_id in session.written})
@@ -70,17 +91,15 @@ class CatalogueIndex:
         session.written.clear()
 
     def _replace(self, group_ids: set[int], fresh: dict[int, Entry]) -> None:
-        changed = [group_id for group_id in sorted(group_ids) if self.entries.get(group_id) != fresh.get(group_id)]
-        if len(changed) > max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND):
-            self._parts.clear()
-        for group_id in changed:
+        for group_id in sorted(group_ids):
             old, new = self.entries.get(group_id), fresh.get(group_id)
-            parts = [part for part in self._parts.values() if not (old and new) or part.cares_about(old, new)]
-            if old:
-                for part in parts:
-                    part.remove(old)
-                del self.entries[group_id]
-            if new:
-                self.entries[new.group_id] = new
-                for part in parts:
-                    part.add(new)
+            if old != new:
+                for behind in self._behind.values():
+                    behind.setdefault(group_id, old)
+                if new:
+                    self.entries[new.group_id] = new
+                else:
+                    del self.entries[group_id]
+        for kind, behind in list(self._behind.items()):
+            if len(behind) > max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND):
+                del self._parts[kind], self._behind[kind]

@@ -3,11 +3,7 @@
 from species_mcp.index.catalogue_index import Part
 from species_mcp.index.entries import Entry
 from species_mcp.index.postings import Postings
-from species_mcp.nomenclature.text import canonical_key, fold, name_key
-
-
-def _loose(name: str) -> str:
-    return fold(name).replace(" ", "")
+from species_mcp.nomenclature.text import canonical_key, name_key, squash
 
 
 class ExactNames(Part):
@@ -16,19 +12,23 @@ class ExactNames(Part):
         super().build()
 
     def add(self, entry: Entry) -> None:
-        self._postings.add(set(map(_loose, entry.all_names)), entry.group_id)
+        self._postings.add(set(map(squash, entry.all_names)), entry.group_id)
 
     def remove(self, entry: Entry) -> None:
-        self._postings.remove(set(map(_loose, entry.all_names)), entry.group_id)
+        self._postings.remove(set(map(squash, entry.all_names)), entry.group_id)
 
     def canonical(self, name: str) -> list[Entry]:
         """The species with this canonical name. There are several only where another program allowed it."""
         key = canonical_key(name)
-        return [entry for entry in self._near(name) if canonical_key(entry.name) == key]
+        return [entry for entry in self.with_letters(squash(name)) if canonical_key(entry.name) == key]
 
     def any_name(self, name: str) -> list[Entry]:
         key = name_key(name)
-        return [entry for entry in self._near(name) if key in map(name_key, entry.all_names)]
+        return [entry for entry in self.with_letters(squash(name)) if key in map(name_key, entry.all_names)]
 
-    def _near(self, name: str) -> list[Entry]:
-        return [self.entries[group_id] for group_id in sorted(self._postings.get(_loose(name)))]
+    def ids_with_letters(self, letters: str) -> list[int]:
+        return self._postings.get(letters)
+
+    def with_letters(self, letters: str) -> list[Entry]:
+        """The species with a name that `squash` turns into these letters."""
+        return [self.entries[group_id] for group_id in sorted(self._postings.get(letters))]

@@ -43,3 +43,11 @@ def scientific_form(name: str) -> str:
     except ValueError as error:
         raise ValueError(f"has an epithet that {error}") from None
     return name
+
+
+def is_scientific(name: str) -> bool:
+    try:
+        scientific_form(name)
+    except ValueError:
+        return False
+    return True

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffe\uffff]")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 # Letters and marks that Unicode does not decompose into a plain letter and an accent.
 _PLAIN = str.maketrans(
     {"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "×": "x"}
@@ -43,6 +44,12 @@ def fold(text: str) -> str:
         return " ".join(text.lower().split())
     decomposed = unicodedata.normalize("NFKD", tidy(text).casefold().translate(_PLAIN))
     return " ".join("".join(c for c in decomposed if not unicodedata.combining(c)).lower().split())
+
+
+def squash(text: str) -> str:
+    """Only the letters and digits of the folded text."""
+    letters = text.lower().replace(" ", "")
+    return letters if letters.isascii() and letters.isalnum() else _NOT_A_LETTER.sub("", fold(text))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

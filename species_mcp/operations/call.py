@@ -24,6 +24,8 @@ class Caller:
     name: str
     # Called with the work done and its total. It raises if the caller has cancelled.
     progress: Progress = lambda done, total: None
+    # A terminal has room for an answer that would swamp a model.
+    wants_everything: bool = False
 
 
 @dataclass

@@ -19,7 +19,7 @@ def completions(catalogue: Catalogue, argument: str, typed: str) -> list[str]:
 
 
 def _choices(catalogue: Catalogue, argument: str) -> Iterable[object]:
-    if argument == "type":
+    if argument in ("type", "species_type"):
         return SPECIES_TYPES
     if argument == "class":
         return Classes(catalogue).of(None)

@@ -49,7 +49,7 @@ class Dispatcher:
         try:
             return self._run(find_operation(TOOLS[tool], sent.get("operation")), sent, caller)
         except CatalogueError as error:
-            return answer_of(error.envelope(), may_cut=True)
+            return answer_of(error.envelope(), may_cut=not caller.wants_everything)
         except Exception:
             log.exception("unexpected failure in %s", tool)
             failure = CatalogueError("The server failed unexpectedly and changed nothing. Its log has the cause.")
@@ -65,7 +65,8 @@ class Dispatcher:
         body = {"success": True, **operation.run(call, arguments), **call.outcome, **call.remarks.fields()}
         if call.preview:
             body |= {"preview": True, "message": f"Preview only, nothing stored: {body['message']}"}
-        return answer_of(body, may_cut=not operation.never_cut and "limit" not in arguments.model_fields_set)
+        is_sized = operation.never_cut or caller.wants_everything or "limit" in arguments.model_fields_set
+        return answer_of(body, may_cut=not is_sized)
 
     def _parse(self, operation: Operation, sent: Mapping[str, Any], remarks: Remarks) -> Arguments:
         try:

@@ -144,6 +144,14 @@ def _object(value: Any) -> dict[str, Any]:
     return value
 
 
+def _typed_name(value: Any) -> str:
+    """One odd cell must not fail a whole list, so anything that a cell can hold is taken."""
+    if isinstance(value, list | dict):
+        raise ValueError("is not text")
+    typed = value if isinstance(value, str) else "" if value is None else quoted(value)
+    return typed[: limits.NAME_CHARACTERS].encode(errors="replace").decode()
+
+
 def _moment(value: str) -> str:
     try:
         moment = datetime.fromisoformat(value)
@@ -156,6 +164,7 @@ BOOLEAN = Kind(_boolean, {"type": "boolean"}, "true or false")
 OBJECT = Kind(_object, {"type": "object"}, "an object")
 ID = integer(1, limits.LARGEST_ID, "an id: a whole number from 1")
 NAME = text(limits.NAME_CHARACTERS)
+TYPED_NAME = Kind(_typed_name, {"type": "string"}, "any text")
 URL = text(limits.URL_CHARACTERS).then(web_address, "an http or https URL")
 SPECIES_TYPE = choice(SPECIES_TYPES, invertebrate="Invert")
 

@@ -2,12 +2,14 @@
 
 from typing import Annotated, ClassVar
 
+from species_mcp import limits
 from species_mcp.errors import Invalid
 from species_mcp.operations import kinds
 from species_mcp.operations.arguments import Arguments, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
-from species_mcp.operations.kinds import Flag, Id, Name, ScientificName
+from species_mcp.operations.call import Call
+from species_mcp.operations.kinds import Flag, Id, Name, ScientificName, SpeciesType
 from species_mcp.operations.table import NAMES
-from species_mcp.services import names
+from species_mcp.services import names, resolving
 from species_mcp.services.catalogue import Catalogue, Editor
 from species_mcp.services.paging import Page
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, NameKind
@@ -103,3 +105,23 @@ def list_names(catalogue: Catalogue, arguments: List) -> Page[names.ListedName]:
     it lists all names."""
     chosen = [kind for kind in NAME_KINDS if arguments.name_type in (None, kind.label)]
     return names.list_names(catalogue, chosen, arguments.chosen_id(catalogue), _texts(arguments), arguments.window)
+
+
+class Resolve(Arguments):
+    names: Annotated[list[str], kinds.list_of(kinds.TYPED_NAME, limits.LIST_ITEMS, may_be_empty=False)] = about(
+        "As people typed them", ...
+    )
+    species_type: SpeciesType | None = None
+
+
+@NAMES.operation(
+    "resolve",
+    "which species each typed name means; only status matched is safe to act on",
+    {"names": ["neon tetras", "Paracheirodon axelrodii", "Corydoras panda", "Apistogramma sp."]},
+    never_cut=True,
+)
+def resolve(call: Call, arguments: Resolve) -> resolving.ResolvedNames:
+    """`matched` is safe to act on. `suggested` is likely, but a person should confirm it. `ambiguous` means that
+    several species fit equally, `genus_only` that only the genus is known, and `none` that nothing fits."""
+    with call.reading() as catalogue:
+        return resolving.resolve_names(catalogue, arguments.names, arguments.species_type, call.caller.progress)

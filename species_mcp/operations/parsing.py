@@ -47,11 +47,13 @@ def parse_arguments(operation: Operation, sent: Mapping[str, Any], remarks: Rema
     for name in [name for name in given if name not in operation.parameters][:_MOST_PROBLEMS]:
         problems += _stray(operation, name, given[name], remarks)
     own = {name: value for name, value in given.items() if name in operation.parameters}
-    problems += _combinations(operation, own)
+    # An argument that was misspelt is not missing as well.
+    combinations = [] if problems else list(_combinations(operation, own))
     try:
         arguments = operation.arguments.model_validate(own)
     except ValidationError as error:
         problems += [_problem(operation, found) for found in error.errors(include_url=False)]
+    problems += [each for each in combinations if all(each["field"] != other["field"] for other in problems)]
     if problems:
         raise Invalid.of(problems)
     return arguments
@@ -100,7 +102,9 @@ def _combinations(operation: Operation, own: Mapping[str, Any]) -> Iterator[Prob
     present = {name for name, value in own.items() if value not in ([], "[]")}
     for group in operation.arguments.at_least_one:
         if present.isdisjoint(group):
-            yield Problem(field=group[0], issue="is missing", expected=f"at least one of {', '.join(group)}")
+            empty = next((name for name in group if name in own), None)
+            issue = "is an empty list, which counts as not given" if empty else "is missing"
+            yield Problem(field=empty or group[0], issue=issue, expected=f"at least one of {', '.join(group)}")
     for group in operation.arguments.at_most_one:
         if len(both := [name for name in group if name in present]) > 1:
             yield Problem(field=both[1], issue=f"cannot go with {both[0]}", expected=f"only one of {', '.join(group)}")

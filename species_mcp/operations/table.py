@@ -99,8 +99,10 @@ def _runner(handler: Callable[..., Result], context: type) -> Callable[[Call, An
 
 
 SPECIES = Tool("manage_species", "Species", "Search, read, create, change and delete the catalogue's species.")
-NAMES = Tool("manage_names", "Names", "List, add, correct, move and delete species' common and scientific names.")
-CURATE = Tool("curate_taxonomy", "Taxonomy", "Rename and merge species, see the history of changes, and undo any.")
+NAMES = Tool("manage_names", "Names", "Resolve typed names to species; list, add, correct, move and delete names.")
+CURATE = Tool(
+    "curate_taxonomy", "Taxonomy", "Rename and merge species, find and fix faults, see the history, and undo."
+)
 TOOLS = {tool.name: tool for tool in (SPECIES, NAMES, CURATE)}
 
 

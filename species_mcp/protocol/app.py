@@ -9,13 +9,15 @@ from species_mcp import __version__
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.operations.registry import TOOLS
 from species_mcp.protocol.hooks import Server
+from species_mcp.protocol.prompts import add_prompts
 from species_mcp.protocol.resources import add_resources
 from species_mcp.protocol.tools import CatalogueTool
 
 INSTRUCTIONS = """\
 This is an aquarium club's species catalogue. An entry decides members' award points, so never guess a species.
 - Each tool takes `operation` and flat arguments (* marks required ones). `help` with a `topic` gives an example.
-- Search before you create. `species` (an exact name) can stand in for `group_id`.
+- `resolve` names that people typed, all in one call; act only on status `matched`, and ask about the rest.
+- `species` (an exact name) can stand in for `group_id`. `audit` finds faults, and `accept` applies its fixes.
 - Two entries for one species: merge them, never delete one. A changed name: rename.
 - Every write takes `preview` and `reason`, and returns a `change_id` that `undo` reverses. Preview wide changes.
 - Put many writes in one `batch`: it is one change, all or nothing.
@@ -43,4 +45,5 @@ def build_server(dispatcher: Dispatcher) -> Server:
     for tool in TOOLS.values():
         server.add_tool(CatalogueTool.of(tool, dispatcher))
     add_resources(server, dispatcher)
+    add_prompts(server)
     return server

@@ -6,15 +6,21 @@ from typing import TypedDict
 
 from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.ordering import Tally
-from species_mcp.services.clashes import clashes_among
+from species_mcp.index.typed_names import TypedNames
+from species_mcp.services.flaws import flaws_in_names, split_submissions
 from species_mcp.store.database import Database
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import CATALOGUE_TABLES
+from species_mcp.store.tables import CATALOGUE_TABLES, NAME_KINDS, SPECIES, SUBMISSIONS
 from species_mcp.store.unit_of_work import UnitOfWork
 
-_NAMING_COLUMNS = {"canonical_genus", "canonical_species_name", "common_name_id", "scientific_name_id"}
+_NAMING_COLUMNS = {
+    "canonical_genus",
+    "canonical_species_name",
+    *(column for kind in NAME_KINDS for column in (kind.id, kind.text)),
+}
 
 
 class Written(TypedDict):
@@ -59,14 +65,18 @@ class Editor(Catalogue):
     def __init__(self, db: UnitOfWork, index: CatalogueIndex, remarks: Remarks) -> None:
         super().__init__(db, index, remarks)
         self._inspected: set[int] = set()
-        db.before_step = self._note_clashes
+        self._has_inspected_submissions = False
+        db.before_step = self._note_flaws
 
-    def _note_clashes(self, step: Step, species: set[int]) -> None:
-        """Undo may bring back a clash of names that was there before the change, and no other."""
-        takes_a_name = step.before and step.table in CATALOGUE_TABLES and not _NAMING_COLUMNS.isdisjoint(step.columns)
-        if takes_a_name and (unseen := species - self._inspected):
+    def _note_flaws(self, step: Step, species: set[int]) -> None:
+        is_about_names = step.table in CATALOGUE_TABLES and not _NAMING_COLUMNS.isdisjoint(step.columns)
+        if is_about_names and (unseen := species - self._inspected - self.db.created[SPECIES.name]):
             self._inspected |= unseen
-            self.db.flaws.update(clashes_among(self.index, unseen))
+            self.db.flaws.update(flaws_in_names(self.index, unseen))
+        moves_a_name = step.action == "update" and step.table != SPECIES.name and "group_id" in step.columns
+        if (moves_a_name or step.table == SUBMISSIONS.name) and not self._has_inspected_submissions:
+            self._has_inspected_submissions = True
+            self.db.flaws.update(split_submissions(self.db))
 
 
 class Library:
@@ -85,7 +95,7 @@ class Library:
     def editing(self, remarks: Remarks | None = None) -> Iterator[Editor]:
         # Whatever the index has to build, it builds before the write lock is taken.
         with self.reading() as catalogue:
-            for part in (ExactNames, Tally):
+            for part in (ExactNames, Tally, LatinNames, TypedNames):
                 catalogue.index.part(part)
         with self.database.writing() as work:
             yield Editor(work, self._index, remarks or Remarks())

@@ -87,8 +87,9 @@ class Classes:
 
 
 def _refusal(name: str, issue: str, choices: Iterable[str], advice: str = "") -> Invalid:
-    guess = nearest(name, choices)
-    issue = f"{quoted(name)} {issue}" + (f" (did you mean {guess!r}?)" if guess else "")
+    covered = [choice for choice in choices if class_key(choice).startswith(f"{class_key(name)} - ")]
+    guess = "' or '".join(covered) or nearest(name, choices)
+    issue = f"{quoted(name)} {issue}" + (f" (did you mean '{guess}'?)" if guess else "")
     return Invalid.field("program_class", issue, f"one of {', '.join(choices)}{advice}")
 
 

@@ -9,18 +9,26 @@ from sqlalchemy import Select, bindparam, func, select
 
 from species_mcp.errors import Conflict, NotFound
 from species_mcp.services.catalogue import Catalogue, Editor, Written
-from species_mcp.services.clashes import clashes_among
+from species_mcp.services.flaws import Flaws, flaws_in_names, split_submissions
 from species_mcp.services.paging import Page, Window
 from species_mcp.store import journal
 from species_mcp.store.engine import Values, among
 from species_mcp.store.layout import LINK_TABLES
 from species_mcp.store.schema import Row
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import CATALOGUE_TABLES, CHANGED_SPECIES, CHANGES, CLASSES
+from species_mcp.store.tables import (
+    CATALOGUE_TABLES,
+    CHANGED_SPECIES,
+    CHANGES,
+    CLASSES,
+    DISMISSALS,
+    NAME_KINDS,
+    SUBMISSIONS,
+)
 
 _C = CHANGES.c
 # Any other table may hold something about a member, so its rows are only counted.
-_SHOWN_TABLES = {*CATALOGUE_TABLES, *(table for table, _ in LINK_TABLES.values()), CLASSES.name}
+_SHOWN_TABLES = {*CATALOGUE_TABLES, *(table for table, _ in LINK_TABLES.values()), CLASSES.name, DISMISSALS.name}
 _BOOKKEEPING = {CHANGES.name}
 _LATER_CHANGES = (
     select(_C.change_id)
@@ -112,9 +120,10 @@ def undo(editor: Editor, change_id: int) -> Undone:
             undone=True,
         )
     species, first_step = journal.species_of(editor.db, change_id), len(editor.db.steps)
-    tolerated = {*json.loads(change["flaws"]), *clashes_among(editor.index, species)}
+    tolerated = {*json.loads(change["flaws"]), *_flaws(editor, species)}
     obstacles = journal.reverse(editor.db, change) or [
-        row for flaw, row in clashes_among(editor.index, species).items() if flaw not in tolerated
+        *(row for flaw, row in _flaws(editor, species).items() if flaw not in tolerated),
+        *_names_gone_elsewhere(editor, editor.db.steps[first_step:], species),
     ]
     if obstacles:
         raise _blocked(editor, change_id, species, obstacles)
@@ -124,6 +133,23 @@ def undo(editor: Editor, change_id: int) -> Undone:
     editor.db.update(CHANGES.name, change, {"undone": 1})
     message = f"Undid change {change_id}: {change['summary']}"
     return {"undone_change_id": change_id, "rows_restored": restored, "message": message[:300]}
+
+
+def _flaws(editor: Editor, species: set[int]) -> Flaws:
+    return flaws_in_names(editor.index, species) | split_submissions(editor.db)
+
+
+def _names_gone_elsewhere(editor: Editor, steps: list[Step], species: set[int]) -> list[Row]:
+    """Names that submissions were just given back, but that have since moved to a species outside the change."""
+    issue = "has moved to another species, and a restored submission would count for that one"
+    return [
+        {**editor.db.schema.tables[kind.table.name].describe(name), "issue": issue}
+        for step in steps
+        for kind in NAME_KINDS
+        if step.table == SUBMISSIONS.name and step.action == "update" and kind.id in step.columns
+        for name in editor.db.rows_among(kind.table.name, [kind.id], set(step.project(step.after, (kind.id,))))
+        if name["group_id"] not in species
+    ]
 
 
 def _blocked(editor: Editor, change_id: int, species: set[int], obstacles: list[Row]) -> Conflict:

@@ -5,9 +5,11 @@ from typing import Any, TypedDict
 
 from sqlalchemy import bindparam, select
 
+from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.index.entries import Entry
-from species_mcp.nomenclature.text import fold, tidy
+from species_mcp.matching.resolver import Resolver
+from species_mcp.nomenclature.text import tidy
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.store.schema import Row
 from species_mcp.store.tables import MERGED_SPECIES, SPECIES
@@ -29,8 +31,9 @@ def label(entry: Entry) -> SpeciesLabel:
 
 
 def listed(entries: Sequence[Entry], most: int = 3) -> str:
+    """Names only: in a preview, an id could be one that will never exist."""
     more = f" and {len(entries) - most} more" if len(entries) > most else ""
-    return ", ".join(f"{entry.name} (group_id {entry.group_id})" for entry in entries[:most]) + more
+    return ", ".join(entry.name for entry in entries[:most]) + more
 
 
 def canonical_name(species: Mapping[str, Any]) -> str:
@@ -90,9 +93,6 @@ def identify(catalogue: Catalogue, group_id: int | None, name: str | None, *, ca
     return species_by_id(catalogue, holders[0].group_id)
 
 
-def similar_species(catalogue: Catalogue, text: str, score: int = 80) -> list[Entry]:
-    from rapidfuzz import fuzz, process
-
-    names = [(fold(name), entry) for entry in catalogue.index.entries.values() for name in entry.all_names]
-    best = process.extract(fold(text), [name for name, _ in names], scorer=fuzz.ratio, score_cutoff=score, limit=20)
-    return list(dict.fromkeys(names[place][1] for _, _, place in best))[:5]
+def similar_species(catalogue: Catalogue, text: str) -> list[Entry]:
+    resolution = Resolver(catalogue.index).resolve(text[: limits.NAME_CHARACTERS])
+    return [candidate.entry for candidate in resolution.candidates]

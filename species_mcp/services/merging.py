@@ -59,11 +59,14 @@ def merge(editor: Editor, survivor: Row, defunct: Row, *, force: bool) -> Merged
     dropped: Counter[str] = Counter()
     common, scientific = (_move_names(editor, kind, survivor_id, defunct_id, dropped) for kind in (COMMON, SCIENTIFIC))
     ensure_name(editor, SCIENTIFIC, survivor_id, defunct_name)
-    doubled_links = layout.join_links(editor.db, survivor, defunct)
+    doubled_links, credits = layout.join_links(editor.db, survivor, defunct)
+    differences += [Difference(field=field, kept=kept, dropped=lost) for field, kept, lost in credits]
     dropped += fold_into(editor.db, SPECIES.name, defunct, survivor)
     _fill_empty_fields(editor, survivor, defunct)
     editor.db.insert(MERGED_SPECIES.name, {"defunct_group_id": defunct_id, "group_id": survivor_id})
 
+    for found in differences:
+        editor.warn(f"{found['field']} differed: kept {found['kept']}, dropped {found['dropped']}.")
     twice = len(kept_usage.breeders & usage.breeders)
     if twice:
         editor.warn(f"Members with approved submissions under both entries: {twice}. Their points stay as awarded.")
@@ -100,15 +103,12 @@ def _check_mergeable(survivor: Row, defunct: Row, force: bool) -> None:
 
 def _differences(editor: Editor, survivor: Row, defunct: Row) -> list[Difference]:
     ours, theirs = (layout.fields_of(editor.db.schema, row) for row in (survivor, defunct))
-    differences = [
+    return [
         Difference(field=field, kept=ours[field], dropped=theirs[field])
         for field in _COMPARED
         if ours[field] not in (None, "") and theirs[field] not in (None, "")
         if class_key(str(ours[field])) != class_key(str(theirs[field]))
     ]
-    for found in differences:
-        editor.warn(f"{found['field']} differed: kept {found['kept']}, dropped {found['dropped']}.")
-    return differences
 
 
 def _move_names(editor: Editor, kind: NameKind, survivor_id: int, defunct_id: int, dropped: Counter[str]) -> list[str]:

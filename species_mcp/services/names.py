@@ -161,7 +161,7 @@ def _require_free(editor: Editor, kind: NameKind, group_id: int, text: str, exce
     for row in equal_names(editor, kind, group_id, text):
         if row[kind.id] != except_id:
             raise Duplicate(
-                f"That species already has the {kind.label} name {row[kind.text]!r} ({kind.id} {row[kind.id]}).",
+                f"That species already has the {kind.label} name {row[kind.text]!r}.",
                 **{kind.id: row[kind.id], "group_id": group_id},
             )
 

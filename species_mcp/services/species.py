@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
 from species_mcp.errors import Conflict, Duplicate, Invalid, counted, quoted
+from species_mcp.matching.resolver import Resolver
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue import Editor, Written
 from species_mcp.services.classes import Classes
-from species_mcp.services.lookup import canonical_name, listed, similar_species
+from species_mcp.services.lookup import canonical_name, listed
 from species_mcp.services.names import warn_if_shared
 from species_mcp.services.submissions import usage_of
 from species_mcp.store import layout
@@ -188,12 +189,15 @@ def require_unused(editor: Editor, genus: str, epithet: str, own_id: int | None)
     if epithet.startswith(f"{genus} "):
         field = "canonical_species_name" if own_id is None else "new_canonical_species_name"
         raise Invalid.field(field, f"{quoted(epithet)} repeats the genus", "the epithet alone")
+    if epithet.lower().startswith(f"{genus.lower()} "):
+        editor.warn(f"The epithet repeats the genus, so the name is {genus} {epithet}.")
     for holder in editor.exact_names.canonical(f"{genus} {epithet}"):
         if holder.group_id != own_id:
-            merge = f"curate_taxonomy merge with canonical_group_id={holder.group_id}, defunct_group_id={own_id}"
-            advice = "Use that one." if own_id is None else f"If they are one species, use {merge}."
+            advice = "Use that one." if own_id is None else "If they are one species, use curate_taxonomy merge."
             raise Duplicate(
-                f"{listed([holder])} already exists. {advice}", group_id=holder.group_id, canonical_name=holder.name
+                f"{holder.name} already exists (details.group_id). {advice}",
+                group_id=holder.group_id,
+                canonical_name=holder.name,
             )
 
 
@@ -206,7 +210,7 @@ def _warn_of_near_duplicates(editor: Editor, name: str) -> None:
     holders = editor.exact_names.any_name(name)
     if holders:
         editor.warn(f"{name} is already a synonym of {listed(holders)}. If they are one species, undo this.")
-    elif similar := similar_species(editor, name, 90):
+    elif similar := [each.entry for each in Resolver(editor.index).near_duplicates(name)]:
         editor.warn(f"{name} is very like {listed(similar)}. If they are one species, undo this.")
 
 

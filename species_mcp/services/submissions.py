@@ -5,11 +5,15 @@ from typing import NamedTuple, TypedDict
 
 from sqlalchemy import bindparam, func, or_, select, union
 
+from species_mcp import limits
 from species_mcp.errors import NotFound, counted
-from species_mcp.nomenclature.text import name_key
+from species_mcp.index.entries import Entry
+from species_mcp.matching.resolver import Resolver
+from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.services.catalogue import Catalogue, Editor, Written
 from species_mcp.services.lookup import canonical_name
 from species_mcp.services.name_rows import ensure_name, names_of
+from species_mcp.store.engine import Values
 from species_mcp.store.schema import Row
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES, SUBMISSIONS, NameKind
 
@@ -39,6 +43,15 @@ _MOST_BREEDERS = (
     .join_from(_BREEDERS, SPECIES, _BREEDERS.c.group_id == SPECIES.c.group_id)
     .group_by(SPECIES.c.group_id)
     .order_by(func.count().desc(), SPECIES.c.group_id)
+)
+_OWNER = {
+    kind: select(SPECIES.c.group_id).join_from(SPECIES, kind.table).where(kind.table.c[kind.id] == _S[kind.id])
+    for kind in NAME_KINDS
+}
+_UNLINKED = (
+    select(_S.id, _S.species_type, _S.species_latin_name, _S.species_common_name)
+    .where(*(~owner.exists() for owner in _OWNER.values()))
+    .order_by(_S.id)
 )
 TYPED_COLUMN = {COMMON: "species_common_name", SCIENTIFIC: "species_latin_name"}
 
@@ -95,6 +108,29 @@ def most_breeders(catalogue: Catalogue) -> list[BreederCount]:
         {"group_id": group_id, "canonical_name": f"{genus} {epithet}", "breeder_count": count}
         for group_id, genus, epithet, count in catalogue.db.all(_MOST_BREEDERS)
     ]
+
+
+def unlinked_submissions(catalogue: Catalogue) -> list[Values]:
+    """The id, type and typed scientific and common name of each submission that counts for no species."""
+    return catalogue.db.all(_UNLINKED)
+
+
+def identify_submission(resolver: Resolver, latin: str, common: str) -> tuple[Entry | None, bool, str]:
+    """The species that a submission's two typed names mean, whether that is safe, and why."""
+    by_latin, by_common = (resolver.resolve(name[: limits.NAME_CHARACTERS]) for name in (latin, common))
+    if by_latin.status == "matched":
+        entry = by_latin.candidates[0].entry
+        if by_common.status == "matched" and (other := by_common.candidates[0].entry) is not entry:
+            return entry, False, f"the scientific name is {entry.name}, but the common name is {other.name}"
+        return entry, True, f"the scientific name is {entry.name}"
+    if by_common.status == "matched":
+        entry = by_common.candidates[0].entry
+        # Members reuse a common name for relatives, so a scientific name that we do not know is reason to ask.
+        return entry, not squash(latin), f"the common name is one of {entry.name}"
+    for resolution in (by_latin, by_common):
+        if resolution.status == "suggested":
+            return resolution.candidates[0].entry, False, f"it may be {resolution.candidates[0].entry.name}"
+    return None, False, "its names fit no one species"
 
 
 def submissions_using(catalogue: Catalogue, kind: NameKind, name: Row) -> list[Row]:

@@ -25,6 +25,7 @@ LINK_TABLES = {
     "external_references": ("species_external_references", "reference_url"),
     "image_links": ("species_images", "image_url"),
 }
+_PLACE_COLUMNS = ("id", "group_id", "display_order", "created_at", "updated_at")
 _PORTAL_COLUMNS = {"iucn_taxon_id": "iucn_redlist_id", "iucn_last_synced_at": "iucn_last_updated"}
 _MARKER = select(MARKERS.c.name).where(MARKERS.c.name == bindparam("name"))
 
@@ -95,9 +96,12 @@ def set_links(work: UnitOfWork, field: str, wanted: Sequence[tuple[Row, Sequence
     work.insert_many(table, ("group_id", url, "display_order"), added)
 
 
-def join_links(work: UnitOfWork, survivor: Row, defunct: Row) -> int:
-    """Append the defunct species' links to the survivor's. Returns the number of rows that both had."""
-    folded = 0
+def join_links(work: UnitOfWork, survivor: Row, defunct: Row) -> tuple[int, list[tuple[str, Any, Any]]]:
+    """Append the defunct species' links to the survivor's.
+
+    Returns the number of rows that both had, and where their credits differed: the column, the kept and the lost value.
+    """
+    folded, differences = 0, []
     for field, (table, url) in LINK_TABLES.items():
         if not work.schema.has(table):
             kept, extra = _decode(survivor.get(field)), _decode(defunct.get(field))
@@ -110,11 +114,19 @@ def join_links(work: UnitOfWork, survivor: Row, defunct: Row) -> int:
         for link in held[defunct["group_id"]]:
             if twin := own.get(link[url]):
                 folded += 1 + fold_into(work, table, link, twin).total()
-                work.update(table, twin, {name: value for name, value in link.items() if twin[name] in (None, "")})
+                credits = {name: value for name, value in link.items() if name not in (*_PLACE_COLUMNS, url) and value}
+                differing = [
+                    (f"{name} of {link[url]}", twin[name], value)
+                    for name, value in credits.items()
+                    if twin[name] not in (None, "", value)
+                ]
+                differences += differing
+                # One source's licence must not end up under another's attribution.
+                work.update(table, twin, {} if differing else credits)
             else:
                 place += 1
                 work.update(table, link, {"group_id": survivor["group_id"], "display_order": place})
-    return folded
+    return folded, differences
 
 
 def _link_rows(session: Session, table: str, species: Collection[Row]) -> dict[int, list[Row]]:

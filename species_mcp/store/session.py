@@ -71,6 +71,18 @@ class Session:
             return self._select(table, condition, [self.engine.list_parameter([values[0] for values in wanted])])
         return [row for values in wanted for row in self.rows(table, dict(zip(columns, values, strict=True)))]
 
+    def rows_without_parent(self, table: str, parent: str) -> list[Row]:
+        """Whole rows that refer to a row of the parent table that is not there."""
+        quote, conditions = self.engine.quote, []
+        for reference in self.schema.outgoing[table]:
+            if reference.target == parent:
+                own = [f"{quote(table)}.{quote(column)}" for column in reference.columns]
+                pairs = zip(own, map(quote, reference.target_columns), strict=True)
+                matching = " AND ".join(f"parent.{theirs} = {ours}" for ours, theirs in pairs)
+                missing = f"NOT EXISTS (SELECT 1 FROM {quote(parent)} parent WHERE {matching})"
+                conditions.append(" AND ".join([*(f"{column} IS NOT NULL" for column in own), missing]))
+        return self._select(table, " OR ".join(conditions), []) if conditions else []
+
     def _select(self, table: str, condition: str, values: list[Any]) -> list[Row]:
         shape = self.schema.tables.get(table)
         if shape is None:

@@ -156,6 +156,14 @@ class ProgramClass(Record, table=True):
     removed: int = _flag()
 
 
+class Dismissal(Record, table=True):
+    __tablename__ = "mcp_dismissal"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = _id()
+    suggestion_key: str = Field(sa_column=Column(Text, nullable=False, unique=True))
+
+
 class Marker(Record, table=True):
     """A fact about the database itself."""
 
@@ -177,6 +185,7 @@ CHANGE_STEPS = _table(ChangeStep)
 CHANGED_SPECIES = _table(ChangedSpecies)
 MERGED_SPECIES = _table(MergedSpecies)
 CLASSES = _table(ProgramClass)
+DISMISSALS = _table(Dismissal)
 MARKERS = _table(Marker)
 
 CATALOGUE_TABLES = (SPECIES.name, COMMON_NAMES.name, SCIENTIFIC_NAMES.name)

@@ -51,6 +51,8 @@ class UnitOfWork(Session):
         if not rows:
             return []
         shape = self.schema.tables[table]
+        asked = Step(table, shape.key, tuple(columns), [], list(rows))
+        self.before_step(asked, self._species_of(asked, []))
         try:
             inserted = self.engine.insert_returning(shape, columns, rows)
         except self.engine.integrity_error as error:

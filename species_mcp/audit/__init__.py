@@ -1,0 +1,1 @@
+"""Checks: small functions from the catalogue to suggestions. Only dismissals are ever stored."""

@@ -1,0 +1,218 @@
+"""Weighing whether two entries are one species, and which of the two to keep."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from species_mcp.audit.suggestions import Certainty
+from species_mcp.audit.survey import Survey
+from species_mcp.index.entries import Entry
+from species_mcp.index.typed_names import has_latin_name, reading_of
+from species_mcp.matching.everyday import singular
+from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.spelling import SAME_WORD, compare
+from species_mcp.nomenclature.text import canonical_key, squash
+from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS
+from species_mcp.services.classes import class_key
+
+_MEDIUM, _LOW = 0.5, 0.35
+_SLIP = 0.16
+
+
+class Clue(NamedTuple):
+    weight: float
+    reason: str
+    # Two valid species seldom give this clue: a spelling variant, or a shared name. High needs both.
+    proves: str = ""
+
+
+class Verdict(NamedTuple):
+    keep: Entry
+    drop: Entry
+    certainty: Certainty
+    score: float
+    reasons: list[str]
+
+
+class Weighing:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._latin = survey.latin
+        self.english_keys = cache(self._english_keys)
+
+    def binomial(self, entry: Entry) -> tuple[str, str]:
+        """Its genus and epithet. The epithet is empty if the name is informal or not Latin."""
+        if words := plain_binomial(entry.name):
+            return words if has_latin_name(entry) else (words[0], "")
+        reading = reading_of(entry.name)
+        is_simple = not (reading.rest or reading.is_doubtful or reading.codes)
+        return reading.genus or "", (reading.epithet or "") * is_simple
+
+    def weigh(self, one: Entry, other: Entry) -> Verdict | None:
+        clues = [*self._from_spelling(one, other), *self._from_names(one, other)]
+        if not clues:
+            return None
+        clues += self._from_genera(one, other)
+        score = sum(clue.weight for clue in clues)
+        if score < _LOW:
+            return None
+        differences = differences_between(one, other)
+        is_proven = {clue.proves for clue in clues} >= {"spelling", "names"} or any(c.proves == "all" for c in clues)
+        is_safe = is_proven and not differences and all(clue.weight >= 0 for clue in clues)
+        certainty: Certainty = "high" if is_safe else "medium" if score >= _MEDIUM else "low"
+        keep, drop = sorted((one, other), key=lambda entry: self._standing(entry, other if entry is one else one))[::-1]
+        return Verdict(keep, drop, certainty, score, [clue.reason for clue in clues] + differences_between(keep, drop))
+
+    def _from_spelling(self, one: Entry, other: Entry) -> Iterator[Clue]:
+        if canonical_key(repair(one.name)) == canonical_key(repair(other.name)):
+            yield Clue(1.5, "the names are the same, case and spacing aside", "all")
+            return
+        (genus, epithet), (other_genus, other_epithet) = self.binomial(one), self.binomial(other)
+        if not (epithet and other_epithet):
+            if reading_of(one.name).key == reading_of(other.name).key:
+                yield Clue(0.8, "the names are the same, marks and ranks aside")
+            return
+        epithets = compare(epithet, other_epithet)
+        if epithets is None or epithets.weight > 2 * _SLIP:
+            return
+        genera = compare(genus, other_genus)
+        is_same_word = epithets.weight < SAME_WORD
+        if genera and genera.weight < SAME_WORD and is_same_word:
+            # Two genera may differ only in their ending, as Batis and Batus do; two epithets of one genus may not.
+            is_variant = "ending" not in genera.reason and epithets.reason.count(",") == 0
+            yield Clue(
+                0.9, "the names differ only in an ending, or in letters that sound alike", "spelling" * is_variant
+            )
+        elif genera and genera.weight + epithets.weight < _SLIP:
+            yield Clue(0.55, "the names are one slip apart")
+        elif genus == other_genus:
+            yield Clue(0.2, "the epithets are alike")
+        elif is_same_word:
+            namesakes = len(set(self._latin.genera_with(epithet)))
+            # "Repens" and "maculatus" describe thousands of species; a person's name is given to few.
+            is_eponym = epithet.endswith(("i", "ae")) and namesakes == 2
+            yield Clue(0.35 if is_eponym else 0.3 if namesakes <= 3 else 0.2, f"the same epithet, {epithet}")
+
+    def _from_names(self, one: Entry, other: Entry) -> Iterator[Clue]:
+        for holder, named in ((one, other), (other, one)):
+            letters = squash(named.name)
+            if letters == squash(holder.name):
+                continue
+            if letters in map(squash, holder.scientific_names):
+                yield Clue(0.7, f"{named.name} is a scientific name of {holder.name}", "names")
+            elif letters in map(squash, holder.common_names):
+                yield Clue(0.55, f"{named.name} is a common name of {holder.name}", "names")
+        if clue := self._from_common_names(one, other):
+            yield clue
+        elif synonyms := {*one.scientific_names} & {*other.scientific_names} - {one.name, other.name}:
+            yield Clue(0.35, f"both have the synonym {min(synonyms)}")
+
+    def _from_common_names(self, one: Entry, other: Entry) -> Clue | None:
+        ours, theirs = self.english_keys(one), self.english_keys(other)
+        same_genus, same_epithet = one.genus == other.genus, self._share_root(one, other)
+        if shared := sorted(ours.keys() & theirs.keys()):
+            weight = min(0.3 + 0.1 * len(shared), 0.6) + (0.1 if same_genus else 0 if same_epithet else -0.15)
+            return Clue(weight, f"both are called {ours[shared[0]]!r}", "names")
+        if not (same_genus or same_epithet):
+            return None
+        for name, other_name in product(list(ours.values())[:12], list(theirs.values())[:12]):
+            short, long = sorted((name, other_name), key=len)
+            if " " in short and (short in long or fuzz.ratio(short, long) >= 88):
+                nicknames = [
+                    word
+                    for word in short.split()
+                    if word in (one.epithet, other.epithet) and word.endswith(("i", "ae"))
+                ]
+                return Clue(
+                    0.3 + 0.2 * (same_genus and bool(nicknames)), f"they are called {short!r} and {long!r}", "names"
+                )
+        if same_epithet and (words := self._telling_words(one) & self._telling_words(other)):
+            return Clue(0.25, f"both have {min(words)!r} in a common name", "names" * same_genus)
+        return None
+
+    def _from_genera(self, one: Entry, other: Entry) -> Iterator[Clue]:
+        """What else is known of two different genera."""
+        if one.genus.lower() == other.genus.lower() or not self._share_root(one, other):
+            return
+        (classes, heads), (other_classes, other_heads) = map(self._survey.genus_profile, (one, other))
+        genus, other_genus = one.genus.lower(), other.genus.lower()
+        if classes and other_classes and not classes.keys() & other_classes.keys():
+            yield Clue(-0.45, "but their genera are in different classes")
+        elif shared := heads & other_heads:
+            yield Clue(0.22, f"both genera have species called {min(shared)!r}")
+        elif shared := classes.keys() & other_classes.keys():
+            is_small = min(self._survey.class_shares[one.species_type, key] for key in shared) < 0.15
+            yield Clue(0.2 if is_small else 0.08, "their genera are in the same class")
+        if genus.endswith(other_genus[-7:]) or other_genus.endswith(genus[-7:]) or genus[:4] == other_genus[:4]:
+            yield Clue(0.2, "the genera have related names")
+        if self._other_shared_epithets(one, other):
+            yield Clue(0.2, "the two genera share other epithets too")
+
+    def _share_root(self, one: Entry, other: Entry) -> bool:
+        (_, epithet), (_, other_epithet) = self.binomial(one), self.binomial(other)
+        return bool(epithet and other_epithet) and self._latin.root_of(epithet) == self._latin.root_of(other_epithet)
+
+    def _other_shared_epithets(self, one: Entry, other: Entry) -> bool:
+        """A genus that was split, and entered under both names, repeats many of its epithets."""
+        ours, theirs = (self._latin.roots_in(entry.genus.lower()) for entry in (one, other))
+        return len(ours & theirs) - 1 >= max(1, min(len(ours), len(theirs)) // 5)
+
+    def _english_keys(self, entry: Entry) -> dict[str, str]:
+        return {"".join(map(singular, words)): " ".join(words) for words in self._survey.english_names(entry)}
+
+    def _telling_words(self, entry: Entry) -> set[str]:
+        words = {singular(word) for words in self._survey.english_names(entry) for word in words}
+        rare = {word for word in words if len(word) > 3 and len(self._survey.typed.words.get(word)) <= 12}
+        # "Elegant" only translates elegans.
+        untranslated = {word for word in rare if word[:5] != entry.epithet[:5]}
+        return untranslated - DESCRIBING_WORDS - (ENGLISH_WORDS - self._survey.head_words(entry))
+
+    def _standing(self, entry: Entry, rival: Entry) -> tuple[object, ...]:
+        """Higher for the better-attested name."""
+        return (
+            has_latin_name(entry) and repair(entry.name) == entry.name == entry.name.capitalize(),
+            squash(entry.name) not in map(squash, rival.scientific_names),
+            len(entry.all_names) > 1,
+            self._plausibility(entry, rival),
+            len(entry.all_names),
+            -entry.group_id,
+        )
+
+    def _plausibility(self, entry: Entry, rival: Entry) -> tuple[int, ...]:
+        """A typo stands alone, while a real word, or at least its ending, turns up in other species' names too."""
+        (genus, epithet), (other_genus, other_epithet) = self.binomial(entry), self.binomial(rival)
+        if genus != other_genus:
+            spelling = compare(genus, other_genus)
+            if spelling is None or spelling.weight >= _SLIP:
+                return ()
+            # A slip more often drops a letter than adds one.
+            return min(len(self._latin.species_in(genus)) // 3, 2), len(genus)
+        congeners = [each.epithet for each in self._survey.genus_of(entry) if each not in (entry, rival)]
+        return (
+            # People shorten the -ii of an original description to -i.
+            epithet == f"{other_epithet}i",
+            # An adjective takes its genus' gender, which these endings give away.
+            any(genus.endswith(each) and epithet.endswith(each) for each in ("us", "um", "a")) and genus[-2:] != "ma",
+            min(self._latin.uses_of(epithet), 3),
+            min(self._endings[epithet[-4:]], 3),
+            sum(each[-2:] == epithet[-2:] for each in (*congeners, genus)),
+        )
+
+    @cached_property
+    def _endings(self) -> Counter[str]:
+        return Counter(entry.name[-4:] for entry in self._survey.entries.values())
+
+
+def differences_between(keep: Entry, drop: Entry) -> list[str]:
+    """What a merge would change for members."""
+    differences = []
+    if None not in (keep.base_points, drop.base_points) and keep.base_points != drop.base_points:
+        differences.append(f"points differ: {keep.base_points} would stay, {drop.base_points} would go")
+    if class_key(keep.program_class) != class_key(drop.program_class):
+        differences.append(f"classes differ: {keep.program_class} would stay, {drop.program_class} would go")
+    return differences

@@ -1,0 +1,108 @@
+"""What the checks look at: the catalogue, the species asked about, and facts that several checks share."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from species_mcp.index.entries import Entry
+from species_mcp.index.latin_names import LatinNames
+from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
+from species_mcp.matching.everyday import singular
+from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
+from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.classes import class_key
+from species_mcp.store.tables import COMMON, NameKind
+
+# These say where a species lives, or nothing at all, rather than what it is related to.
+CATCH_ALL_CLASSES = {"miscellaneous", "other", ""}
+HABITAT_CLASSES = {"native", "marine", "brackish water"}
+_NO_HEADS = VAGUE_WORDS | DESCRIBING_WORDS
+_QUOTED = re.compile(r"""["“”‘].*""")
+
+
+class Survey:
+    def __init__(self, catalogue: Catalogue, group_id: int | None = None, species_type: str | None = None) -> None:
+        self.catalogue = catalogue
+        self.index = catalogue.index
+        self.entries = self.index.entries
+        self.is_whole = group_id is None and species_type is None
+        self._group_id = group_id
+        self._species_type = species_type
+        self._heads: dict[int, frozenset[str]] = {}
+        self._profiles: dict[tuple[str | None, str], tuple[Counter[str], set[str]]] = {}
+
+    def covers(self, entry: Entry) -> bool:
+        return self._group_id in (None, entry.group_id) and self._species_type in (None, entry.species_type)
+
+    @cached_property
+    def species(self) -> list[Entry]:
+        """The species asked about, in id order."""
+        return sorted(filter(self.covers, self.entries.values()))
+
+    @cached_property
+    def latin(self) -> LatinNames:
+        return self.index.part(LatinNames)
+
+    @cached_property
+    def typed(self) -> TypedNames:
+        return self.index.part(TypedNames)
+
+    @cached_property
+    def _genera(self) -> dict[tuple[str | None, str], list[Entry]]:
+        genera = defaultdict(list)
+        for entry in self.entries.values():
+            genera[entry.species_type, entry.genus.lower()].append(entry)
+        return genera
+
+    def genus_of(self, entry: Entry) -> list[Entry]:
+        """The species of its genus, itself included."""
+        return self._genera[entry.species_type, entry.genus.lower()]
+
+    def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
+        rows = self.catalogue.db.rows(kind.table.name, {"group_id": entry.group_id})
+        return {row[kind.text]: row[kind.id] for row in rows}
+
+    def english_names(self, entry: Entry) -> Iterator[tuple[str, ...]]:
+        """The words of its common names, without those that only repeat a scientific name."""
+        for name in entry.common_names:
+            name = _QUOTED.sub("", name) or name
+            for words in parts_of(name) or (words_of(name),):
+                if words and not (len(words) > 1 and self.reads_as_latin(words)):
+                    yield words
+
+    def reads_as_latin(self, words: tuple[str, ...]) -> bool:
+        is_genus = self.latin.has_genus(words[0]) and looks_latin(words[0])
+        return is_genus and (looks_latin(words[1]) or self.latin.has_epithet(words[1]))
+
+    def head_words(self, entry: Entry) -> frozenset[str]:
+        """What its common names call it: "tetra", "barb", "gourami"."""
+        if entry.group_id not in self._heads:
+            heads = {singular(words[-1]) for words in self.english_names(entry)} if has_latin_name(entry) else set()
+            self._heads[entry.group_id] = frozenset({head.removesuffix("fish") or head for head in heads} - _NO_HEADS)
+        return self._heads[entry.group_id]
+
+    @cached_property
+    def class_shares(self) -> dict[tuple[str | None, str], float]:
+        """Each class's part of the species of its type."""
+        sizes = Counter((entry.species_type, class_key(entry.program_class)) for entry in self.entries.values())
+        totals = Counter(entry.species_type for entry in self.entries.values())
+        return {key: size / totals[key[0]] for key, size in sizes.items()}
+
+    def genus_profile(self, entry: Entry) -> tuple[Counter[str], set[str]]:
+        """The telling classes of its genus' species, and their head words."""
+        key = (entry.species_type, entry.genus.lower())
+        if key not in self._profiles:
+            members = self.genus_of(entry)
+            classes = Counter(filter(is_telling, (class_key(each.program_class) for each in members)))
+            self._profiles[key] = classes, set().union(*map(self.head_words, members))
+        return self._profiles[key]
+
+
+def is_telling(key: str) -> bool:
+    return key not in CATCH_ALL_CLASSES and key not in HABITAT_CLASSES
+
+
+def names_of_kind(entry: Entry, kind: NameKind) -> tuple[str, ...]:
+    return entry.common_names if kind is COMMON else entry.scientific_names

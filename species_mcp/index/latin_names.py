@@ -1,0 +1,141 @@
+"""Scientific names by genus and by epithet, so that a fuzzy search only scores a handful."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from species_mcp.index.catalogue_index import Part
+from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.parser import parse, plain_binomial
+from species_mcp.nomenclature.spelling import most_edits, root, sound
+
+
+class LatinName(NamedTuple):
+    genus: str
+    epithet: str
+    text: str
+    group_id: int
+
+
+class _Genus:
+    """Parallel lists, which take a third of the memory of a tuple for each name."""
+
+    __slots__ = ("epithets", "group_ids", "texts")
+
+    def __init__(self) -> None:
+        self.epithets: list[str] = []
+        self.texts: list[str] = []
+        self.group_ids: list[int] = []
+
+
+def latin_names_of(entry: Entry) -> Iterator[LatinName]:
+    """A name with no epithet, such as "Ancistrus sp. L144", has an empty one."""
+    for text in dict.fromkeys((entry.name, *entry.scientific_names)):
+        genus, epithet = plain_binomial(text) or parse(text).whole[1:3]
+        if genus:
+            yield LatinName(sys.intern(genus), sys.intern(epithet or ""), text, entry.group_id)
+
+
+def _initial(genus: str) -> str:
+    return sound(genus[:2])[0].replace("a", "e")
+
+
+class LatinNames(Part):
+    def build(self) -> None:
+        self._genera: dict[str, _Genus] = {}
+        self._by_initial: dict[str, list[str]] = defaultdict(list)
+        self._genera_of_root: dict[str, list[str]] = defaultdict(list)
+        self._roots: dict[str, str] = {}
+        super().build()
+
+    def add(self, entry: Entry) -> None:
+        for name in latin_names_of(entry):
+            genus = self._genera.get(name.genus)
+            if genus is None:
+                genus = self._genera[name.genus] = _Genus()
+                self._by_initial[_initial(name.genus)].append(name.genus)
+            genus.epithets.append(name.epithet)
+            genus.texts.append(name.text)
+            genus.group_ids.append(entry.group_id)
+            if name.epithet not in self._roots:
+                self._roots[name.epithet] = root(name.epithet)
+            self._genera_of_root[self._roots[name.epithet]].append(name.genus)
+
+    def remove(self, entry: Entry) -> None:
+        for name in latin_names_of(entry):
+            genus = self._genera[name.genus]
+            place = list(zip(genus.texts, genus.group_ids, strict=True)).index((name.text, entry.group_id))
+            del genus.epithets[place], genus.texts[place], genus.group_ids[place]
+            self._genera_of_root[self._roots[name.epithet]].remove(name.genus)
+            if not genus.epithets:
+                del self._genera[name.genus]
+                self._by_initial[_initial(name.genus)].remove(name.genus)
+
+    def has_genus(self, genus: str) -> bool:
+        return genus in self._genera
+
+    def has_epithet(self, epithet: str) -> bool:
+        return epithet in self._roots and bool(self._genera_of_root[self._roots[epithet]])
+
+    def root_of(self, epithet: str) -> str:
+        return self._roots.get(epithet) or root(epithet)
+
+    def in_genus(self, genus: str) -> list[LatinName]:
+        found = self._genera.get(genus)
+        return (
+            [LatinName(genus, *row) for row in zip(found.epithets, found.texts, found.group_ids, strict=True)]
+            if found
+            else []
+        )
+
+    def species_in(self, genus: str) -> list[int]:
+        return self._genera[genus].group_ids if genus in self._genera else []
+
+    def roots_in(self, genus: str) -> set[str]:
+        return set(map(self._roots.__getitem__, self._genera[genus].epithets)) if genus in self._genera else set()
+
+    def uses_of(self, epithet: str) -> int:
+        """In how many names it is spelt just so."""
+        return sum(self._genera[genus].epithets.count(epithet) for genus in set(self.genera_with(epithet)))
+
+    def near_epithet(
+        self, genus: str, epithet: str, edits: int | None = None, *, anyway: bool = False
+    ) -> list[LatinName]:
+        """Those much further off than the nearest are left out, unless they are wanted `anyway`."""
+        found = self._genera.get(genus)
+        if found is None:
+            return []
+        cutoff = most_edits(epithet) if edits is None else edits
+        hits = process.extract(epithet, found.epithets, scorer=OSA.distance, score_cutoff=cutoff, limit=12)
+        return [
+            LatinName(genus, text, found.texts[place], found.group_ids[place])
+            for text, distance, place in hits
+            if text and (anyway or distance <= 2 * hits[0][1] + 1)
+        ]
+
+    def near_epithet_under(self, start: str, epithet: str) -> list[LatinName]:
+        """In every genus that starts with these letters."""
+        genera = [genus for genus in self._by_initial.get(_initial(start), []) if genus.startswith(start)]
+        return [name for genus in genera for name in self.near_epithet(genus, epithet, edits=1)]
+
+    def genera_with(self, epithet: str) -> list[str]:
+        """The genera that have this epithet, in any gender or sound-alike spelling. They may repeat."""
+        return self._genera_of_root.get(self.root_of(epithet), [])
+
+    def same_epithet(self, genus: str, epithet: str) -> list[LatinName]:
+        found, wanted, roots = self._genera[genus], self.root_of(epithet), self._roots
+        return [
+            LatinName(genus, text, found.texts[place], found.group_ids[place])
+            for place, text in enumerate(found.epithets)
+            if roots[text] == wanted
+        ]
+
+    def near_genera(self, genus: str) -> list[str]:
+        """Only among those that start with the same sound: a first letter is seldom what is wrong."""
+        choices = self._by_initial.get(_initial(genus), [])
+        hits = process.extract(genus, choices, scorer=OSA.distance, score_cutoff=min(most_edits(genus), 3), limit=6)
+        return [text for text, _, _ in hits]

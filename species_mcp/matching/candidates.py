@@ -1,0 +1,43 @@
+"""A possible answer, and what confidence means."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.spelling import Penalty
+
+SAFE = 0.85
+LIKELY = 0.55
+# Enough, alone, to need a person's confirmation.
+DOUBT = 0.16
+
+
+class Candidate(NamedTuple):
+    entry: Entry
+    matched_name: str
+    match_type: str
+    penalties: tuple[Penalty, ...]
+    confidence: float
+
+    def doubted(self, *penalties: Penalty) -> "Candidate":
+        return candidate(self.entry, self.matched_name, self.match_type, *self.penalties, *penalties)
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(dict.fromkeys(penalty.reason for penalty in self.penalties if penalty.reason))
+
+
+def candidate(entry: Entry, matched_name: str, match_type: str, *penalties: Penalty) -> Candidate:
+    return Candidate(entry, matched_name, match_type, penalties, 1 - sum([penalty[0] for penalty in penalties]))
+
+
+def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Best first, and only the best for each species."""
+    best: dict[int, Candidate] = {}
+    for each in sorted(candidates, key=lambda each: (-each.confidence, each.entry.name, each.entry.group_id)):
+        best.setdefault(each.entry.group_id, each)
+    return list(best.values())
+
+
+def top(candidates: Iterable[Candidate]) -> float:
+    return max([0.0, *[each.confidence for each in candidates]])

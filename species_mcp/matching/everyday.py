@@ -1,0 +1,139 @@
+"""Common names with slips, in another order, or with words missing or added."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from rapidfuzz.distance import OSA
+
+from species_mcp.index.catalogue_index import CatalogueIndex
+from species_mcp.index.entries import Entry
+from species_mcp.index.latin_names import LatinNames
+from species_mcp.index.typed_names import TypedNames, everyday_names, parts_of, words_of
+from species_mcp.matching.candidates import DOUBT, Candidate, candidate
+from species_mcp.nomenclature.parser import Reading
+from species_mcp.nomenclature.spelling import Penalty, sound
+from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS, JOINING_WORDS, VAGUE_WORDS
+
+_MOST_SPECIES_SCORED = 30
+_MOST_WORDS = 12
+_COMMONPLACE = 400
+_CLIPPED = 0.8
+
+
+def singular(word: str) -> str:
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("ches", "shes", "sses", "xes")) else word[:-1]
+
+
+class EverydayMatcher:
+    def __init__(self, index: CatalogueIndex) -> None:
+        self._entries = index.entries
+        self._names = index.part(TypedNames)
+        self._latin = index.part(LatinNames)
+
+    def match(self, reading: Reading) -> Iterator[Candidate]:
+        words = [word for word in reading.words if word not in JOINING_WORDS and word != "sp"][:_MOST_WORDS]
+        if not any(len(word) > 2 and word.isalpha() and word not in VAGUE_WORDS for word in words):
+            return
+        meanings = {word: self._meanings(word) for word in words}
+        for entry in self._shortlist(words, meanings):
+            # Its own genus before a nickname, as in "Poecilia endlers", takes nothing away.
+            nickname = words[1:] if len(words) > 1 and words[0] == entry.genus.lower() else words
+            for name in everyday_names(entry):
+                for place, all_theirs in enumerate((words_of(name), *parts_of(name))):
+                    theirs = [word for word in all_theirs if word not in JOINING_WORDS]
+                    if place and len(theirs) == 1 and self._latin.has_genus(theirs[0]):
+                        continue
+                    ours = words if theirs[:1] == words[:1] else nickname
+                    if theirs and (found := self._as_slip(ours, theirs) or self._as_overlap(ours, theirs, meanings)):
+                        match_type, doubt = found
+                        if (place or ours is not words) and doubt.weight < 1.5 * DOUBT:
+                            doubt = Penalty(DOUBT + doubt.weight / 3, f"{' '.join(theirs)!r} is in one of its names")
+                        yield candidate(entry, name, match_type, doubt)
+
+    def _meanings(self, word: str) -> dict[str, float]:
+        """The catalogue's words that this one may be, each with how well it fits."""
+        base = singular(word)
+        forms = (word, word.removesuffix("s"), base, base + "s", base + "es", base + "fish")
+        meanings = {each: 1.0 for each in forms if each in self._names.words}
+        if not meanings and word not in ENGLISH_WORDS:
+            for each in {*self._names.near_words(word), *self._names.near_words(base)}:
+                meanings[each] = max(OSA.normalized_similarity(typed, each) for typed in (word, base))
+            if len(clipped := base.removesuffix("y")) > 3:
+                meanings = dict.fromkeys(self._names.longer_words(clipped)[:5], _CLIPPED) | meanings
+        return meanings
+
+    def _shortlist(self, words: list[str], meanings: dict[str, dict[str, float]]) -> list[Entry]:
+        joined = [one + other for one, other in pairwise(words)]
+        halves = [half for word in words if not meanings[word] for half in self._halves(word)]
+        clues = {each for found in meanings.values() for each in found} | {*joined, *halves}
+        votes: Counter[int] = Counter()
+        for clue in sorted(clues, key=lambda clue: (len(self._names.words.get(clue)), clue)):
+            holders, weight = self._names.words.get(clue), self._names.rarity(clue)
+            # A commonplace word only helps to rank what rarer ones have found.
+            for group_id in holders if len(holders) < _COMMONPLACE or not votes else votes.keys() & holders:
+                votes[group_id] += weight  # type: ignore[assignment]
+        best = sorted(votes, key=lambda group_id: (-votes[group_id], group_id))[:_MOST_SPECIES_SCORED]
+        return [self._entries[group_id] for group_id in best]
+
+    def _halves(self, word: str) -> list[str]:
+        """Known words that a run-together one starts or ends with."""
+        pieces = (piece for cut in range(4, len(word) - 2) for piece in (word[:cut], word[-cut:]))
+        return [piece for piece in pieces if piece in self._names.words]
+
+    def _as_slip(self, words: list[str], theirs: list[str]) -> tuple[str, Penalty] | None:
+        """The whole name, with a letter or two wrong."""
+        typed, known = "".join(map(singular, words)), "".join(map(singular, theirs))
+        edits = min(
+            OSA.distance(typed, known, score_cutoff=3), OSA.distance("".join(words), "".join(theirs), score_cutoff=3)
+        )
+        if edits > min(len(typed) // 5, 3):
+            return None
+        wrong = [word for word in words if singular(word) not in map(singular, theirs)]
+        is_latin = len(theirs) > 1 and self._latin.has_genus(theirs[0]) and theirs[0] not in ENGLISH_WORDS
+        is_a_word = any(word in self._names.words or word in ENGLISH_WORDS or not word.isalpha() for word in wrong)
+        # A swapped, doubled or dropped letter in a long word is a slip. A replaced one may make another word.
+        is_slip = sound(typed) == sound(known) or (
+            edits == 1 and (len(typed) != len(known) or sorted(typed) == sorted(known))
+        )
+        is_safe = not edits or (is_slip and not is_a_word and all(len(word) > 4 for word in wrong))
+        weight = (
+            0.06 + 0.04 * edits if is_safe and not is_latin else DOUBT + 0.06 * edits + 0.15 * (is_a_word or is_latin)
+        )
+        reason = f"{' '.join(wrong)!r} read as a misspelling" if edits else "singular and plural aside"
+        return "spelling", Penalty(weight, reason)
+
+    def _as_overlap(
+        self, words: list[str], theirs: list[str], meanings: dict[str, dict[str, float]]
+    ) -> tuple[str, Penalty] | None:
+        fits = {word: _fit(word, meanings[word], theirs) for word in words}
+        shared = {known: fit for known, fit in fits.values() if fit}
+        # The genus alone says nothing about the species.
+        if not shared or (len(words) > 1 and list(shared) == words[:1] and self._latin.has_genus(words[0])):
+            return None
+        rarity = self._names.rarity
+        weights = {word: rarity(fits[word][0] or word) for word in words}
+        of_typed = sum(weights[word] * fits[word][1] for word in words) / sum(map(weights.__getitem__, words))
+        of_known = sum(rarity(word) * shared.get(word, 0) for word in theirs) / sum(map(rarity, theirs))
+        weight = 0.2 + 0.4 * (1 - of_typed) + 0.3 * (1 - of_known)
+        # The last word of an English name says what kind of thing it is.
+        weight += 0.12 * (not fits[words[-1]][1] and theirs[-1] not in shared)
+        weight += 0.1 * (of_typed < 0.8 and of_known < 0.8) + 0.1 * (not DENYING_WORDS.isdisjoint({*words} ^ {*theirs}))
+        return "partial", Penalty(weight, f"shares the words {' '.join(shared)!r}")
+
+
+def _fit(word: str, meanings: dict[str, float], theirs: Sequence[str]) -> tuple[str, float]:
+    """Their word that this one fits best. A clipped word, such as "crypt" or "killi", fits in part."""
+    base = singular(word)
+    best = ("", 0.0)
+    for known in theirs:
+        fit = meanings.get(known, 0.0)
+        if not fit and min(len(base), len(known)) > 3 and (known.startswith(base) or base.startswith(known)):
+            fit = _CLIPPED
+        if fit > best[1]:
+            best = (known, fit)
+    return best

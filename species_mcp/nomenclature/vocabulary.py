@@ -1,0 +1,55 @@
+"""Model-compiled word lists: what shops add to a name, and English words that are no Latin."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Dropped wherever they stand.
+SHOP_PHRASES = (
+    r"(?:aquatic farmer |uns )?(?:tissue|vitro) cultured?",
+    r"(?:in )?vitro",
+    r"1 2 grow",
+    r"aquatic farmer",
+    r"growers choice",
+    r"mother (?:plant|pot)",
+    r"bare root",
+    r"(?:tank|captive|locally) (?:bred|raised)",
+    r"wild caught",
+    r"live (?:aquarium )?(?:plants?|fish)",
+    r"for sale",
+    r"buy \d+ get \d+(?: free)?",
+    r"(?:pack|group|lot|school|set|bag) of \d+",
+    r"\d+ (?:pack|pcs|pieces|stems?)",
+    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|tree|pad)\b.*",
+)
+# Dropped only from the end, since "Large Duckweed" is not "Duckweed".
+SHOP_WORDS = _words("""
+    adult bag basket breeding bulb bunch bunched clump cup cutting emersed extra f0 f1 f2 farmed female females frag
+    fry full grown jumbo juvenile juveniles large lg loose male males mat med medium mother pack pad pair portion pot
+    potted premium rhizome sale size sm small submerged submersed tc tray trio tuber uns unsexed wysiwyg xl xxl xxxl
+""")
+JOINING_WORDS = _words("a an and for from in of on or the to with")
+DESCRIBING_WORDS = _words("""
+    albino band banded black blue brown common dwarf false five four giant gold golden green grey lined long orange pink
+    purple red silver spot spotted stripe striped three two white yellow
+""")
+VAGUE_WORDS = _words("animal aquarium aquatic assorted fish misc mixed none other plant plants unknown various")
+# With one of these beside it, a name means something else.
+DENYING_WORDS = _words("false fake mimic not non pseudo like lookalike similar unlike mock")
+
+# Left out on purpose: words that are also real epithets, such as zebra, panda, aurora, major and minor.
+ENGLISH_WORDS = JOINING_WORDS | _words("""
+    african albino amazon american angel angelfish apple aquarium asian assorted australian baby ball balloon banana
+    banded barb beginner big black blood blue bonsai brazilian broad bronze brown bundle butterfly card carpet catfish
+    chain cherry chinese chocolate christmas cichlid coin collection common compact corkscrew cory crab crayfish
+    creeping crystal dark deep diamond dragon driftwood duckweed dutch dwarf eel electric emerald fancy fern fire fish
+    flame floating frogbit ghost giant gift glass goby gold golden goldfish gourami grass green guppy hair hairgrass
+    hard hardy heart hyacinth hybrid hygro indian japanese java jungle killifish king lace large leaf leopard lettuce
+    lily loach long luxury malaysian marble melon micro mini mint mix mixed molly moss mystery narrow needle neon
+    orange oriental peacock pearl pennywort petite phantom pink plant plants platy pleco puffer purple pygmy queen
+    rainbow rainbowfish rainforest red root rose round royal scarlet shaped shark short shrimp silver small snail
+    snowflake soft spear species spiky spotted sprite star stem striped sunset super sword swordtail tail taiwan team
+    tears temple tetra thick tiger tropical umbrella unknown variegated velvet water watermelon wavy weed weeping white
+    wild willow wisteria yellow
+""")

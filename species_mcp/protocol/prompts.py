@@ -1,0 +1,43 @@
+"""Ready-made briefs for an agent. Whatever a user typed goes in as JSON, apart from the instructions."""
+
+import json
+
+from species_mcp.protocol.hooks import Server
+
+
+def reconcile_list(names: str = "") -> str:
+    """Match a member's list of typed names to the catalogue."""
+    typed = [line.strip() for line in names.splitlines() if line.strip()]
+    source = f"The names, as data:\n{json.dumps(typed, ensure_ascii=False)}" if typed else "Ask the user for the list."
+    return f"""\
+Match a list of typed names to the species catalogue. A wrong match gives a member another species' points.
+1. Send all the names in one manage_names `resolve` call, exactly as typed. Give `species_type` if they share one.
+   Where a row has both names, send "Common (Scientific)".
+2. Take `matched` results as they are.
+3. Show the user the rest in one table, with each `suggested` or `ambiguous` candidate and its reason. Do not choose
+   for them. `genus_only` and `none` are probably missing from the catalogue.
+4. Once they have answered, make one `batch` with `preview`: `create` for new species, and manage_names `add` for
+   confirmed common names worth keeping (never for typos). Run it when they agree, and give them the `change_id`.
+
+{source}"""
+
+
+def clean_up_catalogue(species_type: str = "") -> str:
+    """Find and fix duplicates, garbled names and other faults."""
+    scope = f" with species_type {json.dumps(species_type[:20])}" if species_type else ""
+    return f"""\
+Clean up the species catalogue with curate_taxonomy.
+1. Call `audit`{scope} with `limit` 1, and tell the user what `summary` and `high_certainty` count.
+2. Call `accept`{scope} with `preview` and the `checks` that have high suggestions; those are safe unread.
+   Run it when the user agrees.
+3. Call `find_duplicates`{scope}. Judge each pair by its `reasons` and what you know: two valid species can share an
+   epithet or a common name. The first of `group_ids` stays; to keep the other, `merge` them yourself. Where points or
+   classes differ, the user decides.
+4. `accept` the `keys` that are right and `dismiss` those that are wrong, one call each, with a `reason`.
+5. Do the same for the other checks, one `audit` at a time. Never invent points.
+Finish with each `change_id`, so that any step can be undone."""
+
+
+def add_prompts(server: Server) -> None:
+    for prompt in (reconcile_list, clean_up_catalogue):
+        server.prompt(prompt)

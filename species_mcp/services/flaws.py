@@ -1,0 +1,65 @@
+"""Faults that the tables' own keys allow but undo must not cause.
+
+A change records those that it found, so that undoing it can bring them back and no others.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import select
+
+from species_mcp.index.catalogue_index import CatalogueIndex
+from species_mcp.index.exact_names import ExactNames
+from species_mcp.nomenclature.text import name_key
+from species_mcp.store.session import Session
+from species_mcp.store.tables import COMMON_NAMES, SCIENTIFIC_NAMES, SPECIES, SUBMISSIONS
+
+# Each flaw under a stable name, with the row to point a caller at.
+Flaws = dict[str, dict[str, Any]]
+
+_SPLIT = (
+    select(SUBMISSIONS.c.id)
+    .select_from(SUBMISSIONS.join(COMMON_NAMES).join(SCIENTIFIC_NAMES))
+    .where(COMMON_NAMES.c.group_id != SCIENTIFIC_NAMES.c.group_id)
+)
+
+
+def flaws_in_names(index: CatalogueIndex, group_ids: Iterable[int]) -> Flaws:
+    """Names that are equal apart from case or spacing, and canonical names that are no scientific name."""
+    flaws: Flaws = {}
+    for entry in filter(None, map(index.entries.get, group_ids)):
+        for other in index.part(ExactNames).canonical(entry.name):
+            if other is not entry:
+                flaw = json.dumps(["clash", *sorted([entry.group_id, other.group_id])])
+                flaws[flaw] = _row(
+                    SPECIES.name, other.group_id, f"now has the name {other.name!r}, which undo would double"
+                )
+        for table, names in ((COMMON_NAMES, entry.common_names), (SCIENTIFIC_NAMES, entry.scientific_names)):
+            for key, count in Counter(map(name_key, names)).items() if len(names) > 1 else ():
+                if count > 1:
+                    flaw = json.dumps(["clash", table.name, entry.group_id, key])
+                    flaws[flaw] = _row(table.name, entry.group_id, f"now has the name {key!r}, which undo would double")
+        if entry.name not in entry.scientific_names and name_key(entry.name) not in map(
+            name_key, entry.scientific_names
+        ):
+            issue = f"has been renamed since, and would be {entry.name} without having that name"
+            flaws[json.dumps(["unlisted", entry.group_id])] = _row(SPECIES.name, entry.group_id, issue)
+    return flaws
+
+
+def split_submissions(session: Session) -> Flaws:
+    """Submissions whose two names belong to different species."""
+    return {
+        json.dumps(["split", each]): {
+            "table": SUBMISSIONS.name,
+            "key": {"id": each},
+            "issue": "would count for two species",
+        }
+        for each in session.column(_SPLIT)
+    }
+
+
+def _row(table: str, group_id: int, issue: str) -> dict[str, Any]:
+    return {"table": table, "key": {"group_id": group_id}, "issue": issue}
