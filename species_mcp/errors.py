@@ -30,7 +30,7 @@ class Invalid(CatalogueError):
         return cls.of([Problem(field=field, issue=issue, expected=expected)], **details)
 
     @classmethod
-    def of(cls, problems: Sequence[Problem], **details: Any) -> Self:
+    def of(cls, problems: Sequence[Problem], /, **details: Any) -> Self:
         spelled_out = [f"{p['field']}: {p['issue']}; expected {p['expected']}." for p in problems[:3]]
         more = [f"{len(problems) - 3} more in details.errors."] if len(problems) > 3 else []
         return cls(" ".join(spelled_out + more), errors=list(problems), **details)

@@ -2,7 +2,9 @@
 
 import getpass
 from argparse import Namespace
+from typing import Any
 
+from species_mcp.errors import Invalid, quoted
 from species_mcp.settings import Settings, load_settings
 
 
@@ -16,3 +18,14 @@ def person() -> str:
         return f"cli:{getpass.getuser()}"
     except (OSError, KeyError):
         return "cli"
+
+
+def read_pairs(pairs: list[str]) -> dict[str, Any]:
+    """Values stay text: every kind of argument reads its own text form."""
+    arguments = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or key in arguments:
+            raise Invalid.field("arguments", f"{quoted(pair)} {'repeats a key' if equals else 'has no ='}", "key=value")
+        arguments[key] = value
+    return arguments

@@ -9,6 +9,15 @@ from species_mcp import __version__
 from species_mcp.errors import CatalogueError
 
 CLIENTS = ("cursor", "claude-desktop", "claude-code")
+EXPORT_FILTERS = (
+    "query",
+    "genus",
+    "species_type",
+    "program_class",
+    "has_base_points",
+    "is_cares_species",
+    "iucn_category",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -34,6 +43,28 @@ def build_parser() -> argparse.ArgumentParser:
     def writes(sub: argparse.ArgumentParser) -> None:
         sub.add_argument("--preview", action="store_true", help="show what would happen, and store nothing")
         sub.add_argument("--reason", help="why, for the history")
+
+    load = command("import", "transferring", "Load a spreadsheet of species or of breeding records")
+    load.add_argument("file", metavar="FILE")
+    load.add_argument("--kind", help="species (the default) or submissions")
+    load.add_argument("--mode", help="upsert (the default), add_only or update_only")
+    load.add_argument("--default", action="append", default=[], metavar="FIELD=VALUE", help="for rows that lack it")
+    load.add_argument("--column", action="append", default=[], metavar="HEADER=FIELD", help="what a column holds")
+    load.add_argument("--sheet", metavar="NAME", help="a sheet's name or number, or * for all")
+    load.add_argument("--encoding", help="such as cp1250")
+    load.add_argument("--date-order", metavar="ORDER", help="dmy or mdy")
+    load.add_argument("--continue-on-error", action="store_true", help="take the good rows")
+    load.add_argument("--all", action="store_true", help="list every note, not only the first 20 of each kind")
+    writes(load)
+
+    export = command("export", "transferring", "Write the catalogue as .csv, .xlsx, .json, or a points list as .md")
+    export.add_argument("file", metavar="FILE")
+    for name in EXPORT_FILTERS:
+        export.add_argument(f"--{name.replace('_', '-')}", metavar="VALUE", help="a filter, as for search")
+    export.add_argument("--force", action="store_true", help="overwrite the file")
+    export.add_argument("--preview", action="store_true", help="count the rows, and write nothing")
+    for sub in (load, export):
+        sub.add_argument("--format", help="if it cannot be told from the file")
 
     audit = command("audit", "auditing", "Show what is wrong with the catalogue, or fix it")
     audit.add_argument("--checks", metavar="A,B", help="only these checks")

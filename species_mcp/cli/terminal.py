@@ -40,10 +40,22 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         Console().print(table)
 
 
+def show_notes(title: str, notes: Sequence[dict[str, Any]], most: int | None = None) -> None:
+    if notes:
+        say("")
+        show_table(
+            ["Row", title], ([f"{note.get('sheet', '')} {note['row']}".strip(), note["issue"]] for note in notes[:most])
+        )
+    if most and len(notes) > most:
+        say(f"{len(notes) - most:,} more; --all lists them.")
+
+
 def show_outcome(answer: dict[str, Any]) -> None:
     say(answer["message"])
     for warning in answer.get("warnings", ()):
         say(f"Warning: {warning}")
+    for hint in answer.get("hints", ()):
+        say(hint)
     if answer.get("change_id"):
         say(f"To undo it: species-mcp call curate_taxonomy undo change_id={answer['change_id']}")
 
@@ -72,9 +84,6 @@ def for_a_person(options: Namespace, command: Callable[[Run], None], **settings:
             command(run)
         except Failed as failure:
             say(f"species-mcp: {failure.answer['error']}", stderr=True)
-            show_table(
-                ["Row", "Problem"],
-                ([each["row"], each["issue"]] for each in failure.answer["details"].get("problems", ())),
-            )
+            show_notes("Problems", failure.answer["details"].get("problems", []))
             return 1
     return 0

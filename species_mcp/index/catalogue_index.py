@@ -52,6 +52,8 @@ class CatalogueIndex:
 
     def __init__(self) -> None:
         self.entries: dict[int, Entry] = {}
+        # Rises with every change to the entries.
+        self.revision = 0
         self._parts: dict[type[Part], Part] = {}
         # For each part, the species that have changed since it was last used, as it still has them.
         self._behind: dict[type[Part], dict[int, Entry | None]] = {}
@@ -94,6 +96,7 @@ class CatalogueIndex:
         for group_id in sorted(group_ids):
             old, new = self.entries.get(group_id), fresh.get(group_id)
             if old != new:
+                self.revision += 1
                 for behind in self._behind.values():
                     behind.setdefault(group_id, old)
                 if new:

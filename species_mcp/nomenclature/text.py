@@ -27,6 +27,11 @@ def is_storable(text: str) -> bool:
     return _UNSTORABLE.search(text) is None
 
 
+def storable(text: str) -> str:
+    """Without the control characters that another program may have stored."""
+    return text if text.isprintable() else _UNSTORABLE.sub("", tidy(text))
+
+
 def name_key(name: str) -> str:
     """Equal for two names that differ only in letter case or spacing."""
     return tidy(name).casefold()

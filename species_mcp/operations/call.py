@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
+from species_mcp.files.paths import DataFolder
 from species_mcp.services.catalogue import Catalogue, Editor, Library, Remarks
 from species_mcp.settings import Settings
 from species_mcp.store import journal
@@ -26,6 +28,8 @@ class Caller:
     progress: Progress = lambda done, total: None
     # A terminal has room for an answer that would swamp a model.
     wants_everything: bool = False
+    is_remote: bool = False
+    may_write: bool = True
 
 
 @dataclass
@@ -40,6 +44,17 @@ class Call:
     remarks: Remarks = field(default_factory=Remarks)
     # `change_id`, once something has changed or would have.
     outcome: dict[str, int | None] = field(default_factory=dict)
+
+    @property
+    def may_write(self) -> bool:
+        return self.caller.may_write and not self.library.database.engine.read_only
+
+    @property
+    def data_folder(self) -> DataFolder:
+        root = self.settings.data_dir
+        if root is None and not self.caller.is_remote and Path.cwd() != Path.cwd().parent:
+            root = Path.cwd()
+        return DataFolder(root, self.library.database.engine.path)
 
     def reading(self) -> AbstractContextManager[Catalogue]:
         return self.library.reading(self.remarks)

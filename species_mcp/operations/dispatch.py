@@ -16,9 +16,9 @@ from species_mcp.operations.registry import TOOLS
 from species_mcp.operations.table import Operation
 from species_mcp.services.catalogue import Library, Remarks
 from species_mcp.services.classes import Classes
-from species_mcp.services.starter import load_starter_once
 from species_mcp.settings import Settings
 from species_mcp.store.opening import open_database
+from species_mcp.transfer.starter import load_starter_once
 
 log = logging.getLogger(__name__)
 

@@ -141,6 +141,8 @@ def _object(value: Any) -> dict[str, Any]:
     value = _from_json(value) if isinstance(value, str) else value
     if not isinstance(value, dict):
         raise ValueError("is not an object")
+    if not all(map(is_storable, value)):
+        raise ValueError("has a key with a control character")
     return value
 
 
@@ -186,3 +188,5 @@ IucnCategory = Annotated[str, choice(IUCN_CATEGORIES)]
 IucnTrend = Annotated[str, choice(IUCN_TRENDS)]
 Urls = Annotated[list[str], list_of(URL, limits.URLS_PER_CALL)]
 Moment = Annotated[str, text(40).then(_moment, "a date or time, such as 2026-01-31 or 2026-01-31T18:00Z")]
+Object = Annotated[dict[str, Any], OBJECT]
+FilePath = Annotated[str, verbatim(limits.TEXT_CHARACTERS, "a path inside the data folder")]

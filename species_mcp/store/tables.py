@@ -101,6 +101,7 @@ class Submission(Record, table=True):
     submitted_on: str | None = _text(optional=True)
     approved_on: str | None = _text(optional=True)
     points: int | None = _number(optional=True)
+    member_name: str | None = _text(optional=True)
 
 
 class Change(Record, table=True):

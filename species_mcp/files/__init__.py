@@ -1,0 +1,1 @@
+"""File formats, in and out. Nothing here knows of a database or of what a column means."""

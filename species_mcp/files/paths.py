@@ -1,0 +1,88 @@
+"""Which files a caller may name, and writing one so that it appears whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from species_mcp.errors import Forbidden, Invalid, NotFound, quoted
+from species_mcp.nomenclature.text import nearest
+
+_SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+class DataFolder:
+    def __init__(self, root: Path | None, database: Path | None) -> None:
+        self._root = root and root.expanduser().resolve()
+        self._database = database
+
+    def existing(self, named: str | Path, *, may_be_folder: bool = False) -> Path:
+        path = self.locate(named)
+        with explaining_failure(path, "read"):
+            if not path.exists():
+                beside = [each.name for each in path.parent.glob("[!.]*") if not self._is_database_name(each)]
+                guess = nearest(path.name, beside[:5_000])
+                advice = f"Did you mean {guess!r}?" if guess else f"A relative path starts at {self._root}."
+                raise NotFound(f"There is no file {quoted(str(named), 200)}. {advice}", [guess] if guess else [])
+            if not (path.is_file() or (may_be_folder and path.is_dir())):
+                raise Invalid.field("path", f"{quoted(str(named), 200)} is not an ordinary file", "a file")
+        return path
+
+    def locate(self, named: str | Path) -> Path:
+        """The path with its links resolved, if it is one that callers may use."""
+        if self._root is None:
+            raise Forbidden("This server has no data folder, so it uses no files. Start it with --data-dir.")
+        try:
+            path = (self._root / Path(named).expanduser()).resolve()
+        except (OSError, RuntimeError, ValueError):
+            raise Invalid.field("path", f"{quoted(str(named))} cannot be followed", "a file's path") from None
+        if not path.is_relative_to(self._root):
+            raise Forbidden(f"{quoted(str(named), 200)} is outside the data folder. Use a path inside {self._root}.")
+        if any(part.startswith(".") for part in path.relative_to(self._root).parts):
+            raise Forbidden("Hidden files and folders cannot be used. Name another.")
+        with explaining_failure(path, "read"):
+            if self._is_database_name(path) or self._is_a_database(path):
+                raise Forbidden("The database and its backups cannot be used as files. Name another.")
+        return path
+
+    def _is_database_name(self, path: Path) -> bool:
+        if self._database is None or path.parent != self._database.parent:
+            return False
+        name, own = path.name.lower(), self._database.name.lower()
+        is_backup = name.startswith(f"{own}.") and name.endswith(".bak")
+        return is_backup or name in (own + ending for ending in ("", "-wal", "-shm", "-journal"))
+
+    def _is_a_database(self, path: Path) -> bool:
+        if not path.is_file():
+            return False
+        # Closing any descriptor of the live file would drop this process' locks on it, so that one is never opened.
+        if self._database is not None and self._database.exists() and path.samefile(self._database):
+            return True
+        with path.open("rb") as file:
+            return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+
+
+@contextmanager
+def explaining_failure(path: Path, doing: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        issue = f"{quoted(path.name)} cannot be {doing}: {error.strerror or 'it is damaged'}"
+        raise Invalid.field("path", issue, f"a file that can be {doing}") from None
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[BinaryIO]:
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    with explaining_failure(path, "written"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

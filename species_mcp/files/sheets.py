@@ -1,0 +1,61 @@
+"""What every format is read into: numbered rows of cells."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from species_mcp import limits
+from species_mcp.errors import Invalid
+
+# A cell is trimmed text. From JSON it may also be a list or an object.
+Line = tuple[int, list[Any]]
+# How much a row looks like the header that the caller is after. Only the caller knows its words.
+HeaderScore = Callable[[Sequence[Any]], int]
+
+
+class Sheet(NamedTuple):
+    name: str
+    # The rows that are not empty, under the file's own numbers.
+    lines: list[Line]
+    is_hidden: bool = False
+    # True for JSON objects, among which there are no titles, headings or totals.
+    is_all_records: bool = False
+
+
+class Unreadable(Exception):
+    """The cause, worded to follow "the file", and what would be right."""
+
+    def __init__(self, issue: str, expected: str) -> None:
+        self.issue, self.expected = issue, expected
+
+    def as_invalid(self, field: str) -> Invalid:
+        return Invalid.field(field, f"it {self.issue}", self.expected)
+
+
+def over_limit(what: str, limit: int, unit: str) -> Unreadable:
+    return Unreadable(f"{what} more than {limit:,} {unit}", f"at most {limit:,} {unit}; split it")
+
+
+def filled_lines(lines: Iterable[Line]) -> list[Line]:
+    kept = []
+    for line in lines:
+        if any(line[1]):
+            kept.append(line)
+            if len(kept) > limits.FILE_ROWS:
+                raise over_limit("has", limits.FILE_ROWS, "rows")
+            if max(map(len, line[1])) > limits.CELL_CHARACTERS:
+                raise cell_too_long(line[0])
+    return kept
+
+
+def cell_too_long(row: int) -> Unreadable:
+    return over_limit(f"has, in row {row}, a cell of", limits.CELL_CHARACTERS, "characters")
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None or value != value else str(value)

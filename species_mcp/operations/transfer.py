@@ -1,0 +1,124 @@
+"""The operations of manage_species that read and write files."""
+
+from pathlib import Path
+from typing import Annotated, ClassVar, NotRequired, TypedDict
+
+from species_mcp import limits
+from species_mcp.errors import Forbidden, Invalid, counted, quoted
+from species_mcp.files.reading import FORMATS
+from species_mcp.memory import building
+from species_mcp.operations import kinds
+from species_mcp.operations.answers import encode
+from species_mcp.operations.arguments import Groups, Writing, about
+from species_mcp.operations.call import Call
+from species_mcp.operations.kinds import FilePath, Flag, Name, Object
+from species_mcp.operations.species import Filtered
+from species_mcp.operations.table import SPECIES, always
+from species_mcp.services.search import select_species
+from species_mcp.transfer import exporting
+from species_mcp.transfer.dates import DATE_ORDERS
+from species_mcp.transfer.importing import KINDS, Request, prepare_import
+from species_mcp.transfer.planning import MODES
+from species_mcp.transfer.report import Imported
+
+_MOST_MISSES = 50
+
+
+class Import(Writing):
+    at_least_one: ClassVar[Groups] = (("path", "content"),)
+    at_most_one: ClassVar[Groups] = (("path", "content"),)
+
+    path: FilePath | None = about("In the data folder")
+    content: Annotated[str, kinds.verbatim(limits.PASTED_CHARACTERS)] | None = about("A pasted table")
+    format: Annotated[str, kinds.choice(FORMATS, md="markdown", ndjson="jsonl")] | None = None
+    kind: Annotated[str, kinds.choice(KINDS)] = "species"
+    mode: Annotated[str, kinds.choice(MODES)] = "upsert"
+    defaults: Object | None = about("{field: value} for rows that lack it")
+    columns: Object | None = about("{header: field}")
+    sheet: Name | None = None
+    encoding: Annotated[str, kinds.text(40, "an encoding, such as cp1250")] | None = None
+    date_order: Annotated[str, kinds.choice(DATE_ORDERS)] | None = None
+    continue_on_error: Flag = False
+
+
+@SPECIES.operation(
+    "import",
+    "load a spreadsheet as it is, as one change",
+    {"content": "Latin name,Class,Points\nBetta albimarginata,Anabantoids,15\nDanio rerio,,10", "preview": True},
+    bulk=always,
+)
+def import_file(call: Call, arguments: Import) -> Imported:
+    """The format, header and columns are detected; `columns` also takes a column's number, and the field `ignore`.
+    Rows find their species by canonical name, then by a safe `resolve`. An empty cell changes nothing, and names and
+    links are only added. One bad row stops it all, unless `continue_on_error`. To mark a list as CARES, use
+    mode=update_only and defaults={"is_cares_species": true}."""
+    source = call.data_folder.existing(arguments.path) if arguments.path else arguments.content or ""
+    options = ("kind", "mode", "format", "encoding", "sheet", "date_order", "defaults", "columns", "continue_on_error")
+    with building(lasting=False):
+        request = Request(source, **arguments.given(*options))
+        imported = call.write(prepare_import(call.library, request, call.remarks, call.caller.progress))
+    # Most of a world-wide list is simply not in a club's catalogue, and the likely rows come first.
+    if len(missed := imported.get("not_matched", [])) > _MOST_MISSES and not call.caller.wants_everything:
+        imported.update({"not_matched": missed[:_MOST_MISSES], "not_matched_count": len(missed), "truncated": True})
+    return imported
+
+
+class Export(Filtered):
+    format: Annotated[str, kinds.choice(list(exporting.EXTENSIONS), md="markdown")] | None = None
+    path: FilePath | None = None
+    force: Flag = False
+    preview: Flag = False
+
+
+class Exported(TypedDict):
+    rows: int
+    format: str
+    path: NotRequired[str]
+    content: NotRequired[str]
+    preview: NotRequired[bool]
+
+
+@SPECIES.operation("export", "a file, or in markdown a printable points list", {"format": "markdown", "genus": "Betta"})
+def export_file(call: Call, arguments: Export) -> Exported:
+    """Takes the filters of `search`. csv, xlsx and json come back through `import` whole. The format defaults to the
+    path's extension, or else csv. Without `path`, a small text export comes as `content`. `force` overwrites a file."""
+    suffix = Path(arguments.path or "").suffix.lower()
+    file_format = arguments.format or next((name for name, own in exporting.EXTENSIONS.items() if suffix in own), "csv")
+    path = _destination(call, arguments, file_format)
+    with building(lasting=False):
+        with call.reading() as catalogue:
+            records = exporting.species_records(catalogue, select_species(catalogue, arguments.filters), file_format)
+        call.caller.progress(0, len(records))
+        exported: Exported = {"rows": len(records), "format": file_format}
+        if path is None:
+            return {**exported, "content": _inline(records, file_format)}
+        if arguments.preview:
+            return {**exported, "path": str(path), "preview": True}
+        exporting.write_export(path, records, file_format)
+    return {**exported, "path": str(path)}
+
+
+def _destination(call: Call, arguments: Export, file_format: str) -> Path | None:
+    extensions = exporting.EXTENSIONS[file_format]
+    if arguments.path is None:
+        if file_format == "xlsx":
+            raise Invalid.field("path", "is needed for a workbook", "a path such as species.xlsx")
+        return None
+    if not call.may_write:
+        raise Forbidden("Exporting to a file needs write access. Leave out `path` to get a small export as text.")
+    path = call.data_folder.locate(arguments.path)
+    if path.suffix.lower() not in extensions or path.is_dir():
+        raise Invalid.field(
+            "path", f"{quoted(arguments.path)} is no name for a {file_format} file", f"one ending in {extensions[0]}"
+        )
+    if path.exists() and not arguments.force:
+        raise Invalid.needs_force(f"{quoted(path.name)} exists, and would be overwritten.", path=str(path))
+    return path
+
+
+def _inline(records: list[exporting.Record], file_format: str) -> str:
+    text = exporting.export_text(records[: limits.INLINE_EXPORT_BYTES], file_format)
+    if len(encode(text)) > limits.INLINE_EXPORT_BYTES:
+        issue = f"is needed, since {counted(len(records), 'species')} are too many for an answer"
+        raise Invalid.field("path", issue, f"a path such as species{exporting.EXTENSIONS[file_format][0]}, or filters")
+    return text

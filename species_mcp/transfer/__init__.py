@@ -1,0 +1,1 @@
+"""Importing and exporting: what a file's rows mean for the catalogue."""

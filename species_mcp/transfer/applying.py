@@ -1,0 +1,115 @@
+"""Writing a planned species list, a table at a time. Names and links are only ever added."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from species_mcp.errors import quoted
+from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.text import name_key
+from species_mcp.services.catalogue import Editor
+from species_mcp.services.lookup import species_by_ids
+from species_mcp.services.species import USUAL_POINTS
+from species_mcp.store import layout
+from species_mcp.store.schema import Row
+from species_mcp.store.tables import COMMON, SCIENTIFIC, SPECIES
+from species_mcp.transfer.columns import LINK_LISTS
+from species_mcp.transfer.planning import Target
+from species_mcp.transfer.report import Report
+
+_KINDS = {"synonyms": SCIENTIFIC, "common_names": COMMON}
+
+
+def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> list[int]:
+    """Returns each target's species id."""
+    db = editor.db
+    stored = species_by_ids(editor, [target.entry.group_id for target in targets if target.entry])
+    rows = {row["group_id"]: row for row in stored}
+    links = {field: layout.links_of(db, field, stored) for field in LINK_LISTS}
+    changes = []
+    for target in targets:
+        if entry := target.entry:
+            held = layout.fields_of(db.schema, rows[entry.group_id])
+            held |= {"synonyms": (entry.name, *entry.scientific_names), "common_names": entry.common_names}
+            changes.append(
+                _changes(target, held | {field: links[field][entry.group_id] for field in LINK_LISTS}, report)
+            )
+        else:
+            changes.append(_changes(target, {"synonyms": (target.name,)}, report))
+
+    pairs = list(zip(targets, changes, strict=True))
+    edits = [
+        (rows[t.entry.group_id], layout.columns_for(db.schema, _scalars(change)))
+        for t, change in pairs
+        if t.entry and change
+    ]
+    db.update_many(SPECIES.name, edits)
+    new_ids = iter(_create(editor, [pair for pair in pairs if pair[0].entry is None]))
+    group_ids = [target.entry.group_id if target.entry else next(new_ids) for target in targets]
+
+    added: dict[str, list[tuple[int, Any]]] = defaultdict(list)
+    for group_id, (target, change) in zip(group_ids, pairs, strict=True):
+        if target.entry is None:
+            added["synonyms"].append((group_id, target.name))
+        for field in _KINDS:
+            if field in change:
+                added[field] += [(group_id, name) for name in change[field]]
+        for field in LINK_LISTS:
+            if field in change:
+                added[field].append((group_id, [*links[field].get(group_id, ()), *change[field]]))
+    for field, kind in _KINDS.items():
+        db.insert_many(kind.table.name, ("group_id", kind.text), added[field])
+    for field in LINK_LISTS:
+        species = species_by_ids(editor, [group_id for group_id, _ in added[field]])
+        layout.set_links(db, field, [(row, urls) for row, (_, urls) in zip(species, added[field], strict=True)])
+    return group_ids
+
+
+def _changes(target: Target, held: Row, report: Report) -> Row:
+    """The values that differ and the list items that are new. Counts each row by what it brought."""
+    change: Row = {}
+    for place, row in enumerate(target.rows):
+        brings_news = False
+        for field, value in row.values.items():
+            if type(value) is list:
+                if news := _new_items(field, value, [*held.get(field, ()), *change.get(field, ())]):
+                    change[field], brings_news = change.get(field, []) + news, True
+            elif change.get(field, held.get(field)) != value:
+                change[field], brings_news = value, True
+        report.counts["created" if not (place or target.entry) else "updated" if brings_news else "unchanged"] += 1
+    if change.get("base_points", USUAL_POINTS[0]) not in USUAL_POINTS:
+        odd = "Points other than 5, 10, 15 or 20, which the portal's edit form drops on saving"
+        report.caution(odd, f"{change['base_points']} for {target.name}")
+    for name in change.get("synonyms", ()):
+        if not (plain_binomial(name) or is_scientific(name)):
+            report.caution("Synonyms that were kept, though they are not a genus and an epithet", quoted(name, 50))
+    return change
+
+
+def _new_items(field: str, items: list[Any], held: list[Any]) -> list[Any]:
+    key = name_key if field in _KINDS else str
+    seen, news = set(map(key, held)), []
+    for item in items:
+        if (found := key(item)) not in seen:
+            seen.add(found)
+            news.append(item)
+    return news
+
+
+def _scalars(change: Row) -> Row:
+    return {field: value for field, value in change.items() if type(value) is not list}
+
+
+def _create(editor: Editor, new: list[tuple[Target, Row]]) -> list[int]:
+    schema = editor.db.schema
+    given = {field for _, change in new for field in change}
+    fields = [field for field in layout.PLAIN_FIELDS if field in given and field != "is_cares_species"]
+    columns = layout.columns_for(
+        schema, dict.fromkeys(["canonical_genus", "canonical_species_name", "is_cares_species", *fields], 0)
+    )
+    values = [
+        (t.genus, t.epithet, int(change.get("is_cares_species", 0)), *map(change.get, fields)) for t, change in new
+    ]
+    place = schema.tables[SPECIES.name].columns.index("group_id")
+    return [row[place] for row in editor.db.insert_many(SPECIES.name, list(columns), values)]

@@ -1,0 +1,206 @@
+"""Loading a club's breeding records into a database of our own."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from species_mcp.errors import Forbidden, quoted
+from species_mcp.index.entries import Entry
+from species_mcp.matching.resolver import Resolver
+from species_mcp.nomenclature.text import name_key, squash
+from species_mcp.services.catalogue import Catalogue, Editor
+from species_mcp.services.name_rows import ensure_name, equal_names
+from species_mcp.services.submissions import identify_submission
+from species_mcp.store.journal import timestamp
+from species_mcp.store.layout import is_ours
+from species_mcp.store.tables import COMMON, COMMON_NAMES, SCIENTIFIC, SCIENTIFIC_NAMES, SUBMISSIONS
+from species_mcp.transfer import cells
+from species_mcp.transfer.dates import date_order, read_date
+from species_mcp.transfer.records import Record
+from species_mcp.transfer.report import Place, Report
+from species_mcp.transfer.values import SHARED_READERS, Readers, read_values, scientific_name
+
+_S = SUBMISSIONS.c
+_STORED = (
+    select(
+        *(
+            _S.member_id,
+            _S.submitted_on,
+            _S.species_latin_name,
+            _S.species_common_name,
+            _S.points,
+            _S.approved_on,
+            _S.id,
+        ),
+        *(SCIENTIFIC_NAMES.c.group_id, COMMON_NAMES.c.group_id),
+    )
+    .select_from(SUBMISSIONS.outerjoin(SCIENTIFIC_NAMES).outerjoin(COMMON_NAMES))
+    .order_by(_S.id)
+)
+_COLUMNS = (
+    *("member_id", "member_name", "species_type", "species_class", "species_latin_name", "species_common_name"),
+    *("submitted_on", "approved_on", "points", SCIENTIFIC.id, COMMON.id),
+)
+_VERDICTS = dict.fromkeys(("approved", "accepted", "awarded", "verified"), True)
+_VERDICTS |= dict.fromkeys(("pending", "submitted", "denied", "rejected", "draft"), False)
+
+
+class BreedingRecord(NamedTuple):
+    place: Place
+    member: str
+    latin: str
+    common: str
+    submitted_on: str | None
+    approved_on: str | None
+    values: Mapping[str, Any]
+    entry: Entry | None = None
+
+
+def require_our_database(catalogue: Catalogue) -> None:
+    if not is_ours(catalogue.db):
+        raise Forbidden("This database belongs to a portal, which keeps its own submissions. Enter them there.")
+
+
+def record_readers(records: Sequence[Record], chosen_order: str | None) -> Readers:
+    dated = [
+        (record.place, record.cells[place])
+        for record in records
+        for field, place in record.layout.places
+        if field in ("date", "approved") and place < len(record.cells) and isinstance(record.cells[place], str)
+    ]
+    order = date_order(dated, chosen_order)
+
+    def approval(cell: str) -> bool | str:
+        try:
+            return _VERDICTS[cell.lower()] if cell.lower() in _VERDICTS else cells.flag(cell)
+        except ValueError:
+            return read_date(cell, order)
+
+    return {
+        **SHARED_READERS,
+        **dict.fromkeys(("member", "first_name", "last_name", "common_name"), cells.text),
+        "date": cells.remembered(partial(read_date, order=order)),
+        "approved": cells.remembered(approval),
+        "points": cells.remembered(partial(cells.points, lowest=0)),
+    }
+
+
+def read_breeding_records(
+    records: Sequence[Record], readers: Readers, defaults: Mapping[str, Any], report: Report
+) -> list[BreedingRecord]:
+    found, now = [], timestamp()
+    for record in records:
+        values, faults = read_values(record, readers)
+        values = {**defaults, **record.section, **values}
+        latin, common = scientific_name(values), values.get("common_name", "")
+        member = values.get("member") or " ".join(filter(None, map(values.get, ("first_name", "last_name"))))
+        faults += [f"it has no {what}" for what, text in (("member", member), ("species", latin or common)) if not text]
+        if faults:
+            report.reject(record.place, "; ".join(faults))
+            continue
+        # In a list of awards every row is approved, unless the list has a column that says which are.
+        verdict = values.get("approved", not record.layout.has("approved"))
+        day = values.get("date") or (verdict if isinstance(verdict, str) else None)
+        submitted_on = day and f"{day}T00:00:00.000Z"
+        approved_on = (
+            f"{verdict}T00:00:00.000Z" if isinstance(verdict, str) else (submitted_on or now) if verdict else None
+        )
+        found.append(BreedingRecord(record.place, member, latin, common, submitted_on, approved_on, values))
+    return found
+
+
+def identify_records(
+    catalogue: Catalogue, records: Sequence[BreedingRecord], report: Report, progress: Callable[[int], None]
+) -> list[BreedingRecord]:
+    """Each distinct pair of names is reported once, at its first row."""
+    verdicts: dict[tuple[str, str, str | None], Entry | None] = {}
+    identified = []
+    for done, record in enumerate(records):
+        key = record.latin, record.common, record.values.get("species_type")
+        if key not in verdicts:
+            progress(done)
+            entry, is_safe, why = identify_submission(Resolver(catalogue.index, key[2]), record.latin, record.common)
+            verdicts[key], typed = entry if is_safe else None, record.latin or record.common
+            if not (entry and is_safe):
+                report.note("not_matched", record.place, f"{typed}: {why}")
+            elif name_key(typed) not in map(name_key, entry.all_names):
+                report.note("matched_inexactly", record.place, f"{typed} is {entry.name}")
+        identified.append(record._replace(entry=verdicts[key]))
+    return identified
+
+
+def store_records(editor: Editor, records: Sequence[BreedingRecord], report: Report) -> None:
+    stored = defaultdict(list)
+    for member_id, day, latin, common, points, approved_on, row_id, *owners in editor.db.all(_STORED):
+        stored[member_id, day].append(
+            ((squash(latin or ""), squash(common or "")), owners, points, approved_on, row_id)
+        )
+
+    @cache
+    def links(entry: Entry, latin: str, common: str) -> tuple[int, int | None]:
+        scientific, everyday = (
+            equal_names(editor, kind, entry.group_id, text) for kind, text in ((SCIENTIFIC, latin), (COMMON, common))
+        )
+        row = scientific[0] if scientific else ensure_name(editor, SCIENTIFIC, entry.group_id, entry.name)
+        editor.db.species.add(entry.group_id)
+        return row[SCIENTIFIC.id], everyday[0][COMMON.id] if everyday else None
+
+    new, approvals = [], {}
+    for record in records:
+        member_id, entry, points = member_number(record.member), record.entry, record.values.get("points")
+        held, typed = stored[member_id, record.submitted_on], (squash(record.latin), squash(record.common))
+        # Each stored row answers for one row of the file, so two spawnings on one day stay two.
+        twins = [each for each in held if each[0] == typed or (entry and entry.group_id in each[1])]
+        if twin := min(twins, key=lambda each: (each[0] != typed, each[2] != points), default=None):
+            held.remove(twin)
+            is_newly_approved = record.approved_on and not twin[3]
+            report.counts["updated" if is_newly_approved else "unchanged"] += 1
+            if is_newly_approved:
+                approvals[twin[4]] = {
+                    "approved_on": record.approved_on,
+                    "points": twin[2] if points is None else points,
+                }
+            elif points not in (None, twin[2]):
+                report.caution(
+                    "Points that were awarded never change, so these were not taken",
+                    f"{quoted(points)} in {record.place}",
+                )
+            continue
+        report.counts["created"] += 1
+        kind = (
+            (entry.species_type, entry.program_class)
+            if entry
+            else map(record.values.get, ("species_type", "program_class"))
+        )
+        linked = links(entry, record.latin, record.common) if entry else (None, None)
+        new.append(
+            (
+                member_id,
+                record.member,
+                *kind,
+                record.latin,
+                record.common,
+                record.submitted_on,
+                record.approved_on,
+                points,
+                *linked,
+            )
+        )
+    editor.db.insert_many(SUBMISSIONS.name, _COLUMNS, new)
+    approved = editor.db.rows_among(SUBMISSIONS.name, ["id"], [(row_id,) for row_id in approvals])
+    editor.db.update_many(SUBMISSIONS.name, [(row, approvals[row["id"]]) for row in approved])
+    if unlinked := sum(row[-2] is None for row in new):
+        editor.hint(f"{unlinked:,} new records count for no species. The check unlinked_submission suggests links.")
+
+
+def member_number(member: str) -> int:
+    """A member's number as it is, or one that their name always gives, so that no table of members is needed."""
+    if member.isascii() and member.isdigit() and len(member) < 12:
+        return int(member)
+    last, _, first = member.partition(",")
+    digest = hashlib.blake2s((squash(first + last) or member).encode(), digest_size=6).digest()
+    return 2**48 + int.from_bytes(digest)

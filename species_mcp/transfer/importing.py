@@ -1,0 +1,121 @@
+"""One import, from a file to a change: all that is slow happens before the write lock is taken."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from species_mcp.errors import Invalid
+from species_mcp.files.reading import read_file, read_text
+from species_mcp.files.sheets import Unreadable
+from species_mcp.services.catalogue import Catalogue, Editor, Library, Remarks
+from species_mcp.services.classes import Classes
+from species_mcp.transfer import breeding_records as breeding
+from species_mcp.transfer.applying import apply_plan
+from species_mcp.transfer.columns import Headings
+from species_mcp.transfer.planning import Planner
+from species_mcp.transfer.records import Record, RecordFinder
+from species_mcp.transfer.report import Imported, Report
+from species_mcp.transfer.species_rows import read_species_rows, species_readers
+from species_mcp.transfer.values import read_defaults
+
+KINDS = ("species", "submissions")
+P = TypeVar("P")
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Path | str
+    kind: str = "species"
+    mode: str = "upsert"
+    format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    date_order: str | None = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    continue_on_error: bool = False
+
+
+def prepare_import(
+    library: Library, request: Request, remarks: Remarks, progress: Callable[[int, int | None], None]
+) -> Callable[[Editor], Imported]:
+    """Reads and matches the file, and returns the write that is left to do."""
+    with library.reading() as catalogue:
+        classes = Classes(catalogue)
+        if request.kind == "submissions":
+            breeding.require_our_database(catalogue)
+    report, headings = Report(), Headings(request.kind, request.columns)
+    progress(0, None)
+    records = _records(request, headings, classes, report, remarks)
+    total = len(records)
+
+    def matched(done: int) -> None:
+        progress(done + 1, 2 * total + 1)
+
+    prepared: _Prepared[Any]
+    if request.kind == "species":
+        defaults, rows = (
+            read_defaults(request.defaults, headings, species_readers()),
+            read_species_rows(records, report),
+        )
+        prepared = _Prepared(
+            request, report, lambda c, r: Planner(c, request.mode, defaults, r).plan(rows, matched), apply_plan
+        )
+    else:
+        if request.mode == "update_only":
+            raise Invalid.field("mode", "update_only would load no submissions", "it to be left out")
+        readers = breeding.record_readers(records, request.date_order)
+        read = breeding.read_breeding_records(
+            records, readers, read_defaults(request.defaults, headings, readers), report
+        )
+        prepared = _Prepared(
+            request, report, lambda c, r: breeding.identify_records(c, read, r, matched), breeding.store_records
+        )
+    with library.reading() as catalogue:
+        prepared.plan(catalogue)
+
+    def write(editor: Editor) -> Imported:
+        answer = prepared.write(editor)
+        # The last chance to cancel.
+        progress(2 * total + 1, 2 * total + 1)
+        return answer
+
+    return write
+
+
+class _Prepared(Generic[P]):
+    def __init__(
+        self,
+        request: Request,
+        read: Report,
+        plan: Callable[[Catalogue, Report], P],
+        store: Callable[[Editor, P, Report], object],
+    ) -> None:
+        self._request, self._read, self._plan, self._store = request, read, plan, store
+
+    def plan(self, catalogue: Catalogue) -> None:
+        self._report, self._revision = self._read.copy(), catalogue.index.revision
+        self._planned = self._plan(catalogue, self._report)
+        if not self._request.continue_on_error:
+            self._report.stop_at_problems()
+
+    def write(self, editor: Editor) -> Imported:
+        if editor.index.revision != self._revision:
+            self.plan(editor)
+        self._store(editor, self._planned, self._report)
+        source = self._request.source
+        origin = source.name if isinstance(source, Path) else "pasted text"
+        return self._report.answer(f"{self._request.kind} from {origin}", editor.remarks)
+
+
+def _records(request: Request, headings: Headings, classes: Classes, report: Report, remarks: Remarks) -> list[Record]:
+    source = request.source
+    try:
+        if isinstance(source, Path):
+            sheets = read_file(source, request.format, request.encoding, headings.score, remarks.warnings)
+        else:
+            sheets = read_text(source, request.format, headings.score)
+    except Unreadable as error:
+        raise error.as_invalid("path" if isinstance(source, Path) else "content") from None
+    return RecordFinder(headings, classes, report).records(sheets, request.sheet)

@@ -1,0 +1,202 @@
+"""Finding the records in sheets that also hold titles, headings, repeated headers, totals and notes."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from species_mcp.errors import Invalid, quoted
+from species_mcp.files.sheets import Line, Sheet
+from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.nomenclature.text import name_key, nearest
+from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
+from species_mcp.services.classes import Classes
+from species_mcp.transfer.cells import class_named, type_named
+from species_mcp.transfer.columns import EPITHET, GENUS, NAME, Headings, Layout, position_of
+from species_mcp.transfer.report import Place, Report
+
+EVERY_SHEET = "*"
+_HEADER_WITHIN = 100
+_NAMING = (NAME, GENUS, EPITHET, "common_names", "common_name")
+_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average)\b|.* total:?$", re.IGNORECASE)
+_FOOTER = re.compile(
+    r"#|//|\W*$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
+    r"|generated|copyright|compiled|prepared|end|approved|see|please|continued)\b",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(
+    r"\W*(?:(?:class|type|group|category)\b\s*\w{0,2}\s*[:.–—-]|\w{1,2}[.)] )?\W*(.*?)(?:\(\d+[^()]*\))?\W*",
+    re.I | re.S,
+)
+
+
+class Record(NamedTuple):
+    place: Place
+    cells: list[Any]
+    layout: Layout
+    # The type and class that the sheet's name and the headings above give it.
+    section: Mapping[str, str]
+
+
+class RecordFinder:
+    def __init__(self, headings: Headings, classes: Classes, report: Report) -> None:
+        self._headings = headings
+        self._classes = classes
+        self._report = report
+
+    def records(self, sheets: Sequence[Sheet], wanted: str | None) -> list[Record]:
+        chosen = self._chosen(sheets, wanted)
+        found = [record for sheet in chosen for record in self._in_sheet(sheet, sheet.name * (len(chosen) > 1))]
+        seen = {name_key(header) for header in (*self._report.columns, *self._report.unused_columns)}
+        for header, field in self._headings.chosen.items():
+            if (
+                position_of(header) is None
+                and not any(self._is_same(header, each) for each in seen)
+                and field != "ignore"
+            ):
+                expected = (
+                    f"one of {', '.join(map(quoted, [*self._report.columns, *self._report.unused_columns][:40]))}"
+                )
+                raise Invalid.field("columns", f"the file has no column {quoted(header)}", expected)
+        return found
+
+    def _is_same(self, header: str, other: str) -> bool:
+        return self._headings.meaning(header) == self._headings.meaning(other)
+
+    def _chosen(self, sheets: Sequence[Sheet], wanted: str | None) -> list[Sheet]:
+        names = [sheet.name for sheet in sheets if sheet.name]
+        if names and wanted not in (None, EVERY_SHEET):
+            assert wanted is not None
+            by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
+            by_name |= {name_key(sheet.name): sheet for sheet in sheets}
+            if name_key(wanted) not in by_name:
+                guess = nearest(wanted, names)
+                issue = f"there is no sheet {quoted(wanted)}" + (f" (did you mean {guess!r}?)" if guess else "")
+                raise Invalid.field("sheet", issue, f"one of {', '.join(map(quoted, names[:40]))}")
+            return [by_name[name_key(wanted)]]
+        filled = [sheet for sheet in sheets if sheet.lines]
+        shown = [sheet for sheet in filled if not sheet.is_hidden]
+        tables = [sheet for sheet in shown if self._header_of(sheet.lines) is not None] or shown[:1]
+        if not tables:
+            raise Invalid.field("rows", "the file has none", "a header and at least one row")
+        if len(tables) > 1 and wanted is None and not all(self._is_a_part(sheet, tables) for sheet in tables):
+            listed = ", ".join(quoted(sheet.name) for sheet in tables[:40])
+            raise Invalid.field(
+                "sheet", f"several sheets hold a table: {listed}", f"one of them, or {EVERY_SHEET} for all"
+            )
+        for sheet in filled:
+            if not any(sheet is table for table in tables):
+                why = "is hidden" if sheet.is_hidden else "has no column of names"
+                self._report.caution("Sheets that were not read", f"{quoted(sheet.name)} {why}")
+        return tables
+
+    def _is_a_part(self, sheet: Sheet, tables: Sequence[Sheet]) -> bool:
+        """Sheets named after classes are parts of one list. Any others may be versions of it."""
+        return (
+            bool(self._heading(sheet.name)) or sum(bool(self._heading(each.name)) for each in tables) > len(tables) / 2
+        )
+
+    def _header_of(self, lines: Sequence[Line]) -> int | None:
+        top = [cells for _, cells in lines[:_HEADER_WITHIN]]
+        scores = [self._headings.score(cells) for cells in top]
+        best = None
+        for at, cells in enumerate(top):
+            is_better = scores[at] > (0 if best is None else scores[best])
+            if is_better and any(map(self._headings.layout(cells).has, _NAMING)):
+                best = at
+            elif best is not None and sum(map(bool, top[best])) > 1:
+                break
+        return best
+
+    def _in_sheet(self, sheet: Sheet, label: str) -> Iterator[Record]:
+        at = self._header_of(sheet.lines)
+        layout = self._headings.layout(sheet.lines[at][1]) if at is not None else self._without_header(sheet.lines)
+        start = 0 if at is None else at + 1
+        self._describe(layout, sheet.lines[start:])
+        section = self._heading(sheet.name)
+        for number, cells in sheet.lines[: at or 0]:
+            filled = [cell for cell in cells if cell]
+            section |= (heading := self._heading(filled[0]) if len(filled) == 1 else {})
+            if (
+                not heading
+                and len(filled) > 1
+                and any(isinstance(cell, str) and _reads_as_name(cell) for cell in filled)
+            ):
+                self._report.note("ignored_rows", Place(number, label), "it is above the header")
+        for number, cells in sheet.lines[start:]:
+            filled, place = [cell for cell in cells if cell], Place(number, label)
+            first = filled[0] if isinstance(filled[0], str) else ""
+            if sheet.is_all_records:
+                yield Record(place, cells, layout, section)
+            elif len(filled) == 1 and (heading := self._heading(first)):
+                section = heading if "species_type" in heading else {**section, **heading}
+            elif self._headings.is_header_word(first) and self._is_header(cells, layout):
+                layout = self._headings.layout(cells)
+                self._describe(layout, [])
+            elif self._is_no_record(filled, first, layout):
+                # The rows under a heading that is no class must not inherit the class before it.
+                if "program_class" in section and _reads_as_heading(first):
+                    section = {**section, "program_class": first}
+                self._report.note("ignored_rows", place, quoted(first, 60))
+            else:
+                yield Record(place, cells, layout, section)
+
+    def _without_header(self, lines: Sequence[Line]) -> Layout:
+        layout = self._headings.layout([])
+        if any(map(layout.has, _NAMING)):
+            return layout
+        places = {place for _, cells in lines for place, cell in enumerate(cells) if cell}
+        if len(places) == 1 and any(_reads_as_name(str(cells[min(places)])) for _, cells in lines[:_HEADER_WITHIN]):
+            return Layout((), ((NAME, min(places)),))
+        number, cells = max(lines[:_HEADER_WITHIN] or [(1, [])], key=lambda line: sum(map(bool, line[1])))
+        sample = ", ".join(quoted(cell, 30) for cell in cells[:12] if cell)
+        expected = f'a header or a column\'s number for each field, such as {{"1": "{NAME}"}}'
+        raise Invalid.field("columns", f"no header names a column of species (row {number} has {sample})", expected)
+
+    def _describe(self, layout: Layout, lines: Sequence[Line]) -> None:
+        self._report.columns |= {layout.label(place)[:100]: field for field, place in layout.places}
+        used = {place for _, place in layout.places}
+        filled = {
+            place for _, cells in lines[:1_000] if sum(map(bool, cells)) > 1 for place, c in enumerate(cells) if c
+        }
+        for place in sorted({*filled, *(place for place, text in enumerate(layout.headers) if text)} - used):
+            if (label := layout.label(place)[:100]) not in self._report.unused_columns:
+                self._report.unused_columns.append(label)
+
+    def _is_header(self, cells: list[Any], layout: Layout) -> bool:
+        words = [cell for cell in cells if cell]
+        is_repeat = [name_key(str(cell)) for cell in words] == [name_key(each) for each in layout.headers if each]
+        known = sum(self._headings.meaning(cell) is not None for cell in words)
+        is_another = known > max(1, len(words) / 2) and not any(_reads_as_name(str(cell)) for cell in words)
+        return is_repeat or (is_another and any(map(self._headings.layout(cells).has, _NAMING)))
+
+    def _is_no_record(self, filled: list[Any], first: str, layout: Layout) -> bool:
+        """True for a total, a comment, a note, or a heading that names no class."""
+        if len(filled) > 1:
+            is_total = _TOTAL.match(first) and not any(_reads_as_name(str(cell)) for cell in filled[1:])
+            return bool(is_total) or (first.startswith("#") and not first[1:].isdigit())
+        if not first or _reads_as_name(first):
+            return bool(first and (_FOOTER.match(first) or _TOTAL.match(first)))
+        # In a plain list of names, a short line is a name that someone should look at.
+        return not (len(layout.headers) <= 1 and _reads_as_heading(first))
+
+    def _heading(self, text: Any) -> dict[str, str]:
+        found = _HEADING.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
+        for words in (text, found[1]) if found else ():
+            if program_class := class_named(self._classes, None, words):
+                return {"program_class": program_class}
+            if species_type := type_named(words):
+                return {"species_type": species_type}
+        return {}
+
+
+def _reads_as_name(text: str) -> bool:
+    words = text.lower().split()
+    if not 1 < len(words) < 9 or not is_scientific(" ".join(text.split())) or not ENGLISH_WORDS.isdisjoint(words[:2]):
+        return False
+    is_plain = len(words) == 2 and text == text.capitalize()
+    return is_plain or words[1].rstrip(".") in ("sp", "cf", "aff", "x") or all(map(looks_latin, words[:2]))
+
+
+def _reads_as_heading(text: str) -> bool:
+    return len(text.split()) <= 5 and not (_TOTAL.match(text) or _FOOTER.match(text) or text[:1].isdigit())

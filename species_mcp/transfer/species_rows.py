@@ -1,0 +1,79 @@
+"""What one row of a species list says."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from species_mcp.errors import quoted
+from species_mcp.transfer import cells
+from species_mcp.transfer.columns import EPITHET, EXPORTED, GENUS, LINK_LISTS, NAME, NAME_LISTS, Layout
+from species_mcp.transfer.records import Record
+from species_mcp.transfer.report import Place, Report
+from species_mcp.transfer.values import SHARED_READERS, Readers, read_values, scientific_name
+
+_SCALARS: Readers = {
+    **SHARED_READERS,
+    "base_points": cells.remembered(cells.points),
+    "is_cares_species": cells.remembered(cells.flag),
+    "iucn_redlist_category": cells.remembered(cells.iucn_category),
+    "iucn_population_trend": cells.remembered(cells.iucn_trend),
+    "iucn_taxon_id": cells.remembered(cells.iucn_id),
+    "iucn_last_synced_at": cells.remembered(cells.moment),
+}
+
+
+class Style(NamedTuple):
+    """How far a file's names can be taken at their word."""
+
+    # It has the product's own headers, so each name is meant as a canonical name.
+    is_own: bool
+    # It has every column of an export, so even an odd name or class was once in a catalogue.
+    is_export: bool
+
+
+class SpeciesRow(NamedTuple):
+    place: Place
+    name: str
+    values: dict[str, Any]
+    style: Style
+
+
+def species_readers(layout: Layout | None = None) -> Readers:
+    lists: dict[str, Callable[..., list[str]]] = dict.fromkeys(NAME_LISTS, cells.names) | dict.fromkeys(
+        LINK_LISTS, cells.urls
+    )
+    return {
+        **_SCALARS,
+        **{field: partial(read, bars_only=not layout or layout.spells(field)) for field, read in lists.items()},
+    }
+
+
+def read_species_rows(records: Iterable[Record], report: Report) -> list[SpeciesRow]:
+    rows, layout = [], None
+    for record in records:
+        if record.layout is not layout:
+            layout, readers = record.layout, species_readers(record.layout)
+            is_own = layout.spells("species_type", "program_class") and (
+                layout.spells(NAME) or layout.spells(GENUS, EPITHET)
+            )
+            style = Style(is_own, layout.spells(*EXPORTED))
+            blanks = frozenset() if style.is_export else cells.BLANKS
+        values, faults = read_values(record, readers, blanks)
+        name = scientific_name(values)
+        if not (name or faults or values.get("common_names")):
+            faults.append("it has no name")
+        if faults:
+            report.reject(record.place, f"{name[:80]}: " * bool(name) + "; ".join(faults))
+            continue
+        if not style.is_own:
+            _note_commas(values, report)
+        rows.append(SpeciesRow(record.place, name, {**record.section, **values} if record.section else values, style))
+    return rows
+
+
+def _note_commas(values: Mapping[str, Any], report: Report) -> None:
+    for name in values.get("common_names", ()):
+        if "," in name:
+            report.caution(
+                "A common name with commas is kept as one name (separate several with | or ;)", quoted(name, 50)
+            )
