@@ -63,6 +63,10 @@ class RateLimited(CatalogueError):
     code = "RATE_LIMITED"
 
 
+class UpstreamError(CatalogueError):
+    code = "UPSTREAM_ERROR"
+
+
 class DatabaseError(CatalogueError):
     code = "DATABASE_ERROR"
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from species_mcp import limits
@@ -16,6 +16,13 @@ class Settings(BaseSettings):
     db: str | None = None
     data_dir: Path | None = None
     bulk_per_minute: int = Field(default=limits.BULK_PER_MINUTE, ge=1)
+    iucn_token: SecretStr | None = Field(default=None, validation_alias="IUCN_API_TOKEN")
+    iucn_url: HttpUrl = HttpUrl("https://api.iucnredlist.org/api/v4")
+    gbif_url: HttpUrl = HttpUrl("https://api.gbif.org")
+    worms_url: HttpUrl = HttpUrl("https://www.marinespecies.org/rest")
+    sync_timeout: float = Field(default=limits.SYNC_TIMEOUT_SECONDS, gt=0)
+    # Multiplies each service's own pause between requests, and the waits before retries.
+    sync_pace: float = Field(default=1, ge=0)
 
     @property
     def location(self) -> str:

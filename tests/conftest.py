@@ -11,6 +11,7 @@ import species_mcp.protocol  # noqa: F401 (imports FastMCP without its dependenc
 from tests.support.client import connect
 from tests.support.databases import Db, build_club
 from tests.support.postgres import Postgres, programs_folder
+from tests.support.services import Authorities
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -18,15 +19,27 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+TOKEN = "made-up-token"
+
+
+@pytest.fixture(scope="session")
+def authorities():
+    with closing(Authorities()) as server:
+        yield server
 
 
 @pytest.fixture(autouse=True)
-def private_environment(monkeypatch, tmp_path):
-    """No test may find the real user's catalogue or settings."""
+def private_environment(monkeypatch, tmp_path, authorities):
+    """No test may find the real user's catalogue or settings, or reach a real service."""
     for name in [name for name in os.environ if name.startswith(("SPECIES_MCP_", "IUCN_"))]:
         monkeypatch.delenv(name)
     for name in ("HOME", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
+    authorities.reset()
+    for source in ("IUCN", "GBIF", "WORMS"):
+        monkeypatch.setenv(f"SPECIES_MCP_{source}_URL", f"{authorities.url}/{source.lower()}")
+    monkeypatch.setenv("SPECIES_MCP_SYNC_PACE", "0")
+    monkeypatch.setenv("IUCN_API_TOKEN", TOKEN)
     monkeypatch.chdir(tmp_path)
 
 

@@ -256,7 +256,7 @@ def test_a_dismissal_lasts_while_other_things_change_and_can_be_undone(agent):
 def test_the_starter_catalogue_is_clean():
     with connect(None) as agent:
         summary = agent.ok(CURATE, "audit")["summary"]
-    assert set(summary.values()) == {0}
+    assert [check for check, count in summary.items() if count] == ["missing_iucn"]
 
 
 @on_ours

@@ -11,6 +11,7 @@ from species_mcp.operations.registry import TOOLS
 from tests.conftest import ROOT
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import Db
+from tests.support.services import gbif_match
 
 OPERATIONS = [(tool.name, name) for tool in TOOLS.values() for name in tool.operations]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,8 +32,10 @@ def assert_fits(value, shape):
 
 
 @pytest.fixture
-def starter(tmp_path):
+def starter(tmp_path, authorities):
     """The starter catalogue, and the few things beside it that the examples refer to."""
+    (tmp_path / "checklist.csv").write_text("name,accepted name\nBrachydanio rerio,Danio rerio")
+    authorities.answer = lambda request: gbif_match("Danio rerio")
     with connect(None, data_dir=tmp_path) as agent:
         Db(next(tmp_path.rglob("catalogue.db"))).insert("submissions", member_id=1, species_latin_name="Zebra")
         yield agent

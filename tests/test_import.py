@@ -207,3 +207,76 @@ def test_dates_are_read_as_people_write_them(new_club, written):
 @on("portal", "standard")
 def test_a_portal_keeps_its_own_submissions(agent):
     agent.refused("FORBIDDEN", SPECIES, "import", kind="submissions", content=RECORDS)
+
+
+@on_ours
+@pytest.mark.parametrize("heading", ["2 - Catfish", "Tetras and other small South American characins", "Tetras,5"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_rows_under_an_unknown_heading_take_no_other_class(agent, heading, is_first):
+    parts = [f"{heading}\nCorydoras aeneus,10", "Livebearers\nPoecilia velifera,5"]
+    content = "\n".join(["Species,Points", *parts[:: 1 if is_first else -1]])
+    report = agent.ok(SPECIES, "import", content=content, defaults={"class": "Native"}, continue_on_error=True)
+    assert counts(report) == [0, 1, 0, 1] and agent.get("Bronze Cory")["program_class"] == "Catfish & Loaches"
+
+
+@on_ours
+@pytest.mark.parametrize(
+    "row",
+    [
+        *(
+            "All others,5",
+            "Gambusia (all species),5",
+            "Limia perugiae ..... 10,",
+            "Limia perugiae 10,",
+            "BAP Chairman,5",
+        ),
+        *("Poecilia sphenops - Molly,5", "Xiphophorus maculatus/variatus,5", "Limia perugiae,10¹", "ditto,5"),
+        "Anubias hastifolia,5,Plant",
+    ],
+)
+def test_what_is_no_species_is_not_created(agent, row):
+    content = f"Species,Points,Type\n{row}"
+    assert agent.faulty_fields(SPECIES, "import", content=content, defaults={"class": "Livebearers"}) == ["rows"]
+
+
+@on_ours
+def test_a_row_without_its_genus_is_a_problem(agent):
+    content = "Genus,Species,Class\nAnubias,gracilis,Rosette Plants\n,barteri nana,Rosette Plants"
+    assert rows_of(agent.ok(SPECIES, "import", content=content, continue_on_error=True), "problems") == [3]
+
+
+@on_ours
+@pytest.mark.parametrize("mode", ["upsert", "update_only"])
+def test_a_name_that_the_file_itself_gives_matches_at_once(agent, mode):
+    content = "Species,Points,Former Names\nBrachydanio frankei,20,\nDanio rerio,,Brachydanio frankei"
+    assert counts(agent.ok(SPECIES, "import", content=content, mode=mode)) == [0, 2, 0, 0]
+    assert "change_id" not in agent.ok(SPECIES, "import", content=content, mode=mode)
+
+
+@on_ours
+def test_rows_with_few_cells_keep_their_meaning(agent):
+    agent.create("Java moss", "Plant", "Primitive Plants")
+    content = "Species             Common Name    Points\nDanio rerio                        20\nJava moss\nOscar\n"
+    content += "Corydoras panda*\nDanio rerio (Assam)                5\nLast updated:       2004-03-01"
+    report = agent.ok(SPECIES, "import", content=content, mode="update_only")
+    assert counts(report) == [0, 1, 3, 1] and (agent.get(ZEBRA)["base_points"], rows_of(report, "ignored_rows")) == (
+        20,
+        [7],
+    )
+
+
+@on_ours
+def test_members_totals_and_verdicts_are_told_apart(agent, db):
+    content = """Member No,First Name,Name,Species,Year,Month,Date Approved,Status
+12,Sum,One,Zebra Danio,2004,Mar,4/2004,Complete
+13,Sum,One,Zebra Danio,2004,3,,approved
+,Page,Two,Zebra Danio,2004,,2004-02-01,Rejected
+13,Sum,One,Total,,,,"""
+    assert agent.ok(SPECIES, "import", kind="submissions", content=content)["rows"] == 3
+    stored = db.sql("SELECT member_name, submitted_on, approved_on FROM submissions WHERE member_name IS NOT NULL")
+    assert [(name, day[:7], approved and approved[:7]) for name, day, approved in stored] == [
+        ("Sum One", "2004-03", "2004-04"),
+        ("Sum One", "2004-03", "2004-03"),
+        ("Page Two", "2004-01", None),
+    ]
+    assert agent.get(ZEBRA)["breeder_count"] == 2

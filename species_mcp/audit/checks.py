@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from sqlalchemy import select
 
-from species_mcp.audit import name_checks, record_checks, species_checks
+from species_mcp.audit import name_checks, record_checks, reference_checks, species_checks
 from species_mcp.audit.duplicates import duplicate_species
 from species_mcp.audit.suggestions import CERTAINTIES, Suggestion
 from species_mcp.audit.survey import Survey
@@ -21,6 +21,7 @@ CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
     check.__name__: check
     for check in (
         duplicate_species,
+        reference_checks.outdated_name,
         record_checks.unlinked_submission,
         record_checks.orphaned_rows,
         name_checks.garbled_text,
@@ -28,9 +29,11 @@ CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
         name_checks.missing_canonical_variant,
         species_checks.class_outlier,
         species_checks.not_a_binomial,
+        reference_checks.unknown_name,
         name_checks.shared_name,
         name_checks.scientific_as_common,
         species_checks.missing_points,
+        reference_checks.missing_iucn,
     )
 }
 _KEY = re.compile(r"\w+(?::-?\d+(?:--?\d+)*)?(?::[0-9a-f]{10})?(?<=[0-9a-f])")

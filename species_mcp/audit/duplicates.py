@@ -14,6 +14,7 @@ from species_mcp.nomenclature.text import squash
 # A name or an epithet that more species share than this says little by itself, and pairing them all is quadratic.
 _FEW_SHARE_A_NAME = 4
 _FEW_SHARE_AN_EPITHET = 6
+_MOST_SYNONYMS_PAIRED = 12
 
 
 def duplicate_species(survey: Survey) -> Iterator[Suggestion]:
@@ -46,6 +47,8 @@ def _pairs(survey: Survey, weighing: Weighing) -> Iterator[tuple[int, int]]:
             nicknamed = survey.typed.words.get(epithet)[:20]
             yield from ((entry.group_id, other) for other in nicknamed if survey.entries[other].genus == entry.genus)
             yield from ((entry.group_id, name.group_id) for name in latin.near_epithet(genus, epithet, 2, anyway=True))
+    for synonyms in survey.by_accepted_name.values():
+        yield from combinations([entry.group_id for entry in synonyms[:_MOST_SYNONYMS_PAIRED]], 2)
     for namesakes in by_epithet.values():
         if len(namesakes) <= _FEW_SHARE_AN_EPITHET:
             yield from combinations([entry.group_id for entry in namesakes], 2)

@@ -15,6 +15,7 @@ from species_mcp.index.typed_names import has_latin_name, reading_of
 from species_mcp.matching.everyday import singular
 from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.reference import reference_key
 from species_mcp.nomenclature.spelling import SAME_WORD, compare
 from species_mcp.nomenclature.text import canonical_key, squash
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS
@@ -55,10 +56,13 @@ class Weighing:
 
     def weigh(self, one: Entry, other: Entry) -> Verdict | None:
         clues = [*self._from_spelling(one, other), *self._from_names(one, other)]
-        if not clues:
+        same, apart = self._from_sources(one, other)
+        if (apart and not same) or not (clues or same):
             return None
-        clues += self._from_genera(one, other)
+        clues += [*same, *apart] or self._from_genera(one, other)
         score = sum(clue.weight for clue in clues)
+        if apart:
+            score = _LOW
         if score < _LOW:
             return None
         differences = differences_between(one, other)
@@ -67,6 +71,19 @@ class Weighing:
         certainty: Certainty = "high" if is_safe else "medium" if score >= _MEDIUM else "low"
         keep, drop = sorted((one, other), key=lambda entry: self._standing(entry, other if entry is one else one))[::-1]
         return Verdict(keep, drop, certainty, score, [clue.reason for clue in clues] + differences_between(keep, drop))
+
+    def _from_sources(self, one: Entry, other: Entry) -> tuple[list[Clue], list[Clue]]:
+        """The sources that make them one species, and those that make them two."""
+        references = self._survey.references
+        theirs = {each.source: each for each in references.opinions(other.name, other.species_type) if each.is_certain}
+        same, apart = [], []
+        for ours in references.opinions(one.name, one.species_type) if theirs else ():
+            if ours.is_certain and ours.source in theirs:
+                if reference_key(ours.accepted[0]) == reference_key(theirs[ours.source].accepted[0]):
+                    same.append(Clue(1.0, f"{ours.dated} has both as {ours.accepted[0]}"))
+                else:
+                    apart.append(Clue(-1.0, f"but {ours.dated} has them as two species"))
+        return same, apart
 
     def _from_spelling(self, one: Entry, other: Entry) -> Iterator[Clue]:
         if canonical_key(repair(one.name)) == canonical_key(repair(other.name)):
@@ -174,8 +191,14 @@ class Weighing:
 
     def _standing(self, entry: Entry, rival: Entry) -> tuple[object, ...]:
         """Higher for the better-attested name."""
+        references = self._survey.references
+        accepted, is_rival_known = references.accepted_key(entry), references.accepted_key(rival) is not None
+        # A name that no source has may be newer than they are. Only a slip of a known one is surely worse.
+        is_slip = not is_rival_known and fuzz.ratio(entry.name, rival.name) >= 85
         return (
             has_latin_name(entry) and repair(entry.name) == entry.name == entry.name.capitalize(),
+            not self._survey.is_ruled_out(rival, entry.name),
+            (accepted == reference_key(entry.name) and is_rival_known) or (accepted is not None and is_slip),
             squash(entry.name) not in map(squash, rival.scientific_names),
             len(entry.all_names) > 1,
             self._plausibility(entry, rival),

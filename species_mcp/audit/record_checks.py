@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from species_mcp.audit.suggestions import Certainty, Suggestion, curate, suggest
 from species_mcp.audit.survey import Survey
 from species_mcp.errors import counted
-from species_mcp.matching.resolver import Resolver
+from species_mcp.services.checked_resolver import CheckedResolver
 from species_mcp.services.orphans import orphans_by_table
 from species_mcp.services.submissions import identify_submission, unlinked_submissions
 
@@ -27,7 +27,9 @@ def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
     for submission_id, species_type, latin, common in unlinked_submissions(survey.catalogue):
         alike[species_type or "", latin or "", common or ""].append(submission_id)
     for (species_type, latin, common), ids in alike.items():
-        entry, is_safe, why = identify_submission(Resolver(survey.index, species_type or None), latin, common)
+        entry, is_safe, why = identify_submission(
+            CheckedResolver(survey.catalogue, species_type or None), latin, common
+        )
         if survey.is_whole or (entry and survey.covers(entry)):
             typed = " / ".join(repr(name[:80]) for name in (latin, common) if name) or "no name"
             reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", why]

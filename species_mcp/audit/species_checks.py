@@ -1,7 +1,8 @@
 """Checks of a species' own fields."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import takewhile
 
 from species_mcp.audit.suggestions import Certainty, Item, Suggestion, merge, rename, suggest, update
@@ -77,7 +78,8 @@ def _proper_species_named(survey: Survey, entry: Entry) -> list[Entry]:
 
 def class_outlier(survey: Survey) -> Iterator[Suggestion]:
     classes = Classes(survey.catalogue)
-    by_head_word = _classes_by_head_word(survey)
+    by_head_word = _usual_classes(survey, survey.head_words)
+    by_family = _usual_classes(survey, partial(_families, survey))
     named_for: dict[tuple[str | None, str], str] = {
         (species_type, word): name
         for species_type, names in classes.by_type().items()
@@ -96,7 +98,11 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
                 f"{namesake} is named after its genus",
             )
         else:
-            found = _by_genus(survey, entry, own) or _by_head_word(survey, entry, own, by_head_word)
+            found = (
+                _by_genus(survey, entry, own)
+                or _by_family(survey, entry, by_family)
+                or _by_head_word(survey, entry, own, by_head_word)
+            )
         if found and found[1] != own and (better := classes.spelling(entry.species_type, found[1])):
             reason = f"it is in {entry.program_class or 'no class'}, but {found[2].format(better)}"
             yield suggest("class_outlier", found[0], [entry], [reason], [update(entry, program_class=better)])
@@ -112,12 +118,26 @@ def _by_genus(survey: Survey, entry: Entry, own: str) -> tuple[Certainty, str, s
     return "medium", usual, f"{count} other {entry.genus} {'is' if count == 1 else 'are'} in {{}}"
 
 
-def _classes_by_head_word(survey: Survey) -> dict[tuple[str | None, str], str]:
-    """The class that nearly all genera with, say, a "tetra" are in."""
+def _families(survey: Survey, entry: Entry) -> set[str]:
+    return {each.family for each in survey.references.opinions(entry.name, entry.species_type) if each.family}
+
+
+def _by_family(
+    survey: Survey, entry: Entry, usual: dict[tuple[str | None, str], str]
+) -> tuple[Certainty, str, str] | None:
+    for opinion in survey.references.opinions(entry.name, entry.species_type):
+        if key := usual.get((entry.species_type, opinion.family or "")):
+            said = f"{opinion.dated} has it in {opinion.family}".replace("{", "{{").replace("}", "}}")
+            return "medium", key, f"{said}, which is usually in {{}}"
+    return None
+
+
+def _usual_classes(survey: Survey, traits: Callable[[Entry], Iterable[str]]) -> dict[tuple[str | None, str], str]:
+    """The class that nearly all genera with a trait are in: with a "tetra", say, or of one family."""
     genera: dict[tuple[str | None, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for entry in survey.entries.values():
-        if entry.common_names and is_telling(key := class_key(entry.program_class)):
-            for word in survey.head_words(entry):
+        if is_telling(key := class_key(entry.program_class)):
+            for word in traits(entry):
                 genera[entry.species_type, word][key].add(entry.genus)
     usual = {}
     for typed_word, by_class in genera.items():

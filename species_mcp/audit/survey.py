@@ -9,11 +9,14 @@ from species_mcp.index.entries import Entry
 from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
 from species_mcp.matching.everyday import singular
+from species_mcp.nomenclature.reference import reference_key
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.classes import class_key
-from species_mcp.store.tables import COMMON, NameKind
+from species_mcp.services.references import Opinion, References
+from species_mcp.store import portal_iucn
+from species_mcp.store.tables import COMMON, REPLACED_NAMES, NameKind
 
 # These say where a species lives, or nothing at all, rather than what it is related to.
 CATCH_ALL_CLASSES = {"miscellaneous", "other", ""}
@@ -60,6 +63,55 @@ class Survey:
         """The species of its genus, itself included."""
         return self._genera[entry.species_type, entry.genus.lower()]
 
+    @cached_property
+    def references(self) -> References:
+        self.catalogue.references.prefetch(entry.name for entry in self.entries.values())
+        return self.catalogue.references
+
+    @cached_property
+    def _recommendations(self) -> dict[int, list[tuple[str, str, str | None]]]:
+        by_species = defaultdict(list)
+        for group_id, name, status, date in portal_iucn.recommendations(self.catalogue.db):
+            by_species[group_id].append((name, status, date))
+        return by_species
+
+    def opinions(self, entry: Entry) -> list[Opinion]:
+        """The reference sources', and the portal's pending recommendation."""
+        pending = [
+            Opinion("the portal", f"the portal's IUCN recommendation ({date or 'pending'})", (name,), is_certain=True)
+            for name, status, date in self._recommendations.get(entry.group_id, ())
+            if status == "pending"
+        ]
+        return self.references.opinions(entry.name, entry.species_type) + pending
+
+    @cached_property
+    def successors(self) -> dict[str, list[Entry]]:
+        """For each name that a curator replaced, the species that had it."""
+        found = defaultdict(list)
+        for row in self.catalogue.db.rows(REPLACED_NAMES.name, {}):
+            if entry := self.entries.get(row["group_id"]):
+                found[reference_key(row["name"])].append(entry)
+        return found
+
+    def is_ruled_out(self, entry: Entry, name: str) -> bool:
+        """True if a curator has moved the species away from this name, or rejected it, here or in the portal."""
+        key = reference_key(name)
+        verdicts = {(reference_key(each), status) for each, status, _ in self._recommendations.get(entry.group_id, ())}
+        was_moved = (reference_key(entry.name), "accepted") in verdicts and key in map(
+            reference_key, entry.scientific_names
+        )
+        return entry in self.successors.get(key, ()) or (key, "rejected") in verdicts or was_moved
+
+    @cached_property
+    def by_accepted_name(self) -> dict[tuple[str | None, str], list[Entry]]:
+        """The entries that some source is certain are one species."""
+        found = defaultdict(list)
+        for entry in self.entries.values() if self.references.sources else ():
+            opinions = self.references.opinions(entry.name, entry.species_type)
+            for key in {reference_key(each.accepted[0]) for each in opinions if each.is_certain}:
+                found[entry.species_type, key].append(entry)
+        return found
+
     def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
         rows = self.catalogue.db.rows(kind.table.name, {"group_id": entry.group_id})
         return {row[kind.text]: row[kind.id] for row in rows}
@@ -78,6 +130,8 @@ class Survey:
 
     def head_words(self, entry: Entry) -> frozenset[str]:
         """What its common names call it: "tetra", "barb", "gourami"."""
+        if not entry.common_names:
+            return frozenset()
         if entry.group_id not in self._heads:
             heads = {singular(words[-1]) for words in self.english_names(entry)} if has_latin_name(entry) else set()
             self._heads[entry.group_id] = frozenset({head.removesuffix("fish") or head for head in heads} - _NO_HEADS)

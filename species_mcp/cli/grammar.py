@@ -75,6 +75,12 @@ def build_parser() -> argparse.ArgumentParser:
     audit.add_argument("--accept", nargs="*", metavar="KEY", help="apply these suggestions, or else all high ones")
     writes(audit)
 
+    sync = command("sync", "syncing", "Check the whole catalogue with an online authority")
+    sync.add_argument("source", choices=["iucn", "gbif", "worms"])
+    sync.add_argument("--stale-days", metavar="N", help="leave out species checked within so many days (default: 30)")
+    sync.add_argument("--limit", metavar="N", help="stop after so many species")
+    writes(sync)
+
     config = command("config", "clients", "Print a client's configuration")
     config.add_argument("client", choices=CLIENTS)
     return parser

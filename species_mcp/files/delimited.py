@@ -17,6 +17,7 @@ _EMPHASIS = re.compile(r"(?<![\\\w])(\*{1,3}|_{1,3}|`)(?=\S)(.+?)(?<=[^\s\\])\1(
 _LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\([^()\s]*\)")
 # Escaped bars and backslashes stay so, for whoever splits the cell into a list.
 _ESCAPE = re.compile(r"(\\[\\|])|\\([^\w\s]|_)")
+_ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 _SAMPLE_LINES = 200
@@ -90,9 +91,18 @@ def _one_column(lines: list[str]) -> Iterator[Line]:
 
 
 def _aligned(lines: list[str]) -> Iterator[Line]:
+    """A row with an empty cell has its others under the nearest columns of the last full row."""
+    starts: list[int] = []
     for number, line in enumerate(lines, 1):
-        if not _is_rule(line):
-            yield number, re.split(r"\s{2,}", line.strip())
+        found = [] if _is_rule(line) else list(_ALIGNED_CELL.finditer(line.expandtabs()))
+        if len(starts) <= len(found) < 100:
+            starts = [cell.start() for cell in found]
+        cells = [""] * max(len(starts), len(found))
+        for place, cell in enumerate(found):
+            if len(found) < len(starts):
+                place = min(range(len(starts)), key=lambda column: abs(starts[column] - cell.start()))
+            cells[place] = f"{cells[place]} {cell[0]}".strip()
+        yield number, cells
 
 
 def _markdown(lines: list[str]) -> Iterator[Line]:

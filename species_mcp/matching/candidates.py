@@ -8,6 +8,8 @@ from species_mcp.nomenclature.spelling import Penalty
 
 SAFE = 0.85
 LIKELY = 0.55
+# Just above the most that the same epithet under an unrelated genus gets.
+RESEMBLES = 0.705
 # Enough, alone, to need a person's confirmation.
 DOUBT = 0.16
 

@@ -29,6 +29,8 @@ class Resolution(NamedTuple):
     status: Status
     candidates: list[Candidate]
     genus: str | None = None
+    # The accepted name and its source, where a checklist knows the typed name.
+    reference: tuple[str, str] | None = None
 
 
 class Resolver:

@@ -60,7 +60,7 @@ class Call:
         return self.library.reading(self.remarks)
 
     def write(self, action: Callable[[Editor], R]) -> R:
-        """Run the action as one change. A preview runs it just the same, and rolls back."""
+        """Run the action as one change, which any later write of this call joins. A preview runs it and rolls back."""
         with self.library.editing(self.remarks) as editor:
             result, work = action(editor), editor.db
             if self.preview:
@@ -68,7 +68,8 @@ class Call:
                 if work.steps:
                     self.outcome["change_id"] = None
                 return result
-            if work.steps:
+            earlier = self.outcome.get("change_id")
+            if work.steps and not (earlier and journal.extend(work, earlier, result["message"])):
                 self.outcome["change_id"] = journal.record(
                     work,
                     actor=self.caller.name,

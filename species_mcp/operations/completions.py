@@ -7,7 +7,7 @@ from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.classes import Classes
 from species_mcp.services.names import name_ids
 from species_mcp.services.search import Filters, select_species
-from species_mcp.store.tables import NAME_KINDS, SPECIES_TYPES
+from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, SPECIES_TYPES
 
 
 def completions(catalogue: Catalogue, argument: str, typed: str) -> list[str]:
@@ -21,6 +21,8 @@ def completions(catalogue: Catalogue, argument: str, typed: str) -> list[str]:
 def _choices(catalogue: Catalogue, argument: str) -> Iterable[object]:
     if argument in ("type", "species_type"):
         return SPECIES_TYPES
+    if argument == "category":
+        return IUCN_CATEGORIES
     if argument == "class":
         return Classes(catalogue).of(None)
     if argument == "group_id":

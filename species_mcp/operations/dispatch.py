@@ -7,7 +7,7 @@ from typing import Any
 
 from species_mcp.errors import CatalogueError, Invalid
 from species_mcp.operations.answers import Answer, answer_of
-from species_mcp.operations.arguments import Arguments, Writing
+from species_mcp.operations.arguments import Arguments, Paged, Writing
 from species_mcp.operations.call import Call, Caller
 from species_mcp.operations.kinds import SPECIES_TYPE
 from species_mcp.operations.parsing import find_operation, parse_arguments
@@ -65,7 +65,7 @@ class Dispatcher:
         body = {"success": True, **operation.run(call, arguments), **call.outcome, **call.remarks.fields()}
         if call.preview:
             body |= {"preview": True, "message": f"Preview only, nothing stored: {body['message']}"}
-        is_sized = operation.never_cut or caller.wants_everything or "limit" in arguments.model_fields_set
+        is_sized = operation.never_cut or caller.wants_everything or _asks_for_a_size(arguments)
         return answer_of(body, may_cut=not is_sized)
 
     def _parse(self, operation: Operation, sent: Mapping[str, Any], remarks: Remarks) -> Arguments:
@@ -92,3 +92,7 @@ class Dispatcher:
         except Invalid as refusal:
             return list(refusal.details["errors"])
         return []
+
+
+def _asks_for_a_size(arguments: Arguments) -> bool:
+    return isinstance(arguments, Paged) and "limit" in arguments.model_fields_set

@@ -20,6 +20,7 @@ class Traits(TypedDict, total=False):
     never_cut: bool
     # Stores its `program_class`, which must therefore exist.
     needs_known_class: bool
+    goes_online: bool
     # What to say of an argument that callers are apt to try here.
     redirects: Mapping[str, str]
 
@@ -40,6 +41,7 @@ class Operation:
     bulk: Callable[[Any], bool] = lambda arguments: False
     never_cut: bool = False
     needs_known_class: bool = False
+    goes_online: bool = False
     redirects: Mapping[str, str] = field(default_factory=dict)
 
     @property

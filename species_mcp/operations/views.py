@@ -20,12 +20,17 @@ from species_mcp.services.history import list_changes
 from species_mcp.services.lookup import canonical_name, species_by_id
 from species_mcp.services.names import name_by_id
 from species_mcp.services.paging import Page, Window
+from species_mcp.services.red_list import coverage, sync_log
 from species_mcp.services.search import Filters, select_species, summary
 from species_mcp.services.statistics import statistics
-from species_mcp.store.tables import NAME_KINDS, NameKind
+from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, NameKind
 
 _VARIABLE = re.compile(r"\{(\w+)\}")
-_PATH_KINDS = {"type": kinds.SPECIES_TYPE, "class": kinds.text(limits.CLASS_CHARACTERS)}
+_PATH_KINDS = {
+    "type": kinds.SPECIES_TYPE,
+    "class": kinds.text(limits.CLASS_CHARACTERS),
+    "category": kinds.choice(IUCN_CATEGORIES),
+}
 _QUERY_KINDS = {"limit": kinds.integer(1, limits.RESOURCE_ROWS), "offset": kinds.integer(0, limits.LARGEST_ID // 2)}
 
 
@@ -67,6 +72,20 @@ class Viewed(TypedDict):
 
 def _species(request: Request, **filters: Any) -> Page[Any]:
     return request.window.cut(select_species(request.catalogue, Filters(**filters)), summary)
+
+
+def _unassessed(request: Request) -> Page[Any]:
+    everything = select_species(request.catalogue, Filters())
+    return request.window.cut([entry for entry in everything if not entry.iucn_category], summary)
+
+
+def _assessed(request: Request) -> Page[Any]:
+    found = select_species(request.catalogue, Filters(iucn_category=request.value))
+    return request.window.cut(found, lambda entry: {**summary(entry), "iucn_redlist_category": entry.iucn_category})
+
+
+def _sources(request: Request) -> Page[Any]:
+    return request.window.cut(list(request.catalogue.references.sources.values()), lambda source: source._asdict())
 
 
 def _name(kind: NameKind, request: Request) -> dict[str, Any]:
@@ -121,6 +140,16 @@ VIEWS = [
     ),
     View("species://statistics", "Counts, the most bred and the newest species", lambda r: statistics(r.catalogue)),
     View("species://classes", "Each type's classes", lambda request: Classes(request.catalogue).by_type()),
+    View("species://iucn/statistics", "Red List coverage", lambda request: coverage(request.catalogue)),
+    View("species://iucn/missing", "The species with no Red List category", _unassessed, is_list=True),
+    View("species://iucn/by-category/{category}", "The species of one Red List category", _assessed, is_list=True),
+    View(
+        "species://iucn/sync-log",
+        "Attempts to read the Red List, newest first",
+        lambda request: sync_log(request.catalogue, request.window),
+        is_list=True,
+    ),
+    View("species://references", "The loaded checklists and the authorities asked", _sources, is_list=True),
     View(
         "species://changes",
         "The latest changes, newest first",

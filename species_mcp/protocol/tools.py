@@ -42,13 +42,13 @@ class _Progress:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._loop = asyncio.get_running_loop()
-        self._next_report = 0.0
+        self._next_report, self._reported = 0.0, -1
         self.sending: list[Future[None]] = []
 
     def __call__(self, done: int, total: int | None) -> None:
         anyio.from_thread.check_cancelled()
-        if (now := time.monotonic()) >= self._next_report:
-            self._next_report = now + _SECONDS_BETWEEN_REPORTS
+        if done > self._reported and (now := time.monotonic()) >= self._next_report:
+            self._next_report, self._reported = now + _SECONDS_BETWEEN_REPORTS, done
             self.sending.append(
                 asyncio.run_coroutine_threadsafe(self._context.report_progress(done, total), self._loop)
             )
@@ -72,7 +72,7 @@ class CatalogueTool(Tool):
                 readOnlyHint=not writes,
                 destructiveHint=writes,
                 idempotentHint=not writes,
-                openWorldHint=False,
+                openWorldHint=any(operation.goes_online for operation in operations),
             ),
         )
         tool._dispatcher = dispatcher

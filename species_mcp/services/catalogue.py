@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TypedDict
 
 from species_mcp.index.catalogue_index import CatalogueIndex
@@ -10,6 +11,7 @@ from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames
 from species_mcp.services.flaws import flaws_in_names, split_submissions
+from species_mcp.services.references import References
 from species_mcp.store.database import Database
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
@@ -51,6 +53,10 @@ class Catalogue:
     @property
     def exact_names(self) -> ExactNames:
         return self.index.part(ExactNames)
+
+    @cached_property
+    def references(self) -> References:
+        return References(self.db)
 
     def warn(self, text: str) -> None:
         self.remarks.warnings.append(text)

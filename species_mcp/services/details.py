@@ -5,6 +5,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.name_rows import names_of
+from species_mcp.services.red_list import assessment_url
 from species_mcp.services.search import SpeciesSummary
 from species_mcp.services.submissions import SubmissionSummary, submissions_of, usage_of
 from species_mcp.store import layout
@@ -27,6 +28,7 @@ class SpeciesDetail(SpeciesSummary):
     iucn_population_trend: str | None
     iucn_taxon_id: int | None
     iucn_last_synced_at: str | None
+    iucn_redlist_url: NotRequired[str]
     external_references: list[str]
     image_links: list[str]
     common_names: list[CommonNameItem]
@@ -47,6 +49,8 @@ def species_detail(catalogue: Catalogue, species: Row, include: Collection[str] 
     detail |= {field: layout.links_of(catalogue.db, field, [species])[group_id] for field in layout.LINK_TABLES}
     detail |= {f"{kind.text}s": name_items(catalogue, kind, group_id) for kind in NAME_KINDS}
     detail |= {"submission_count": usage.total, "breeder_count": len(usage.breeders)}
+    if url := assessment_url(catalogue, species, detail["iucn_last_synced_at"]):
+        detail["iucn_redlist_url"] = url
     if "submissions" in include:
         detail["submissions"] = submissions_of(catalogue, group_id)
     return cast(SpeciesDetail, detail)

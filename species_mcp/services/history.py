@@ -23,13 +23,14 @@ from species_mcp.store.tables import (
     CLASSES,
     DISMISSALS,
     NAME_KINDS,
+    REPLACED_NAMES,
     SUBMISSIONS,
 )
 
 _C = CHANGES.c
 # Any other table may hold something about a member, so its rows are only counted.
 _SHOWN_TABLES = {*CATALOGUE_TABLES, *(table for table, _ in LINK_TABLES.values()), CLASSES.name, DISMISSALS.name}
-_BOOKKEEPING = {CHANGES.name}
+_BOOKKEEPING = {CHANGES.name, REPLACED_NAMES.name}
 _LATER_CHANGES = (
     select(_C.change_id)
     .distinct()

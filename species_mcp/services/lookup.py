@@ -8,9 +8,9 @@ from sqlalchemy import bindparam, select
 from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.index.entries import Entry
-from species_mcp.matching.resolver import Resolver
 from species_mcp.nomenclature.text import tidy
 from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.checked_resolver import CheckedResolver
 from species_mcp.store.schema import Row
 from species_mcp.store.tables import MERGED_SPECIES, SPECIES
 
@@ -94,5 +94,5 @@ def identify(catalogue: Catalogue, group_id: int | None, name: str | None, *, ca
 
 
 def similar_species(catalogue: Catalogue, text: str) -> list[Entry]:
-    resolution = Resolver(catalogue.index).resolve(text[: limits.NAME_CHARACTERS])
+    resolution = CheckedResolver(catalogue).resolve(text[: limits.NAME_CHARACTERS])
     return [candidate.entry for candidate in resolution.candidates]

@@ -14,7 +14,7 @@ from species_mcp.services.submissions import usage_of
 from species_mcp.store import layout
 from species_mcp.store.references import fold_into
 from species_mcp.store.schema import Row
-from species_mcp.store.tables import COMMON, MERGED_SPECIES, SCIENTIFIC, SPECIES, NameKind
+from species_mcp.store.tables import COMMON, MERGED_SPECIES, REPLACED_NAMES, SCIENTIFIC, SPECIES, NameKind
 
 _COMPARED = (
     *("species_type", "program_class", "base_points"),
@@ -64,6 +64,7 @@ def merge(editor: Editor, survivor: Row, defunct: Row, *, force: bool) -> Merged
     dropped += fold_into(editor.db, SPECIES.name, defunct, survivor)
     _fill_empty_fields(editor, survivor, defunct)
     editor.db.insert(MERGED_SPECIES.name, {"defunct_group_id": defunct_id, "group_id": survivor_id})
+    editor.db.insert(REPLACED_NAMES.name, {"group_id": survivor_id, "name": defunct_name})
 
     for found in differences:
         editor.warn(f"{found['field']} differed: kept {found['kept']}, dropped {found['dropped']}.")

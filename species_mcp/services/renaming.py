@@ -10,7 +10,7 @@ from species_mcp.services.species import require_unused
 from species_mcp.services.submissions import usage_of
 from species_mcp.store.references import fold_into
 from species_mcp.store.schema import Row
-from species_mcp.store.tables import SCIENTIFIC, SPECIES
+from species_mcp.store.tables import REPLACED_NAMES, SCIENTIFIC, SPECIES
 
 
 class Renamed(Written):
@@ -30,6 +30,8 @@ def rename(editor: Editor, species: Row, genus: str | None, epithet: str | None,
         warn_if_shared(editor, group_id, new_name)
         warn_of_genus_change(editor, species, genus)
         editor.db.update(SPECIES.name, species, {"canonical_genus": genus, "canonical_species_name": epithet})
+        if is_another_name:
+            editor.db.insert(REPLACED_NAMES.name, {"group_id": group_id, "name": old_name})
         if is_another_name and keep_synonym:
             ensure_name(editor, SCIENTIFIC, group_id, old_name)
         variant = ensure_name(editor, SCIENTIFIC, group_id, new_name)

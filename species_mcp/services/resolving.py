@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NotRequired, TypedDict
 
 from species_mcp.matching.candidates import Candidate
-from species_mcp.matching.resolver import STATUSES, Resolution, Resolver
+from species_mcp.matching.resolver import STATUSES, Resolution
 from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.checked_resolver import CheckedResolver
 
 
 class CandidateItem(TypedDict):
@@ -15,6 +16,11 @@ class CandidateItem(TypedDict):
     matched_name: str
     confidence: float
     reason: str
+
+
+class Reference(TypedDict):
+    accepted_name: str
+    source: str
 
 
 class ResolvedName(TypedDict):
@@ -28,6 +34,7 @@ class ResolvedName(TypedDict):
     reason: NotRequired[str]
     genus: NotRequired[str]
     candidates: list[CandidateItem]
+    reference: NotRequired[Reference]
 
 
 class ResolvedNames(TypedDict):
@@ -38,13 +45,19 @@ class ResolvedNames(TypedDict):
 def resolve_names(
     catalogue: Catalogue, names: Sequence[str], species_type: str | None, progress: Callable[[int, int], None]
 ) -> ResolvedNames:
-    resolver = Resolver(catalogue.index, species_type)
+    resolver = CheckedResolver(catalogue, species_type)
     answers: dict[str, ResolvedName] = {}
     for done, name in enumerate(names):
         if done % 100 == 99:
             progress(done, len(names))
         if name not in answers:
-            answers[name] = _answer(name, resolver.resolve(name))
+            resolution = resolver.resolve(name)
+            answers[name] = _answer(name, resolution)
+            if resolution.reference:
+                answers[name]["reference"] = {
+                    "accepted_name": resolution.reference[0],
+                    "source": resolution.reference[1],
+                }
     results = [answers[name] for name in names]
     counts = Counter(result["status"] for result in results)
     return {"summary": {status: counts[status] for status in STATUSES}, "results": results}

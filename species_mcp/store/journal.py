@@ -17,6 +17,11 @@ _STEPS = (
     .order_by(CHANGE_STEPS.c.step_id)
 )
 _SPECIES = select(CHANGED_SPECIES.c.group_id).where(CHANGED_SPECIES.c.change_id == bindparam("change_id"))
+_RESTATE = (
+    CHANGES.update()
+    .where(CHANGES.c.change_id == bindparam("id"))
+    .values(summary=bindparam("new_summary"), flaws=bindparam("new_flaws"))
+)
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -25,16 +30,30 @@ def timestamp(moment: datetime | None = None) -> str:
 
 
 def record(work: UnitOfWork, *, actor: str, operation: str, reason: str | None, summary: str) -> int:
-    shape = work.schema.tables[CHANGES.name]
-    columns = ("at", "actor", "operation", "reason", "summary", "flaws")
-    values = (timestamp(), actor, operation, reason, summary, json.dumps(sorted(work.flaws)))
-    (change,) = work.engine.insert_returning(shape, columns, [values])
-    change_id = int(change[shape.columns.index("change_id")])
+    values = {"at": timestamp(), "actor": actor, "operation": operation, "reason": reason, "summary": summary}
+    change_id = int(
+        work.insert_bookkeeping(CHANGES.name, values | {"flaws": json.dumps(sorted(work.flaws))})["change_id"]
+    )
+    _store_steps(work, change_id, work.species)
+    return change_id
+
+
+def extend(work: UnitOfWork, change_id: int, summary: str) -> bool:
+    """Add to a change that commits in steps, so that one undo reverses them all. False if it has been undone."""
+    change = work.row(CHANGES.name, {"change_id": change_id})
+    if change is None or change["undone"]:
+        return False
+    flaws = json.dumps(sorted(work.flaws.union(json.loads(change["flaws"]))))
+    work.unjournalled(_RESTATE, id=change_id, new_summary=summary, new_flaws=flaws)
+    _store_steps(work, change_id, work.species - species_of(work, change_id))
+    return True
+
+
+def _store_steps(work: UnitOfWork, change_id: int, new_species: set[int]) -> None:
     steps = [(change_id, text) for step in work.steps for text in step.encode()]
     work.insert_unjournalled(CHANGE_STEPS.name, ("change_id", "step"), steps)
-    species = [(change_id, group_id) for group_id in sorted(work.species)]
+    species = [(change_id, group_id) for group_id in sorted(new_species)]
     work.insert_unjournalled(CHANGED_SPECIES.name, ("change_id", "group_id"), species)
-    return change_id
 
 
 def steps_of(session: Session, change_id: int) -> list[Step]:

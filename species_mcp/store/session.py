@@ -71,6 +71,11 @@ class Session:
             return self._select(table, condition, [self.engine.list_parameter([values[0] for values in wanted])])
         return [row for values in wanted for row in self.rows(table, dict(zip(columns, values, strict=True)))]
 
+    def filled(self, table: str, key: str, column: str) -> list[Values]:
+        """The key and the value of each row that has one in this column."""
+        table, key, column = map(self.engine.quote, (table, key, column))
+        return list(self.engine.connection.execute(f"SELECT {key}, {column} FROM {table} WHERE {column} IS NOT NULL"))
+
     def rows_without_parent(self, table: str, parent: str) -> list[Row]:
         """Whole rows that refer to a row of the parent table that is not there."""
         quote, conditions = self.engine.quote, []

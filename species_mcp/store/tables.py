@@ -165,6 +165,61 @@ class Dismissal(Record, table=True):
     suggestion_key: str = Field(sa_column=Column(Text, nullable=False, unique=True))
 
 
+class ReplacedName(Record, table=True):
+    """A canonical name that a curator gave up, so that no older source brings it back."""
+
+    __tablename__ = "mcp_replaced_name"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = _id()
+    group_id: int = _reference("species_name_group.group_id")
+    name: str = _text()
+
+
+class ReferenceSource(Record, table=True):
+    __tablename__ = "mcp_reference_source"
+    __table_args__ = NEVER_REUSE_IDS
+
+    source_id: int = _id()
+    label: str = _text()
+    kind: str = _text()
+    # Only a source that is `visible` is read; the others are `loading` or `retired`.
+    state: str = _text()
+    published: str | None = _text(optional=True)
+    loaded_at: str = _text()
+
+
+class ReferenceName(Record, table=True):
+    __tablename__ = "mcp_reference_name"
+
+    id: int = _id()
+    source_id: int = _number(index=True)
+    name_key: str = _text(index=True)
+    name: str = _text()
+    status: str = _text()
+    accepted_key: str | None = _text(optional=True, index=True)
+    accepted_name: str | None = _text(optional=True)
+    kingdom: str | None = _text(optional=True)
+    family: str | None = _text(optional=True)
+    checked_at: str | None = _text(optional=True)
+
+
+class SyncAttempt(Record, table=True):
+    """Has no foreign key: having been looked up must not keep a species from being deleted or undone."""
+
+    __tablename__ = "mcp_sync_attempt"
+
+    id: int = _id()
+    source: str = _text()
+    group_id: int = _number(index=True)
+    name: str = _text()
+    at: str = _text()
+    status: str = _text()
+    category: str | None = _text(optional=True)
+    url: str | None = _text(optional=True)
+    detail: str | None = _text(optional=True)
+
+
 class Marker(Record, table=True):
     """A fact about the database itself."""
 
@@ -187,6 +242,10 @@ CHANGED_SPECIES = _table(ChangedSpecies)
 MERGED_SPECIES = _table(MergedSpecies)
 CLASSES = _table(ProgramClass)
 DISMISSALS = _table(Dismissal)
+REPLACED_NAMES = _table(ReplacedName)
+REFERENCE_SOURCES = _table(ReferenceSource)
+REFERENCE_NAMES = _table(ReferenceName)
+SYNC_ATTEMPTS = _table(SyncAttempt)
 MARKERS = _table(Marker)
 
 CATALOGUE_TABLES = (SPECIES.name, COMMON_NAMES.name, SCIENTIFIC_NAMES.name)

@@ -109,6 +109,12 @@ class UnitOfWork(Session):
         """Write bookkeeping that is no change to the catalogue. Returns the number of rows."""
         return int(self._execute(statement, values).rowcount)
 
+    def insert_bookkeeping(self, table: str, values: Mapping[str, Any]) -> Row:
+        """One unjournalled row, returned with its id."""
+        shape = self.schema.tables[table]
+        (row,) = self.engine.insert_returning(shape, tuple(values), [tuple(values.values())])
+        return dict(zip(shape.columns, row, strict=True))
+
     def insert_unjournalled(self, table: str, columns: Sequence[str], rows: Sequence[Values]) -> None:
         self.engine.execute_many(self.engine.insert_sql(table, columns), rows)
 

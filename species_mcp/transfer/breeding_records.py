@@ -10,9 +10,9 @@ from sqlalchemy import select
 
 from species_mcp.errors import Forbidden, quoted
 from species_mcp.index.entries import Entry
-from species_mcp.matching.resolver import Resolver
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.services.catalogue import Catalogue, Editor
+from species_mcp.services.checked_resolver import CheckedResolver
 from species_mcp.services.name_rows import ensure_name, equal_names
 from species_mcp.services.submissions import identify_submission
 from species_mcp.store.journal import timestamp
@@ -45,12 +45,13 @@ _COLUMNS = (
     *("member_id", "member_name", "species_type", "species_class", "species_latin_name", "species_common_name"),
     *("submitted_on", "approved_on", "points", SCIENTIFIC.id, COMMON.id),
 )
-_VERDICTS = dict.fromkeys(("approved", "accepted", "awarded", "verified"), True)
+_VERDICTS = dict.fromkeys(("approved", "accepted", "awarded", "verified", "complete", "completed"), True)
 _VERDICTS |= dict.fromkeys(("pending", "submitted", "denied", "rejected", "draft"), False)
 
 
 class BreedingRecord(NamedTuple):
     place: Place
+    member_id: int
     member: str
     latin: str
     common: str
@@ -76,17 +77,32 @@ def record_readers(records: Sequence[Record], chosen_order: str | None) -> Reade
 
     def approval(cell: str) -> bool | str:
         try:
-            return _VERDICTS[cell.lower()] if cell.lower() in _VERDICTS else cells.flag(cell)
+            return _status(cell)
         except ValueError:
             return read_date(cell, order)
 
     return {
         **SHARED_READERS,
-        **dict.fromkeys(("member", "first_name", "last_name", "common_name"), cells.text),
+        **dict.fromkeys(("member", "member_number", "first_name", "last_name", "common_name"), cells.text),
+        **dict.fromkeys(("year", "month", "day"), cells.text),
         "date": cells.remembered(partial(read_date, order=order)),
         "approved": cells.remembered(approval),
+        "status": cells.remembered(_status),
         "points": cells.remembered(partial(cells.points, lowest=0)),
     }
+
+
+def _status(cell: str) -> bool:
+    try:
+        return _VERDICTS[cell.lower()] if cell.lower() in _VERDICTS else cells.flag(cell)
+    except ValueError:
+        raise ValueError("is not a status, such as approved, pending or rejected") from None
+
+
+def _date_in_parts(values: Mapping[str, Any]) -> str | None:
+    year, month, day = (values.get(part, "") for part in ("year", "month", "day"))
+    written = f"{day} {month} {year}" if month.isalpha() else "-".join(filter(None, (year, month, day)))
+    return read_date(written.strip(), "dmy") if year else None
 
 
 def read_breeding_records(
@@ -97,19 +113,29 @@ def read_breeding_records(
         values, faults = read_values(record, readers)
         values = {**defaults, **record.section, **values}
         latin, common = scientific_name(values), values.get("common_name", "")
-        member = values.get("member") or " ".join(filter(None, map(values.get, ("first_name", "last_name"))))
+        name = " ".join(filter(None, (values.get("first_name"), values.get("last_name") or values.get("member"))))
+        member = values.get("member_number") or name
         faults += [f"it has no {what}" for what, text in (("member", member), ("species", latin or common)) if not text]
+        try:
+            day = values.get("date") or _date_in_parts(values)
+        except ValueError as error:
+            faults.append(f"its year, month and day: that {error}")
         if faults:
             report.reject(record.place, "; ".join(faults))
             continue
         # In a list of awards every row is approved, unless the list has a column that says which are.
-        verdict = values.get("approved", not record.layout.has("approved"))
-        day = values.get("date") or (verdict if isinstance(verdict, str) else None)
+        is_judged = record.layout.has("approved") or record.layout.has("status")
+        verdict = values.get("status", True) and values.get("approved", values.get("status", not is_judged))
+        day = day or (verdict if isinstance(verdict, str) else None)
         submitted_on = day and f"{day}T00:00:00.000Z"
         approved_on = (
             f"{verdict}T00:00:00.000Z" if isinstance(verdict, str) else (submitted_on or now) if verdict else None
         )
-        found.append(BreedingRecord(record.place, member, latin, common, submitted_on, approved_on, values))
+        found.append(
+            BreedingRecord(
+                record.place, member_number(member), name or member, latin, common, submitted_on, approved_on, values
+            )
+        )
     return found
 
 
@@ -123,7 +149,7 @@ def identify_records(
         key = record.latin, record.common, record.values.get("species_type")
         if key not in verdicts:
             progress(done)
-            entry, is_safe, why = identify_submission(Resolver(catalogue.index, key[2]), record.latin, record.common)
+            entry, is_safe, why = identify_submission(CheckedResolver(catalogue, key[2]), record.latin, record.common)
             verdicts[key], typed = entry if is_safe else None, record.latin or record.common
             if not (entry and is_safe):
                 report.note("not_matched", record.place, f"{typed}: {why}")
@@ -151,7 +177,7 @@ def store_records(editor: Editor, records: Sequence[BreedingRecord], report: Rep
 
     new, approvals = [], {}
     for record in records:
-        member_id, entry, points = member_number(record.member), record.entry, record.values.get("points")
+        member_id, entry, points = record.member_id, record.entry, record.values.get("points")
         held, typed = stored[member_id, record.submitted_on], (squash(record.latin), squash(record.common))
         # Each stored row answers for one row of the file, so two spawnings on one day stay two.
         twins = [each for each in held if each[0] == typed or (entry and entry.group_id in each[1])]

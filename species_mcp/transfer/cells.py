@@ -13,7 +13,7 @@ from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.red_list import category_named
 from species_mcp.nomenclature.text import fold, is_storable, tidy
 from species_mcp.nomenclature.urls import web_address
-from species_mcp.services.classes import Classes
+from species_mcp.services.classes import Classes, class_key
 from species_mcp.store.tables import IUCN_CATEGORIES, IUCN_TRENDS, SPECIES_TYPES
 
 # Ways of leaving a cell empty.
@@ -21,6 +21,7 @@ BLANKS = frozenset(
     {"", "-", "--", "–", "—", "n/a", "N/A", "n.a.", "NA", "#N/A", "null", "NULL", "None", "none", "NaN", "nan"}
 )
 
+_DITTO = frozenset({'"', '""', "''", "”", "“", "〃", "ditto", "Ditto", "DITTO", "do.", "same", "Same"})
 _YES = ("true", "yes", "y", "t", "x", "1", "1.0", "✓", "✔", "✔️", "✅", "☑", "√", "cares", "checked", "wahr", "vrai")
 _NO = ("false", "no", "n", "f", "0", "0.0", "✗", "✘", "❌", "☐", "unchecked", "falsch", "faux")
 _FLAGS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
@@ -42,6 +43,8 @@ def text(cell: Any, longest: int = limits.NAME_CHARACTERS) -> str:
     tidied = tidy(cell)
     if len(tidied) > longest:
         raise ValueError(f"is longer than {longest:,} characters")
+    if tidied in _DITTO:
+        raise ValueError("is a ditto mark; write the value out")
     if not (tidied.isprintable() or is_storable(tidied)):
         raise ValueError("holds a control character")
     return tidied
@@ -62,7 +65,7 @@ def flag(cell: str) -> bool:
 
 
 def points(cell: str, lowest: int = 1) -> int:
-    found = _POINTS.fullmatch(str(float(cell)) if _EXPONENT.fullmatch(cell.lower()) else fold(cell))
+    found = _POINTS.fullmatch(str(float(cell)) if _EXPONENT.fullmatch(cell.lower()) else cell.lower())
     if found is None or not lowest <= int(found[1]) <= limits.MOST_POINTS:
         raise ValueError(f"is not a whole number from {lowest} to {limits.MOST_POINTS:,}")
     return int(found[1])
@@ -74,7 +77,7 @@ def type_named(cell: str) -> str | None:
 
 def species_type(cell: str) -> str:
     if (found := type_named(cell)) is None:
-        raise ValueError(f"is not one of {', '.join(SPECIES_TYPES)}")
+        raise ValueError(f"is not one of {', '.join(SPECIES_TYPES)} (`columns` can give the column another meaning)")
     return found
 
 
@@ -147,3 +150,8 @@ def remembered(read: Callable[[str], Any]) -> Callable[[Any], Any]:
     """For a column of few distinct values."""
     known = lru_cache(maxsize=1024)(lambda cell: read(text(cell)))
     return lambda cell: known(cell) if isinstance(cell, str) else text(cell)
+
+
+def covers(name: str, program_class: str) -> bool:
+    """True for the class itself, and for "Cichlids" and each "Cichlids - …"."""
+    return f"{class_key(program_class)} - ".startswith((f"{class_key(name)} - ", f"{class_key(name)}s - "))

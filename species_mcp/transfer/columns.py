@@ -52,13 +52,17 @@ VOCABULARIES = {
     | {
         NAME: _SHARED_WORDS[NAME].replace(" name, name,", " name,"),
         "common_name": f"{_COMMON}, species common name",
-        "member": "member name, breeder, breeder name, grower, submitted by, hobbyist, bred by "
-        "/ name, member id, member no, member number",
+        "member": "member name, breeder, breeder name, grower, submitted by, hobbyist, bred by / name",
+        "member_number": "member id, member no, membership number, membership no",
         "first_name": "given name, forename",
         "last_name": "surname, family name",
         "date": "date submitted, submitted, submitted on, submission date, date bred, spawn date, date spawned, "
-        "spawned, breeding date / when, year",
-        "approved": "approved on, date approved, approval date, date awarded, award date / status",
+        "spawned, breeding date / when",
+        "year": "yr",
+        "month": "mon",
+        "day": "day of month",
+        "status": "state, result",
+        "approved": "approved on, date approved, approval date, date awarded, award date",
         "points": f"{_POINTS}, points awarded, base points / value, score",
     },
 }
@@ -77,8 +81,12 @@ class Layout:
     def width(self) -> int:
         return max(len(self.headers), *(place + 1 for _, place in self.places))
 
+    @cached_property
+    def places_of(self) -> dict[str, list[int]]:
+        return {field: [place for own, place in self.places if own == field] for field, _ in self.places}
+
     def has(self, field: str) -> bool:
-        return any(field == own for own, _ in self.places)
+        return field in self.places_of
 
     def label(self, place: int) -> str:
         return self.headers[place] if place < len(self.headers) and self.headers[place] else f"column {place + 1}"
@@ -177,5 +185,7 @@ def _best(field: str, rivals: list[tuple[int, int]], headers: tuple[str, ...]) -
     # In JSON, one key may be spelt in several ways; a row that fills both is caught when it is read.
     if len(best) > 1 and (len(set(map(squash, names))) > 1 or len(set(names)) == 1):
         listed = " and ".join(f"{quoted(name)} (column {place + 1})" for name, place in zip(names, best, strict=True))
-        raise Invalid.field("columns", f"{listed} could each be {field}", f'one chosen: {{"{best[0] + 1}": "{field}"}}')
+        raise Invalid.field(
+            "columns", f"{listed} could each be {field}", f'the right one by its number: {{"N": "{field}"}}'
+        )
     return best

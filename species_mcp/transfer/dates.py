@@ -12,6 +12,7 @@ DATE_ORDERS = ("dmy", "mdy")
 _TIME = re.compile(r"[T ,]{1,3}\d{1,2}:\d\d.*", re.IGNORECASE)
 _NUMERIC = re.compile(r"(\d{1,2})[./ -]+(\d{1,2})[./ -]+(\d{4}|\d\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[./ -]+(\d{1,2})(?:[./ -]+(\d{1,2}))?)?|(\d{4})(\d\d)(\d\d)")
+_MONTH_AND_YEAR = re.compile(r"(\d{1,2})[./ -](\d{4})")
 _SERIAL = re.compile(r"[2-5]\d{4}(?:\.\d+)?")
 _MONTHS = [
     "january",
@@ -66,6 +67,8 @@ def _day(text: str, order: str) -> date:
     if found := _YEAR_FIRST.fullmatch(text):
         year, month, day = [*filter(None, found.groups()), "1", "1"][:3]
         return date(int(year), int(month), int(day))
+    if found := _MONTH_AND_YEAR.fullmatch(text):
+        return date(int(found[2]), int(found[1]), 1)
     if _SERIAL.fullmatch(text):
         return _EXCEL_EPOCH + timedelta(days=int(float(text)))
     weekdays = [name.lower() for name in calendar.day_name]
@@ -73,7 +76,7 @@ def _day(text: str, order: str) -> date:
     (word,), numbers = words, sorted(re.findall(r"\d{1,9}", text), key=len)
     (number,) = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(word)]
     # "Mar-21" may be a day or a year.
-    if len(numbers) not in (1, 2) or len(numbers[-1]) not in (4, 2 * len(numbers) - 2):
+    if len(numbers) not in (1, 2) or len(numbers[-1]) not in (4, 2 if len(numbers) == 2 or "'" in text else 4):
         raise ValueError
     return date(_year(numbers[-1]), number, int(numbers[0]) if len(numbers) == 2 else 1)
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.latin_names import LatinNames
-from species_mcp.index.typed_names import reading_of
-from species_mcp.matching.candidates import Candidate
-from species_mcp.matching.resolver import Resolver
+from species_mcp.index.typed_names import reading_of, words_of
+from species_mcp.matching.candidates import RESEMBLES, Candidate
 from species_mcp.nomenclature.authors import without_authors
 from species_mcp.nomenclature.form import epithet_form, genus_form, split_scientific_name
 from species_mcp.nomenclature.garbling import repair
@@ -18,11 +17,12 @@ from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.text import squash
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.checked_resolver import CheckedResolver
 from species_mcp.services.lookup import listed
 from species_mcp.transfer.species_rows import Style
 
-# Above what the same epithet under an unrelated genus gets.
-_RESEMBLES = 0.705
+_CATCH_ALLS = frozenset({"all", "any", "other", "others", "misc", "unlisted", "except", "varieties"})
+_MORE_THAN_A_NAME = re.compile(r" - |\.\.|^\w+ ?/|\(\w\)| pts?\b| points\b")
 _TWO_NAMES = re.compile(r"([^()]+) \(([^()]+)\)")
 
 
@@ -38,7 +38,8 @@ class Identifier:
         index = catalogue.index
         self._is_empty = not index.entries
         self._exact, self._latin = index.part(ExactNames), index.part(LatinNames)
-        self._resolver = cache(lambda species_type: Resolver(index, species_type))
+        self._resolver = cache(lambda species_type: CheckedResolver(catalogue, species_type))
+        self._references = catalogue.references
         self._is_like_a_genus = cache(lambda genus: bool(self._latin.near_genera(genus)))
 
     def exactly(self, name: str) -> Entry | None:
@@ -46,10 +47,9 @@ class Identifier:
         return next((entry for entry in holders if entry.name == name), holders[0]) if holders else None
 
     def safely(self, name: str, species_type: str | None) -> Finding:
-        if self._is_empty or self._is_unlike_anything(name):
+        if self._is_empty or (self._is_unlike_anything(name) and not self._references.opinions(name, species_type)):
             return Finding()
-        resolver: Resolver = self._resolver(species_type)
-        status, candidates = resolver.resolve(name)[:2]
+        status, candidates = self._resolver(species_type).resolve(name)[:2]
         if status == "matched" and not _is_only_part_of(name, candidates[0]):
             return Finding(candidates[0].entry, candidates[0].reason or "the same name, authors and marks aside")
         if status in ("genus_only", "none"):
@@ -57,7 +57,7 @@ class Identifier:
         holders = [each.entry for each in candidates if squash(each.matched_name) == squash(name)]
         if len(holders) > 1:
             return Finding(reason=listed(holders), is_ambiguous=True)
-        return Finding(reason=listed([each.entry for each in candidates if each.confidence >= _RESEMBLES]))
+        return Finding(reason=listed([each.entry for each in candidates if each.confidence >= RESEMBLES]))
 
     def _is_unlike_anything(self, name: str) -> bool:
         """Spares a large list of new species nearly all of the matcher's work."""
@@ -77,7 +77,9 @@ def _is_only_part_of(name: str, found: Candidate) -> bool:
         for part in parsed.parts or [parsed.whole]
         if part.epithet and known.epithet and part.epithet[:3] == known.epithet[:3]
     ]
-    return any(len(part.rest) > len(known.rest) for part in latin)
+    own_words = {word for each in found.entry.all_names for word in words_of(each)} | ENGLISH_WORDS
+    has_locality = any(own_words.isdisjoint(part.words) for part in parsed.parts[1:] if part not in latin)
+    return has_locality or any(len(part.rest) > len(known.rest) for part in latin)
 
 
 def new_name(typed: str, style: Style) -> tuple[str, str, list[str]]:
@@ -95,10 +97,8 @@ def new_name(typed: str, style: Style) -> tuple[str, str, list[str]]:
     genus, epithet = split_scientific_name(
         name.capitalize() if name.isupper() and name.replace(" ", "").isalpha() else name
     )
-    if not style.is_own and not ENGLISH_WORDS.isdisjoint((genus.lower(), epithet.lower())):
-        raise ValueError("reads as a common name, not a scientific one")
-    if epithet.lower().rstrip(".") in ("sp", "spp") and not style.is_own:
-        raise ValueError("names only a genus")
+    if not style.is_own:
+        _require_latin(genus.lower(), epithet.lower())
     if not squash(genus).isascii():
         raise ValueError("is not in Latin letters")
     try:
@@ -121,3 +121,20 @@ def _is_latin(text: str) -> bool:
         and words[1].islower()
         and ENGLISH_WORDS.isdisjoint(map(str.lower, words[:2]))
     )
+
+
+def _require_latin(genus: str, epithet: str) -> None:
+    if not ENGLISH_WORDS.isdisjoint((genus, epithet)):
+        raise ValueError("reads as a common name, not a scientific one")
+    if epithet.rstrip(".") in ("sp", "spp"):
+        raise ValueError("names only a genus")
+    if genus in _CATCH_ALLS or not _CATCH_ALLS.isdisjoint(re.findall("[a-z]+", epithet)):
+        raise ValueError("stands for several species")
+    if _MORE_THAN_A_NAME.search(epithet) or (not epithet.startswith("sp") and re.search(r" \d{1,2}$", epithet)):
+        raise ValueError("holds more than a name; give each thing a column of its own")
+    if (
+        genus.isascii()
+        and epithet.isalpha()
+        and not (looks_latin(genus) or looks_latin(epithet) or genus.endswith("u"))
+    ):
+        raise ValueError("does not read as Latin; if it is, add it with create")

@@ -47,7 +47,7 @@ def prepare_import(
             breeding.require_our_database(catalogue)
     report, headings = Report(), Headings(request.kind, request.columns)
     progress(0, None)
-    records = _records(request, headings, classes, report, remarks)
+    records = _records(library, request, headings, classes, report, remarks)
     total = len(records)
 
     def matched(done: int) -> None:
@@ -109,7 +109,9 @@ class _Prepared(Generic[P]):
         return self._report.answer(f"{self._request.kind} from {origin}", editor.remarks)
 
 
-def _records(request: Request, headings: Headings, classes: Classes, report: Report, remarks: Remarks) -> list[Record]:
+def _records(
+    library: Library, request: Request, headings: Headings, classes: Classes, report: Report, remarks: Remarks
+) -> list[Record]:
     source = request.source
     try:
         if isinstance(source, Path):
@@ -118,4 +120,9 @@ def _records(request: Request, headings: Headings, classes: Classes, report: Rep
             sheets = read_text(source, request.format, headings.score)
     except Unreadable as error:
         raise error.as_invalid("path" if isinstance(source, Path) else "content") from None
-    return RecordFinder(headings, classes, report).records(sheets, request.sheet)
+
+    def is_known(text: str) -> bool:
+        with library.reading() as catalogue:
+            return bool(catalogue.exact_names.any_name(text))
+
+    return RecordFinder(headings, classes, is_known, report).records(sheets, request.sheet)

@@ -9,10 +9,10 @@ from typing import Any
 from species_mcp.errors import Invalid, quoted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.spelling import root, sound
-from species_mcp.nomenclature.text import canonical_key, nearest
+from species_mcp.nomenclature.text import canonical_key, name_key, nearest
 from species_mcp.services.catalogue import Catalogue
-from species_mcp.services.classes import Classes, class_key
-from species_mcp.transfer.cells import class_named
+from species_mcp.services.classes import Classes
+from species_mcp.transfer.cells import class_named, covers
 from species_mcp.transfer.identifying import Finding, Identifier, new_name
 from species_mcp.transfer.report import Place, Report
 from species_mcp.transfer.species_rows import SpeciesRow
@@ -48,6 +48,8 @@ class Planner:
         self._mode, self._defaults, self._report = mode, defaults, report
         self._targets: dict[int | str, Target] = {}
         self._claimed: set[int] = set()
+        self._givers: dict[str, Place] = {}
+        self._key_of_row: dict[Place, int | str] = {}
         self._unmatched: list[tuple[bool, Place, str]] = []
         self._type_and_class = cache(self._read_type_and_class)
         if _CLASS in defaults and not self._covered(defaults[_CLASS]):
@@ -56,7 +58,10 @@ class Planner:
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> list[Target]:
         exact = [self._identifier.exactly(row.name) for row in rows]
         self._claimed = {entry.group_id for entry in exact if entry}
-        for done, (row, entry) in enumerate(zip(rows, exact, strict=True)):
+        # A name that another row gives to its species would match on a second import, so it must on the first.
+        self._givers = _givers(rows)
+        in_order = sorted(zip(rows, exact, strict=True), key=lambda pair: self._giver(pair[0]) is not None)
+        for done, (row, entry) in enumerate(in_order):
             if not done % 500:
                 progress(done)
             try:
@@ -80,7 +85,12 @@ class Planner:
             values.pop(_TYPE, None)
         typed = row.name or values["common_names"][0]
         found = Finding(entry) if entry else self._find(row, typed, values.get(_TYPE))
-        if self._mode == ("add_only" if found.entry else "update_only"):
+        if found.entry is None and (giver := self._giver(row)) in self._key_of_row:
+            assert giver is not None
+            target = self._targets[key := self._key_of_row[giver]]
+            self._add(key, target, row, values)
+            self._report.note("matched_inexactly", row.place, f"{typed} is {target.name}, as {giver} says")
+        elif self._mode == ("add_only" if found.entry else "update_only"):
             self._report.counts["skipped"] += 1
             if found.entry is None:
                 self._unmatched.append(
@@ -94,6 +104,10 @@ class Planner:
             self._add_new(row, typed, values, found)
         if found.entry and found.reason:
             self._report.note("matched_inexactly", row.place, f"{typed} is {found.entry.name}: {found.reason}")
+
+    def _giver(self, row: SpeciesRow) -> Place | None:
+        giver = self._givers.get(name_key(row.name)) if self._givers else None
+        return None if giver == row.place else giver
 
     def _find(self, row: SpeciesRow, typed: str, species_type: str | None) -> Finding:
         found = self._identifier.safely(typed, species_type)
@@ -138,10 +152,12 @@ class Planner:
                     self._report.caution(f"`defaults` replaced the {field} of", entry.name)
         target.rows.append(SpeciesRow(row.place, row.name, values, row.style))
         self._targets[key] = target
+        if self._givers:
+            self._key_of_row[row.place] = key
 
     def _settle_class(self, entry: Entry | None, values: dict[str, Any], *, may_be_new: bool) -> None:
         species_type, name = values.get(_TYPE), values.get(_CLASS)
-        if entry and name and species_type in (None, entry.species_type) and _covers(name, entry.program_class):
+        if entry and name and species_type in (None, entry.species_type) and covers(name, entry.program_class):
             values[_CLASS] = entry.program_class
         elif name:
             values.update(
@@ -165,7 +181,8 @@ class Planner:
                     raise BadRow(f"the class {spelled} does not tell its type; give species_type")
                 return {_TYPE: types[0], _CLASS: spelled}
         # A class such as "Cichlids" is settled later, by the genus.
-        if (is_new and self._covered(name)) or (may_be_new and given_type):
+        is_wide = any(covers(name, each) for each in self._classes.of(given_type))
+        if (is_new and is_wide) or (may_be_new and given_type):
             return {}
         try:
             self._classes.require(given_type, name)
@@ -176,7 +193,7 @@ class Planner:
         raise AssertionError(name)
 
     def _covered(self, name: str) -> list[str]:
-        return [each for each in self._classes.of(None) if _covers(name, each)] or list(
+        return [each for each in self._classes.of(None) if covers(name, each)] or list(
             filter(None, [class_named(self._classes, None, name)])
         )
 
@@ -207,7 +224,7 @@ class Planner:
             self._report.caution(f"The class {wide!r} is new here{f' (not {guess})' if guess else ''}, for", name)
             return
         fitting = [pair for pair in usual if given.get(_TYPE) in (None, pair[0])]
-        if len(fitting) == 1 and all(fitting[0]) and (not wide or _covers(wide, fitting[0][1])):
+        if len(fitting) == 1 and all(fitting[0]) and (not wide or covers(wide, fitting[0][1])):
             for row in target.rows:
                 row.values[_TYPE], row.values[_CLASS] = fitting[0]
             self._report.note("inferred", target.rows[0].place, f"{name} is in {fitting[0][1]}")
@@ -234,5 +251,12 @@ class Planner:
                     self._report.note("near_duplicates", target.rows[0].place, f"{target.name} is like {like}")
 
 
-def _covers(name: str, program_class: str) -> bool:
-    return f"{class_key(program_class)} - ".startswith((f"{class_key(name)} - ", f"{class_key(name)}s - "))
+def _givers(rows: Sequence[SpeciesRow]) -> dict[str, Place]:
+    """For each other name that the file gives to just one species, the row that does."""
+    givers: dict[str, dict[str, Place]] = defaultdict(dict)
+    for row in rows:
+        for name in () if row.style.is_own else (*row.values.get("synonyms", ()), *row.values.get("common_names", ())):
+            givers[name_key(name)].setdefault(name_key(row.name), row.place)
+    return {
+        key: next(iter(places.values())) for key, places in givers.items() if len(places) == 1 and key not in places
+    }

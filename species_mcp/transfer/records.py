@@ -1,9 +1,10 @@
 """Finding the records in sheets that also hold titles, headings, repeated headers, totals and notes."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from species_mcp import limits
 from species_mcp.errors import Invalid, quoted
 from species_mcp.files.sheets import Line, Sheet
 from species_mcp.nomenclature.form import is_scientific
@@ -11,21 +12,22 @@ from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.text import name_key, nearest
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.classes import Classes
-from species_mcp.transfer.cells import class_named, type_named
+from species_mcp.transfer.cells import BLANKS, class_named, covers, type_named
 from species_mcp.transfer.columns import EPITHET, GENUS, NAME, Headings, Layout, position_of
 from species_mcp.transfer.report import Place, Report
 
 EVERY_SHEET = "*"
 _HEADER_WITHIN = 100
 _NAMING = (NAME, GENUS, EPITHET, "common_names", "common_name")
-_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average)\b|.* total:?$", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$", re.IGNORECASE)
 _FOOTER = re.compile(
-    r"#|//|\W*$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
+    r"#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
     r"|generated|copyright|compiled|prepared|end|approved|see|please|continued)\b",
     re.IGNORECASE,
 )
+_SENTENCE_OR_COUNT = re.compile(r"(?:\S+ ){4,}\S+[.!]|[\d.,]+(?: (?:species|entries|rows|records)\b.*)?", re.DOTALL)
 _HEADING = re.compile(
-    r"\W*(?:(?:class|type|group|category)\b\s*\w{0,2}\s*[:.–—-]|\w{1,2}[.)] )?\W*(.*?)(?:\(\d+[^()]*\))?\W*",
+    r"\W*(?:(?:class|type|group|category)\b\s*\w{0,2}\s*[:.–—-]|\w{1,2} ?[.)–—-] )?\W*(.*?)(?:\(\d+[^()]*\))?\W*",
     re.I | re.S,
 )
 
@@ -39,7 +41,8 @@ class Record(NamedTuple):
 
 
 class RecordFinder:
-    def __init__(self, headings: Headings, classes: Classes, report: Report) -> None:
+    def __init__(self, headings: Headings, classes: Classes, is_known: Callable[[str], bool], report: Report) -> None:
+        self._is_known = is_known
         self._headings = headings
         self._classes = classes
         self._report = report
@@ -79,7 +82,8 @@ class RecordFinder:
         tables = [sheet for sheet in shown if self._header_of(sheet.lines) is not None] or shown[:1]
         if not tables:
             raise Invalid.field("rows", "the file has none", "a header and at least one row")
-        if len(tables) > 1 and wanted is None and not all(self._is_a_part(sheet, tables) for sheet in tables):
+        # Sheets named after classes are parts of one list. Any others may be versions of it.
+        if len(tables) > 1 and wanted is None and not all(self._heading(sheet.name) for sheet in tables):
             listed = ", ".join(quoted(sheet.name) for sheet in tables[:40])
             raise Invalid.field(
                 "sheet", f"several sheets hold a table: {listed}", f"one of them, or {EVERY_SHEET} for all"
@@ -89,12 +93,6 @@ class RecordFinder:
                 why = "is hidden" if sheet.is_hidden else "has no column of names"
                 self._report.caution("Sheets that were not read", f"{quoted(sheet.name)} {why}")
         return tables
-
-    def _is_a_part(self, sheet: Sheet, tables: Sequence[Sheet]) -> bool:
-        """Sheets named after classes are parts of one list. Any others may be versions of it."""
-        return (
-            bool(self._heading(sheet.name)) or sum(bool(self._heading(each.name)) for each in tables) > len(tables) / 2
-        )
 
     def _header_of(self, lines: Sequence[Line]) -> int | None:
         top = [cells for _, cells in lines[:_HEADER_WITHIN]]
@@ -123,23 +121,31 @@ class RecordFinder:
                 and any(isinstance(cell, str) and _reads_as_name(cell) for cell in filled)
             ):
                 self._report.note("ignored_rows", Place(number, label), "it is above the header")
+        lone = (cell for _, cells in sheet.lines[start:] if sum(map(bool, cells)) == 1 for cell in cells if cell)
+        has_class_headings = "program_class" in section or any("program_class" in self._heading(cell) for cell in lone)
         for number, cells in sheet.lines[start:]:
             filled, place = [cell for cell in cells if cell], Place(number, label)
             first = filled[0] if isinstance(filled[0], str) else ""
             if sheet.is_all_records:
                 yield Record(place, cells, layout, section)
-            elif len(filled) == 1 and (heading := self._heading(first)):
+            elif self._has_only_a_heading(filled, layout) and (heading := self._heading(first)):
                 section = heading if "species_type" in heading else {**section, **heading}
             elif self._headings.is_header_word(first) and self._is_header(cells, layout):
                 layout = self._headings.layout(cells)
                 self._describe(layout, [])
-            elif self._is_no_record(filled, first, layout):
+            elif _is_a_footer(cells, filled, layout):
+                self._report.note("ignored_rows", place, quoted(first, 60))
+            elif self._is_a_remark(filled, first, layout, has_class_headings):
                 # The rows under a heading that is no class must not inherit the class before it.
-                if "program_class" in section and _reads_as_heading(first):
-                    section = {**section, "program_class": first}
+                if has_class_headings and not _SENTENCE_OR_COUNT.fullmatch(first):
+                    section = {**section, "program_class": first[: limits.CLASS_CHARACTERS]}
                 self._report.note("ignored_rows", place, quoted(first, 60))
             else:
                 yield Record(place, cells, layout, section)
+
+    def _has_only_a_heading(self, filled: list[Any], layout: Layout) -> bool:
+        """A heading may have a count beside it, or stand in the first cell of a repeated header."""
+        return len(filled) == 1 or (len(filled) == 2 and str(filled[1]).isdigit()) or filled[-1] in layout.headers
 
     def _without_header(self, lines: Sequence[Line]) -> Layout:
         layout = self._headings.layout([])
@@ -170,15 +176,15 @@ class RecordFinder:
         is_another = known > max(1, len(words) / 2) and not any(_reads_as_name(str(cell)) for cell in words)
         return is_repeat or (is_another and any(map(self._headings.layout(cells).has, _NAMING)))
 
-    def _is_no_record(self, filled: list[Any], first: str, layout: Layout) -> bool:
-        """True for a total, a comment, a note, or a heading that names no class."""
+    def _is_a_remark(self, filled: list[Any], first: str, layout: Layout, has_class_headings: bool) -> bool:
+        """True for a note, or a heading that names no class."""
         if len(filled) > 1:
-            is_total = _TOTAL.match(first) and not any(_reads_as_name(str(cell)) for cell in filled[1:])
-            return bool(is_total) or (first.startswith("#") and not first[1:].isdigit())
-        if not first or _reads_as_name(first):
-            return bool(first and (_FOOTER.match(first) or _TOTAL.match(first)))
+            is_counted = has_class_headings and len(filled) == 2 and str(filled[1]).isdigit()
+            return is_counted and " " not in first and first.endswith(("s", "fish")) and not self._is_known(first)
+        if not first or _reads_as_name(first.strip("*†‡?! ")) or self._is_known(first):
+            return False
         # In a plain list of names, a short line is a name that someone should look at.
-        return not (len(layout.headers) <= 1 and _reads_as_heading(first))
+        return has_class_headings or len(layout.headers) > 1 or _SENTENCE_OR_COUNT.fullmatch(first) is not None
 
     def _heading(self, text: Any) -> dict[str, str]:
         found = _HEADING.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
@@ -187,6 +193,8 @@ class RecordFinder:
                 return {"program_class": program_class}
             if species_type := type_named(words):
                 return {"species_type": species_type}
+            if words and any(covers(words, name) for name in self._classes.of(None)):
+                return {"program_class": words}
         return {}
 
 
@@ -198,5 +206,9 @@ def _reads_as_name(text: str) -> bool:
     return is_plain or words[1].rstrip(".") in ("sp", "cf", "aff", "x") or all(map(looks_latin, words[:2]))
 
 
-def _reads_as_heading(text: str) -> bool:
-    return len(text.split()) <= 5 and not (_TOTAL.match(text) or _FOOTER.match(text) or text[:1].isdigit())
+def _is_a_footer(cells: list[Any], filled: list[Any], layout: Layout) -> bool:
+    """A total, a comment or a date of printing. A member called Page is none, since that row names a species."""
+    naming = (cells[place] for field in _NAMING for place in layout.places_of.get(field, ()) if place < len(cells))
+    name = next((cell for cell in naming if cell and (not isinstance(cell, str) or cell not in BLANKS)), "")
+    texts = [name] if isinstance(name, str) and name[:1].isalpha() else [filled[0], name]
+    return any(isinstance(text, str) and text and (_TOTAL.match(text) or _FOOTER.match(text)) for text in texts)

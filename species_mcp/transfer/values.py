@@ -52,6 +52,8 @@ def scientific_name(values: dict[str, Any]) -> str:
         first, _, rest = epithet.partition(" ")
         repeats_genus = rest and first.lower() in (genus.lower(), f"{genus[:1].lower()}.")
         name = f"{genus} {rest if repeats_genus else epithet}".strip()
+        # A row that leaves its genus to the one above must not make a genus of its epithet.
+        name = f"? {name}" if epithet and not genus and not epithet[0].isupper() else name
     return f"{name} {subspecies}" if name and subspecies and subspecies not in name.split()[2:] else name
 
 

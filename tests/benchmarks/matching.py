@@ -126,8 +126,12 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         misspellings(folder)
-        club = data.Direct(data.club_database(folder / "club.db"))
+        club = data.Direct(data.club_database(folder / "club.db"), data_dir=data.DATA)
         absent_fishes(matchers(club))
+        duplicates(club)
+        club.ok(CURATE, "load_checklist", path="fishbase/checklist.tsv.gz")
+        print("\nWith FishBase's checklist loaded:", end="")
+        absent_fishes({"species-mcp": matchers(club)["species-mcp"]})
         duplicates(club)
         audit_growth(folder)
 

@@ -1,0 +1,66 @@
+"""The World Register of Marine Species, which also holds FishBase's freshwater fishes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from species_mcp.authorities.answers import Id, Shape, Text, shaped
+from species_mcp.authorities.web import Outage, Service
+from species_mcp.nomenclature.authors import bare_name
+from species_mcp.nomenclature.reference import Usage, reference_key, status_named
+
+PAUSE_SECONDS = 0.3
+BATCH_SIZE = 25
+
+
+class _Record(Shape):
+    AphiaID: Id
+    scientificname: Text | None = None
+    status: Text | None = None
+    valid_AphiaID: Id | None = None
+    valid_name: Text | None = None
+    kingdom: Text | None = None
+    family: Text | None = None
+
+
+class _Records(Shape):
+    records: list[_Record | None] | None
+
+
+class WrongLength(Outage):
+    """A batch's answer cannot be paired with its names, so they must be asked for one by one."""
+
+
+def match(service: Service, names: Sequence[str]) -> list[list[Usage]]:
+    reply = service.get(
+        "AphiaRecordsByMatchNames", {"scientificnames[]": names, "marine_only": "false"}, expected=(200, 204)
+    )
+    if reply.status == 204:
+        return [[] for _ in names]
+    if not isinstance(reply.body, list) or len(reply.body) != len(names):
+        raise WrongLength("its answer did not have one list for each name", status=200)
+    return [_usages(name, records) for name, records in zip(names, reply.body, strict=True)]
+
+
+def _usages(name: str, body: Any) -> list[Usage]:
+    """Homonyms come as several records, and all are kept."""
+    exact, near = [], []
+    for record in filter(None, shaped(_Records, {"records": body}).records or ()):
+        found, valid = bare_name(record.scientificname or ""), bare_name(record.valid_name or "")
+        if record.status in ("deleted", "quarantined") or found.count(" ") < name.count(" ") or " " not in found:
+            continue
+        place = record.kingdom, record.family
+        if reference_key(found) != reference_key(name):
+            near.append(Usage(name, "misspelt", found, *place))
+        elif record.valid_AphiaID != record.AphiaID and reference_key(valid) == reference_key(name):
+            exact.append(Usage(name, "accepted", None, *place))
+        else:
+            is_moved = record.valid_AphiaID not in (None, record.AphiaID) and " " in valid
+            exact.append(
+                Usage(
+                    name,
+                    status_named(record.status or "?", has_other_name=is_moved),
+                    valid if is_moved else None,
+                    *place,
+                )
+            )
+    return exact or near[:3]
