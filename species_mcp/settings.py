@@ -16,6 +16,8 @@ class Settings(BaseSettings):
     db: str | None = None
     data_dir: Path | None = None
     bulk_per_minute: int = Field(default=limits.BULK_PER_MINUTE, ge=1)
+    research_fields: Path | None = None
+    lease_seconds: float = Field(default=limits.LEASE_SECONDS, gt=0, le=10**8)
     iucn_token: SecretStr | None = Field(default=None, validation_alias="IUCN_API_TOKEN")
     iucn_url: HttpUrl = HttpUrl("https://api.iucnredlist.org/api/v4")
     gbif_url: HttpUrl = HttpUrl("https://api.gbif.org")

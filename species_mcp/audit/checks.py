@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from species_mcp.audit import name_checks, record_checks, reference_checks, species_checks
 from species_mcp.audit.duplicates import duplicate_species
+from species_mcp.audit.insight_checks import insight_disagrees
 from species_mcp.audit.suggestions import CERTAINTIES, Suggestion
 from species_mcp.audit.survey import Survey
 from species_mcp.errors import NotFound, counted, quoted
@@ -32,6 +33,7 @@ CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
         reference_checks.unknown_name,
         name_checks.shared_name,
         name_checks.scientific_as_common,
+        insight_disagrees,
         species_checks.missing_points,
         reference_checks.missing_iucn,
     )

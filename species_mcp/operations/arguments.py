@@ -36,6 +36,11 @@ class Writing(Arguments):
     preview: Flag = about("Any write: run it, show the result, store nothing", False)
     reason: Text | None = about("Any write: why, for the history")
 
+    @property
+    def needs_index(self) -> bool:
+        """False spares a write the cost of noticing what other processes have written."""
+        return True
+
 
 class Paged(Arguments):
     limit: Limit = about("Default 100", limits.DEFAULT_PAGE)

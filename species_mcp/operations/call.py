@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 from species_mcp.files.paths import DataFolder
 from species_mcp.services.catalogue import Catalogue, Editor, Library, Remarks
-from species_mcp.settings import Settings
 from species_mcp.store import journal
 from species_mcp.store.tables import NAME_KINDS, SPECIES
 
@@ -35,12 +34,12 @@ class Caller:
 @dataclass
 class Call:
     library: Library
-    settings: Settings
     caller: Caller
     tool: str
     operation: str
     preview: bool = False
     reason: str | None = None
+    needs_index: bool = True
     remarks: Remarks = field(default_factory=Remarks)
     # `change_id`, once something has changed or would have.
     outcome: dict[str, int | None] = field(default_factory=dict)
@@ -51,7 +50,7 @@ class Call:
 
     @property
     def data_folder(self) -> DataFolder:
-        root = self.settings.data_dir
+        root = self.library.settings.data_dir
         if root is None and not self.caller.is_remote and Path.cwd() != Path.cwd().parent:
             root = Path.cwd()
         return DataFolder(root, self.library.database.engine.path)
@@ -61,7 +60,7 @@ class Call:
 
     def write(self, action: Callable[[Editor], R]) -> R:
         """Run the action as one change, which any later write of this call joins. A preview runs it and rolls back."""
-        with self.library.editing(self.remarks) as editor:
+        with self.library.editing(self.caller.name, self.remarks, needs_index=self.needs_index) as editor:
             result, work = action(editor), editor.db
             if self.preview:
                 _forget_new_ids(result, work.created)
@@ -72,7 +71,7 @@ class Call:
             if work.steps and not (earlier and journal.extend(work, earlier, result["message"])):
                 self.outcome["change_id"] = journal.record(
                     work,
-                    actor=self.caller.name,
+                    actor=editor.actor,
                     operation=self.operation,
                     reason=self.reason,
                     summary=result["message"],

@@ -14,6 +14,8 @@ def completions(catalogue: Catalogue, argument: str, typed: str) -> list[str]:
     if argument == "group_id" and typed.strip() and not typed.isdecimal():
         # Nobody remembers ids, so part of a name completes to them too.
         return [str(entry.group_id) for entry in select_species(catalogue, Filters(query=typed))]
+    if argument == "species":
+        return [entry.name for entry in select_species(catalogue, Filters(query=typed))]
     start = fold(typed)
     return [text for text in map(str, _choices(catalogue, argument)) if text.lower().startswith(start)]
 

@@ -14,6 +14,7 @@ from species_mcp.operations.parsing import find_operation, parse_arguments
 from species_mcp.operations.rate_limit import RateLimit
 from species_mcp.operations.registry import TOOLS
 from species_mcp.operations.table import Operation
+from species_mcp.research.fields import field_definitions
 from species_mcp.services.catalogue import Library, Remarks
 from species_mcp.services.classes import Classes
 from species_mcp.settings import Settings
@@ -35,7 +36,8 @@ class Dispatcher:
     def open(self) -> Library:
         with self._opening:
             if self._library is None:
-                library = Library(open_database(self.settings.location))
+                field_definitions(self.settings.research_fields)
+                library = Library(open_database(self.settings.location), self.settings)
                 if not self.settings.db:
                     load_starter_once(library)
                 self._library = library
@@ -56,10 +58,11 @@ class Dispatcher:
             return answer_of(failure.envelope(), may_cut=False)
 
     def _run(self, operation: Operation, sent: Mapping[str, Any], caller: Caller) -> Answer:
-        call = Call(self.open(), self.settings, caller, operation.tool, operation.name)
+        call = Call(self.open(), caller, operation.tool, operation.name)
         arguments = self._parse(operation, sent, call.remarks)
         if isinstance(arguments, Writing):
             call.preview, call.reason = arguments.preview, arguments.reason or None
+            call.needs_index = arguments.needs_index
         if operation.bulk(arguments):
             self._rate_limit.admit(caller.name)
         body = {"success": True, **operation.run(call, arguments), **call.outcome, **call.remarks.fields()}

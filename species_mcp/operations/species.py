@@ -80,7 +80,7 @@ def search(catalogue: Catalogue, arguments: Search) -> searching.SearchResult:
 
 
 class Get(OneSpecies):
-    include: Annotated[list[str], kinds.list_of(kinds.choice(["submissions"]), 10)] | None = None
+    include: Annotated[list[str], kinds.list_of(kinds.choice(["submissions", "insights"]), 10)] | None = None
 
 
 class Got(TypedDict):
@@ -176,15 +176,30 @@ def delete(editor: Editor, arguments: Delete) -> editing.Deleted:
     return editing.delete_species(editor, arguments.row(editor, canonical_only=True), force=arguments.force)
 
 
-class SetBasePoints(MaybeSpecies, Writing):
+class NarrowedSpecies(MaybeSpecies):
+    group_ids: Ids | None = None
+    species_type: SpeciesType | None = None
+    program_class: ClassName | None = None
+
+    def narrowed_ids(self, catalogue: Catalogue, *more_filters: str) -> list[int]:
+        """The species that the ids and every filter agree on."""
+        selections = [[row["group_id"] for row in species_by_ids(catalogue, self.group_ids)]] if self.group_ids else []
+        if (group_id := self.chosen_id(catalogue)) is not None:
+            selections.append([group_id])
+        if filters := self.given("species_type", "program_class", *more_filters):
+            selections.append(
+                [entry.group_id for entry in searching.select_species(catalogue, searching.Filters(**filters))]
+            )
+        common = set(selections[0]).intersection(*selections[1:])
+        return [group_id for group_id in selections[0] if group_id in common]
+
+
+class SetBasePoints(NarrowedSpecies, Writing):
     at_least_one: ClassVar[Groups] = (
         ("group_id", "group_ids", "species", "species_type", "program_class", "has_base_points"),
     )
 
     base_points: Points
-    group_ids: Ids | None = None
-    species_type: SpeciesType | None = None
-    program_class: ClassName | None = None
     has_base_points: Flag | None = None
 
     @property
@@ -200,15 +215,7 @@ class SetBasePoints(MaybeSpecies, Writing):
 )
 def set_base_points(editor: Editor, arguments: SetBasePoints) -> editing.PointsSet:
     """The ids and filters narrow each other. With `has_base_points=false` it fills only the empty values."""
-    selections = (
-        [[row["group_id"] for row in species_by_ids(editor, arguments.group_ids)]] if arguments.group_ids else []
-    )
-    if (group_id := arguments.chosen_id(editor)) is not None:
-        selections.append([group_id])
-    if filters := arguments.given("species_type", "program_class", "has_base_points"):
-        selections.append([entry.group_id for entry in searching.select_species(editor, searching.Filters(**filters))])
-    common = set(selections[0]).intersection(*selections[1:])
-    species = species_by_ids(editor, [group_id for group_id in selections[0] if group_id in common])
+    species = species_by_ids(editor, arguments.narrowed_ids(editor, "has_base_points"))
     return editing.set_base_points(editor, species, arguments.base_points, by_filter=arguments.by_filter)
 
 

@@ -103,7 +103,7 @@ def _runner(handler: Callable[..., Result], context: type) -> Callable[[Call, An
 SPECIES = Tool("manage_species", "Species", "Search, read, change, import and export the catalogue's species.")
 NAMES = Tool("manage_names", "Names", "Resolve typed names to species; list, add, correct, move and delete names.")
 CURATE = Tool(
-    "curate_taxonomy", "Taxonomy", "Rename and merge species, find and fix faults, see the history, and undo."
+    "curate_taxonomy", "Taxonomy", "Rename and merge species, find and fix faults, check sources, research, and undo."
 )
 TOOLS = {tool.name: tool for tool in (SPECIES, NAMES, CURATE)}
 

@@ -95,6 +95,8 @@ def export_file(call: Call, arguments: Export) -> Exported:
         if arguments.preview:
             return {**exported, "path": str(path), "preview": True}
         exporting.write_export(path, records, file_format)
+    if path.stat().st_size > limits.FILE_BYTES:
+        call.remarks.warnings.append("This file is larger than import takes. To bring it back, export it in parts.")
     return {**exported, "path": str(path)}
 
 

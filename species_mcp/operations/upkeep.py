@@ -131,5 +131,5 @@ def sync(call: Call, arguments: SyncArguments) -> Synced:
     from species_mcp.syncing.run import Sync
 
     return Sync(arguments.source, call.library, call.write, call.remarks).run(
-        entries, len(due), call.settings, call.caller.progress
+        entries, len(due), call.library.settings, call.caller.progress
     )

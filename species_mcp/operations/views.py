@@ -13,10 +13,13 @@ from species_mcp.nomenclature.text import nearest
 from species_mcp.operations import kinds
 from species_mcp.operations.arguments import Paged, about
 from species_mcp.operations.table import SPECIES
+from species_mcp.research.fields import Field, fields_of_type
+from species_mcp.research.progress import progress
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.classes import Classes
 from species_mcp.services.details import name_items, species_detail
 from species_mcp.services.history import list_changes
+from species_mcp.services.insights import current, insight_of, insight_rows
 from species_mcp.services.lookup import canonical_name, species_by_id
 from species_mcp.services.names import name_by_id
 from species_mcp.services.paging import Page, Window
@@ -31,7 +34,11 @@ _PATH_KINDS = {
     "class": kinds.text(limits.CLASS_CHARACTERS),
     "category": kinds.choice(IUCN_CATEGORIES),
 }
-_QUERY_KINDS = {"limit": kinds.integer(1, limits.RESOURCE_ROWS), "offset": kinds.integer(0, limits.LARGEST_ID // 2)}
+_QUERY_KINDS = {
+    "limit": kinds.integer(1, limits.RESOURCE_ROWS),
+    "offset": kinds.integer(0, limits.LARGEST_ID // 2),
+    "history": kinds.BOOLEAN,
+}
 
 
 class Request(NamedTuple):
@@ -86,6 +93,18 @@ def _assessed(request: Request) -> Page[Any]:
 
 def _sources(request: Request) -> Page[Any]:
     return request.window.cut(list(request.catalogue.references.sources.values()), lambda source: source._asdict())
+
+
+def _insights(request: Request) -> Page[Any]:
+    species_by_id(request.catalogue, request.value)
+    rows = insight_rows(request.catalogue, [request.value])[request.value]
+    earlier = [row for row in reversed(rows) if row["superseded_at"]] if request.options.get("history") else []
+    return request.window.cut(current(rows) + earlier, insight_of)
+
+
+def _research_fields(request: Request) -> Page[Any]:
+    fields = fields_of_type(request.catalogue.settings.research_fields, request.value)
+    return request.window.cut(list(fields.values()), Field.shown)
 
 
 def _name(kind: NameKind, request: Request) -> dict[str, Any]:
@@ -150,6 +169,14 @@ VIEWS = [
         is_list=True,
     ),
     View("species://references", "The loaded checklists and the authorities asked", _sources, is_list=True),
+    View(
+        "species://insights/{group_id}",
+        "A species' current insights; ?history=true adds superseded ones",
+        _insights,
+        is_list=True,
+    ),
+    View("species://research/fields/{type}", "The fields of one type's profile", _research_fields, is_list=True),
+    View("species://research/progress", "Research coverage, queue, attempts and cost", lambda r: progress(r.catalogue)),
     View(
         "species://changes",
         "The latest changes, newest first",

@@ -45,5 +45,5 @@ def build_server(dispatcher: Dispatcher) -> Server:
     for tool in TOOLS.values():
         server.add_tool(CatalogueTool.of(tool, dispatcher))
     add_resources(server, dispatcher)
-    add_prompts(server)
+    add_prompts(server, dispatcher)
     return server

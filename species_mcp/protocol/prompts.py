@@ -2,7 +2,18 @@
 
 import json
 
+import anyio.to_thread
+from fastmcp.exceptions import PromptError
+from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
+from mcp.types import GetPromptRequestParams, GetPromptResult
+
+from species_mcp import limits
+from species_mcp.errors import CatalogueError
+from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.protocol.hooks import Server
+from species_mcp.protocol.resources import protocol_error
+from species_mcp.research.brief import research_brief
+from species_mcp.services.lookup import identify
 
 
 def reconcile_list(names: str = "") -> str:
@@ -38,6 +49,37 @@ Clean up the species catalogue with curate_taxonomy.
 Finish with each `change_id`, so that any step can be undone."""
 
 
-def add_prompts(server: Server) -> None:
-    for prompt in (reconcile_list, clean_up_catalogue):
-        server.prompt(prompt)
+class _Refusals(Middleware):
+    """FastMCP hides why a prompt failed."""
+
+    async def on_get_prompt(
+        self,
+        context: MiddlewareContext[GetPromptRequestParams],
+        call_next: CallNext[GetPromptRequestParams, GetPromptResult],
+    ) -> GetPromptResult:
+        try:
+            return await call_next(context)
+        except PromptError as error:
+            cause: BaseException | None = error
+            while cause and not isinstance(cause, CatalogueError):
+                cause = cause.__cause__
+            raise protocol_error(cause) if isinstance(cause, CatalogueError) else error from None
+
+
+def add_prompts(server: Server, dispatcher: Dispatcher) -> None:
+    def brief(species: str) -> str:
+        is_id = species.isascii() and species.isdigit() and len(species) < 18
+        with dispatcher.open().reading() as catalogue:
+            row = identify(
+                catalogue, int(species) if is_id else None, None if is_id else species[: limits.NAME_CHARACTERS]
+            )
+            return research_brief(catalogue, row)
+
+    async def research_species(species: str) -> str:
+        """Fill in one species' profile, with sources. Takes an exact name or a group_id."""
+        return await anyio.to_thread.run_sync(brief, species.strip())
+
+    server.prompt(reconcile_list)
+    server.prompt(clean_up_catalogue)
+    server.prompt(research_species)
+    server.add_middleware(_Refusals())

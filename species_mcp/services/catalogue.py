@@ -12,6 +12,7 @@ from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames
 from species_mcp.services.flaws import flaws_in_names, split_submissions
 from species_mcp.services.references import References
+from species_mcp.settings import Settings
 from species_mcp.store.database import Database
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
@@ -40,8 +41,9 @@ class Remarks:
 
 
 class Catalogue:
-    def __init__(self, db: Session, index: CatalogueIndex, remarks: Remarks) -> None:
+    def __init__(self, db: Session, index: CatalogueIndex, settings: Settings, remarks: Remarks) -> None:
         self.db = db
+        self.settings = settings
         self.remarks = remarks
         self._index = index
 
@@ -68,8 +70,9 @@ class Catalogue:
 class Editor(Catalogue):
     db: UnitOfWork
 
-    def __init__(self, db: UnitOfWork, index: CatalogueIndex, remarks: Remarks) -> None:
-        super().__init__(db, index, remarks)
+    def __init__(self, db: UnitOfWork, index: CatalogueIndex, settings: Settings, remarks: Remarks, actor: str) -> None:
+        super().__init__(db, index, settings, remarks)
+        self.actor = actor
         self._inspected: set[int] = set()
         self._has_inspected_submissions = False
         db.before_step = self._note_flaws
@@ -88,20 +91,24 @@ class Editor(Catalogue):
 class Library:
     """One database and its index, shared by all callers."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, settings: Settings) -> None:
         self.database = database
+        self.settings = settings
+        # Where to start looking for a species that nobody has researched. Only a hint, to pass over finished work.
+        self.researched_below = 0
         self._index = CatalogueIndex()
 
     @contextmanager
     def reading(self, remarks: Remarks | None = None) -> Iterator[Catalogue]:
         with self.database.reading() as session:
-            yield Catalogue(session, self._index, remarks or Remarks())
+            yield Catalogue(session, self._index, self.settings, remarks or Remarks())
 
     @contextmanager
-    def editing(self, remarks: Remarks | None = None) -> Iterator[Editor]:
+    def editing(self, actor: str, remarks: Remarks | None = None, *, needs_index: bool = True) -> Iterator[Editor]:
         # Whatever the index has to build, it builds before the write lock is taken.
-        with self.reading() as catalogue:
-            for part in (ExactNames, Tally, LatinNames, TypedNames):
-                catalogue.index.part(part)
+        if needs_index:
+            with self.reading() as catalogue:
+                for part in (ExactNames, Tally, LatinNames, TypedNames):
+                    catalogue.index.part(part)
         with self.database.writing() as work:
-            yield Editor(work, self._index, remarks or Remarks())
+            yield Editor(work, self._index, self.settings, remarks or Remarks(), actor)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any, NotRequired, TypedDict, cast
 
 from species_mcp.services.catalogue import Catalogue
+from species_mcp.services.insights import Insight, Standing, profile, standing
 from species_mcp.services.name_rows import names_of
 from species_mcp.services.red_list import assessment_url
 from species_mcp.services.search import SpeciesSummary
@@ -36,6 +37,8 @@ class SpeciesDetail(SpeciesSummary):
     submission_count: int
     breeder_count: int
     submissions: NotRequired[list[SubmissionSummary]]
+    research: NotRequired[Standing]
+    insights: NotRequired[list[Insight]]
 
 
 def name_items(catalogue: Catalogue, kind: NameKind, group_id: int) -> list[dict[str, Any]]:
@@ -53,4 +56,6 @@ def species_detail(catalogue: Catalogue, species: Row, include: Collection[str] 
         detail["iucn_redlist_url"] = url
     if "submissions" in include:
         detail["submissions"] = submissions_of(catalogue, group_id)
+    if "insights" in include:
+        detail |= {"research": standing(catalogue, group_id), "insights": profile(catalogue, group_id)}
     return cast(SpeciesDetail, detail)

@@ -22,6 +22,7 @@ from species_mcp.store.tables import (
     CHANGES,
     CLASSES,
     DISMISSALS,
+    INSIGHTS,
     NAME_KINDS,
     REPLACED_NAMES,
     SUBMISSIONS,
@@ -29,7 +30,13 @@ from species_mcp.store.tables import (
 
 _C = CHANGES.c
 # Any other table may hold something about a member, so its rows are only counted.
-_SHOWN_TABLES = {*CATALOGUE_TABLES, *(table for table, _ in LINK_TABLES.values()), CLASSES.name, DISMISSALS.name}
+_SHOWN_TABLES = {
+    *CATALOGUE_TABLES,
+    *(table for table, _ in LINK_TABLES.values()),
+    CLASSES.name,
+    DISMISSALS.name,
+    INSIGHTS.name,
+}
 _BOOKKEEPING = {CHANGES.name, REPLACED_NAMES.name}
 _LATER_CHANGES = (
     select(_C.change_id)

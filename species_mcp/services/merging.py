@@ -7,6 +7,7 @@ from species_mcp.errors import Invalid
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue import Editor, Written
 from species_mcp.services.classes import class_key
+from species_mcp.services.insights import join_research
 from species_mcp.services.lookup import canonical_name
 from species_mcp.services.name_rows import ensure_name, names_of
 from species_mcp.services.renaming import warn_of_genus_change
@@ -61,6 +62,7 @@ def merge(editor: Editor, survivor: Row, defunct: Row, *, force: bool) -> Merged
     ensure_name(editor, SCIENTIFIC, survivor_id, defunct_name)
     doubled_links, credits = layout.join_links(editor.db, survivor, defunct)
     differences += [Difference(field=field, kept=kept, dropped=lost) for field, kept, lost in credits]
+    join_research(editor, survivor_id, defunct_id)
     dropped += fold_into(editor.db, SPECIES.name, defunct, survivor)
     _fill_empty_fields(editor, survivor, defunct)
     editor.db.insert(MERGED_SPECIES.name, {"defunct_group_id": defunct_id, "group_id": survivor_id})

@@ -11,7 +11,7 @@ from species_mcp.store.session import Session
 from species_mcp.store.tables import NAME_KINDS, SPECIES, VERSION_TABLE
 
 # Listed here so that a current database opens without loading Alembic. A test holds it equal to the scripts.
-REVISIONS = ("0001", "0002", "0003", "0004")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 
 _VERSION = select(table(VERSION_TABLE, column("version_num")))
 _REQUIRED_COLUMNS = {

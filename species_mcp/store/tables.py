@@ -5,7 +5,18 @@ Times are ISO text on both engines, so that what undo writes back is exactly wha
 
 from typing import Any
 
-from sqlalchemy import BigInteger, CheckConstraint, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    BigInteger,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 from sqlmodel import Field, SQLModel
 
 ID = BigInteger().with_variant(Integer(), "sqlite")
@@ -26,6 +37,10 @@ def _text(*, optional: bool = False, index: bool = False) -> Any:
 
 def _number(*, optional: bool = False, index: bool = False) -> Any:
     return Field(sa_column=Column(ID, nullable=optional, index=index))
+
+
+def _fraction(*, optional: bool = False) -> Any:
+    return Field(sa_column=Column(Double, nullable=optional))
 
 
 def _flag() -> Any:
@@ -220,6 +235,72 @@ class SyncAttempt(Record, table=True):
     detail: str | None = _text(optional=True)
 
 
+class Insight(Record, table=True):
+    __tablename__ = "mcp_insight"
+    __table_args__ = (Index("ix_mcp_insight_current", "superseded_at", "claim_type"), NEVER_REUSE_IDS)
+
+    insight_id: int = _id()
+    group_id: int = _reference("species_name_group.group_id")
+    claim_type: str = _text()
+    # This and `sources` are JSON.
+    claim_value: str = _text()
+    confidence: float = _fraction()
+    methodology: str = _text()
+    sources: str = _text()
+    researcher: str = _text()
+    run_id: str | None = _text(optional=True)
+    research_version: int = _number()
+    created_at: str = _text()
+    superseded_at: str | None = _text(optional=True)
+
+
+class Research(Record, table=True):
+    """Where a species stands: in the queue, and in what its current insights add up to."""
+
+    __tablename__ = "mcp_research"
+    __table_args__ = (Index("ix_mcp_research_turn", "state", "urgency", "failures", "id"), NEVER_REUSE_IDS)
+
+    id: int = _id()
+    group_id: int = Field(
+        sa_column=Column(ID, ForeignKey("species_name_group.group_id", ondelete="CASCADE"), nullable=False, unique=True)
+    )
+    state: str = _text()
+    # The priority, negated, so that one ascending index gives the order of the queue.
+    urgency: int = _number()
+    failures: int = _number()
+    research_version: int = _number()
+    researched_at: str | None = _text(optional=True)
+    researcher: str | None = _text(optional=True)
+    field_count: int = _number()
+    mean_confidence: float | None = _fraction(optional=True)
+
+
+class ResearchLease(Record, table=True):
+    """This and an attempt are not journalled, and so have no foreign key that could block an undo."""
+
+    __tablename__ = "mcp_research_lease"
+
+    group_id: int = Field(sa_column=Column(ID, primary_key=True, autoincrement=False))
+    researcher: str = _text()
+    expires_at: str = _text()
+
+
+class ResearchAttempt(Record, table=True):
+    __tablename__ = "mcp_research_attempt"
+    __table_args__ = (Index("ix_mcp_research_attempt_run", "day", "run_id", "fields_filled", "tokens", "cost"),)
+
+    id: int = _id()
+    group_id: int = _number()
+    at: str = _text()
+    day: str = _text()
+    researcher: str = _text()
+    run_id: str | None = _text(optional=True)
+    fields_filled: int = _number()
+    tokens: int = _number()
+    cost: float = _fraction()
+    error: str | None = _text(optional=True)
+
+
 class Marker(Record, table=True):
     """A fact about the database itself."""
 
@@ -246,6 +327,10 @@ REPLACED_NAMES = _table(ReplacedName)
 REFERENCE_SOURCES = _table(ReferenceSource)
 REFERENCE_NAMES = _table(ReferenceName)
 SYNC_ATTEMPTS = _table(SyncAttempt)
+INSIGHTS = _table(Insight)
+RESEARCH = _table(Research)
+LEASES = _table(ResearchLease)
+RESEARCH_ATTEMPTS = _table(ResearchAttempt)
 MARKERS = _table(Marker)
 
 CATALOGUE_TABLES = (SPECIES.name, COMMON_NAMES.name, SCIENTIFIC_NAMES.name)

@@ -1,7 +1,8 @@
 """Writing a planned species list, a table at a time. Names and links are only ever added."""
 
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from species_mcp.errors import quoted
@@ -9,6 +10,7 @@ from species_mcp.nomenclature.form import is_scientific
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue import Editor
+from species_mcp.services.insights import add_insights, current, insight_of, insight_rows
 from species_mcp.services.lookup import species_by_ids
 from species_mcp.services.species import USUAL_POINTS
 from species_mcp.store import layout
@@ -19,19 +21,22 @@ from species_mcp.transfer.planning import Target
 from species_mcp.transfer.report import Report
 
 _KINDS = {"synonyms": SCIENTIFIC, "common_names": COMMON}
+_SAME_INSIGHT = ("claim_type", "claim_value", "confidence", "methodology", "sources", "created_at")
 
 
-def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> list[int]:
-    """Returns each target's species id."""
+def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> None:
     db = editor.db
     stored = species_by_ids(editor, [target.entry.group_id for target in targets if target.entry])
     rows = {row["group_id"]: row for row in stored}
     links = {field: layout.links_of(db, field, stored) for field in LINK_LISTS}
+    researched = [t.entry.group_id for t in targets if t.entry and any("insights" in row.values for row in t.rows)]
+    insights = insight_rows(editor, researched)
     changes = []
     for target in targets:
         if entry := target.entry:
             held = layout.fields_of(db.schema, rows[entry.group_id])
             held |= {"synonyms": (entry.name, *entry.scientific_names), "common_names": entry.common_names}
+            held["insights"] = _known_insights(insights[entry.group_id])
             changes.append(
                 _changes(target, held | {field: links[field][entry.group_id] for field in LINK_LISTS}, report)
             )
@@ -63,7 +68,19 @@ def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> lis
     for field in LINK_LISTS:
         species = species_by_ids(editor, [group_id for group_id, _ in added[field]])
         layout.set_links(db, field, [(row, urls) for row, (_, urls) in zip(species, added[field], strict=True)])
-    return group_ids
+    add_insights(
+        editor,
+        {each: change["insights"] for each, change in zip(group_ids, changes, strict=True) if "insights" in change},
+    )
+
+
+def _known_insights(rows: list[Row]) -> list[Row]:
+    """An undated insight in a file is known if it says what the current one does."""
+    return [{**insight_of(row)} for row in rows] + [{**insight_of(row), "created_at": None} for row in current(rows)]
+
+
+def _insight_key(insight: Row) -> str:
+    return json.dumps([insight.get(part) for part in _SAME_INSIGHT], sort_keys=True)
 
 
 def _changes(target: Target, held: Row, report: Report) -> Row:
@@ -88,7 +105,7 @@ def _changes(target: Target, held: Row, report: Report) -> Row:
 
 
 def _new_items(field: str, items: list[Any], held: list[Any]) -> list[Any]:
-    key = name_key if field in _KINDS else str
+    key: Callable[[Any], str] = name_key if field in _KINDS else _insight_key if field == "insights" else str
     seen, news = set(map(key, held)), []
     for item in items:
         if (found := key(item)) not in seen:

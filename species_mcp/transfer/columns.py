@@ -45,6 +45,7 @@ VOCABULARIES = {
         "iucn_redlist_category": "iucn, iucn category, iucn status, red list, red list category, red list status, "
         "iucn red list, iucn red list status",
         "iucn_population_trend": "population trend, iucn trend",
+        "insights": "research insights",
         "iucn_taxon_id": "iucn id, iucn redlist id",
         "iucn_last_synced_at": "iucn last updated",
     },

@@ -14,6 +14,7 @@ from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import name_key, storable
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.classes import Classes
+from species_mcp.services.insights import insight_of, insight_rows
 from species_mcp.store import layout
 from species_mcp.store.tables import SPECIES, SPECIES_TYPES
 from species_mcp.transfer.columns import EXPORTED, LINK_LISTS, NAME
@@ -26,6 +27,7 @@ def species_records(catalogue: Catalogue, entries: Sequence[Entry], file_format:
     db, classes = catalogue.db, Classes(catalogue)
     rows = {row["group_id"]: row for row in db.rows_among(SPECIES.name, ["group_id"], [entry[:1] for entry in entries])}
     links = {field: layout.links_of(db, field, rows.values()) for field in LINK_LISTS}
+    insights = insight_rows(catalogue, rows) if file_format == "json" else {}
     records = []
     # The portal may have deleted a species since the index was read.
     for entry in (entry for entry in entries if entry.group_id in rows):
@@ -36,6 +38,8 @@ def species_records(catalogue: Catalogue, entries: Sequence[Entry], file_format:
         if file_format == "markdown":
             record["program_class"] = classes.spelling(entry.species_type, entry.program_class) or "No class"
         records.append({column: record[column] for column in EXPORTED})
+        if entry.group_id in insights:
+            records[-1]["insights"] = list(map(insight_of, insights.pop(entry.group_id)))
     return records
 
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from species_mcp.errors import Invalid
 from species_mcp.files.reading import read_file, read_text
 from species_mcp.files.sheets import Unreadable
+from species_mcp.research.fields import fields_of_type
 from species_mcp.services.catalogue import Catalogue, Editor, Library, Remarks
 from species_mcp.services.classes import Classes
 from species_mcp.transfer import breeding_records as breeding
@@ -55,10 +56,9 @@ def prepare_import(
 
     prepared: _Prepared[Any]
     if request.kind == "species":
-        defaults, rows = (
-            read_defaults(request.defaults, headings, species_readers()),
-            read_species_rows(records, report),
-        )
+        fields = fields_of_type(library.settings.research_fields, None)
+        defaults = read_defaults(request.defaults, headings, species_readers(fields))
+        rows = read_species_rows(records, fields, report)
         prepared = _Prepared(
             request, report, lambda c, r: Planner(c, request.mode, defaults, r).plan(rows, matched), apply_plan
         )

@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from species_mcp.errors import quoted
+from species_mcp.errors import Invalid, quoted
+from species_mcp.research.fields import Fields
+from species_mcp.research.validation import checked_insights
+from species_mcp.services.insights import Insight
 from species_mcp.transfer import cells
 from species_mcp.transfer.columns import EPITHET, EXPORTED, GENUS, LINK_LISTS, NAME, NAME_LISTS, Layout
 from species_mcp.transfer.records import Record
@@ -38,21 +41,29 @@ class SpeciesRow(NamedTuple):
     style: Style
 
 
-def species_readers(layout: Layout | None = None) -> Readers:
+def _insights(fields: Fields, cell: Any) -> list[Insight]:
+    try:
+        return checked_insights(cell if isinstance(cell, list) else [cell], fields, with_provenance=True)
+    except Invalid as refusal:
+        raise ValueError(f"is not valid: {refusal.message}") from None
+
+
+def species_readers(fields: Fields, layout: Layout | None = None) -> Readers:
     lists: dict[str, Callable[..., list[str]]] = dict.fromkeys(NAME_LISTS, cells.names) | dict.fromkeys(
         LINK_LISTS, cells.urls
     )
     return {
         **_SCALARS,
+        "insights": partial(_insights, fields),
         **{field: partial(read, bars_only=not layout or layout.spells(field)) for field, read in lists.items()},
     }
 
 
-def read_species_rows(records: Iterable[Record], report: Report) -> list[SpeciesRow]:
+def read_species_rows(records: Iterable[Record], fields: Fields, report: Report) -> list[SpeciesRow]:
     rows, layout = [], None
     for record in records:
         if record.layout is not layout:
-            layout, readers = record.layout, species_readers(record.layout)
+            layout, readers = record.layout, species_readers(fields, record.layout)
             is_own = layout.spells("species_type", "program_class") and (
                 layout.spells(NAME) or layout.spells(GENUS, EPITHET)
             )

@@ -17,11 +17,11 @@ def load_starter_once(library: Library) -> None:
             return
     text = files("species_mcp").joinpath("data/starter_catalogue.csv").read_text(encoding="utf-8")
     write = prepare_import(library, Request(text, continue_on_error=True), Remarks(), lambda done, total: None)
-    with library.editing() as editor:
+    with library.editing("species-mcp") as editor:
         if layout.has_marker(editor.db, _LOADED):
             return
         editor.db.insert_unjournalled(MARKERS.name, ["name"], [(_LOADED,)])
         if not editor.index.entries:
             summary = f"Loaded the model-compiled starter catalogue of {write(editor)['created']} species."
-            journal.record(editor.db, actor="species-mcp", operation="import", reason=None, summary=summary)
+            journal.record(editor.db, actor=editor.actor, operation="import", reason=None, summary=summary)
         editor.db.commit()

@@ -1,0 +1,120 @@
+"""The operations of curate_taxonomy that hand out research and take its findings."""
+
+import math
+from typing import Annotated, Any, ClassVar
+
+from species_mcp import limits
+from species_mcp.operations import kinds
+from species_mcp.operations.arguments import Groups, OneSpecies, Writing, about
+from species_mcp.operations.call import Call
+from species_mcp.operations.kinds import Limit, Name
+from species_mcp.operations.species import NarrowedSpecies
+from species_mcp.operations.table import CURATE
+from species_mcp.research import queue, submitting
+from species_mcp.services.catalogue import Editor
+
+_TOKENS = kinds.integer(0, 10**12)
+
+
+class QueueResearch(NarrowedSpecies, Writing):
+    at_least_one: ClassVar[Groups] = (("group_id", "group_ids", "species", "species_type", "program_class"),)
+
+    priority: Annotated[int, kinds.integer(-(10**6), 10**6)] = about("Higher goes first", 0)
+
+
+@CURATE.operation("queue_research", "ask for species to be researched", {"program_class": "Livebearers", "priority": 5})
+def queue_research(editor: Editor, arguments: QueueResearch) -> queue.Queued:
+    """The ids and filters narrow each other. A species that was researched, or given up on, is queued afresh."""
+    return queue.queue_species(editor, arguments.narrowed_ids(editor), arguments.priority)
+
+
+class ClaimResearch(Writing):
+    limit: Limit = 1
+    researcher: Name | None = about("Who researches, such as the model's name")
+
+    @property
+    def needs_index(self) -> bool:
+        return False
+
+
+@CURATE.operation("claim_research", "lease the next species to research", {"researcher": "my-model"}, never_cut=True)
+def claim_research(call: Call, arguments: ClaimResearch) -> queue.Claimed:
+    """The queue goes first, by priority, and then the unresearched species with the most breeders. Nobody else gets
+    the species until the lease expires. A lease is no change, so it has no `change_id`."""
+    return call.write(
+        lambda editor: queue.claim_species(editor, call.library, arguments.limit, arguments.researcher or editor.actor)
+    )
+
+
+def _token_usage(value: Any) -> tuple[int, float]:
+    """Each provider has its own names for the counts, so they are told by their words."""
+    if not isinstance(value, dict) and not str(value).lstrip().startswith("{"):
+        return _TOKENS.read(value), 0.0
+    usage = {
+        key.lower(): item
+        for key, item in kinds.OBJECT.read(value).items()
+        if item is not None and not isinstance(item, dict)
+    }
+    costs = [usage.pop(key) for key in sorted(usage, key=lambda key: "total" not in key) if "cost" in key]
+    counts = {key: item for key, item in usage.items() if "token" in key or key in ("input", "output", "total")}
+    totals = [item for key, item in counts.items() if "total" in key]
+    try:
+        tokens, cost = sum(map(_TOKENS.read, totals[:1] or counts.values())), float(costs[0] if costs else 0)
+    except (ValueError, TypeError, OverflowError):
+        raise ValueError("has a count or a cost that is not a number from 0") from None
+    if not (math.isfinite(cost) and 0 <= cost <= 10**9) or (usage and not counts and not costs):
+        raise ValueError("has no count of tokens, or an impossible cost")
+    return tokens, cost
+
+
+class SubmitInsights(OneSpecies, Writing):
+    at_least_one: ClassVar[Groups] = (*OneSpecies.at_least_one, ("insights", "error"))
+    at_most_one: ClassVar[Groups] = (("insights", "error"),)
+
+    insights: Annotated[list[dict[str, Any]], kinds.list_of(kinds.OBJECT, limits.INSIGHTS_PER_CALL)] | None = about(
+        "[{claim_type, claim_value, confidence, methodology, sources}]; see help"
+    )
+    error: Annotated[str, kinds.text(limits.TEXT_CHARACTERS)] | None = about("Why the research failed")
+    researcher: Name | None = None
+    run_id: Name | None = None
+    token_usage: (
+        Annotated[
+            tuple[int, float], kinds.Kind(_token_usage, {"type": "object"}, "{input_tokens, output_tokens, cost}")
+        ]
+        | None
+    ) = about("{input_tokens, output_tokens, cost}")
+
+    @property
+    def needs_index(self) -> bool:
+        return self.species is not None
+
+
+@CURATE.operation(
+    "submit_insights",
+    "store facts with their sources",
+    {
+        "species": "Danio rerio",
+        "insights": [
+            {
+                "claim_type": "temperature",
+                "claim_value": {"min": 18, "max": 25, "unit": "°C"},
+                "confidence": 0.9,
+                "methodology": "extraction",
+                "sources": [{"url": "https://example.org/zebra", "title": "A profile", "accessed_date": "2026-01-06"}],
+            }
+        ],
+        "researcher": "my-model",
+    },
+)
+def submit_insights(editor: Editor, arguments: SubmitInsights) -> submitting.Submitted:
+    """species://research/fields/{type} gives each field's kind and unit. `claim_value` is {text}, {items},
+    {value, unit, note}, {min, max, unit, note} or {iucn_status, full_name, year_assessed}, by that kind.
+    `methodology` is extraction, which needs a source, or model_inference. A source is {url, title, type,
+    accessed_date, credibility, doi}.
+    All are saved or none, and each supersedes the earlier one of its field. It needs no claim."""
+    effort = submitting.Effort(
+        arguments.researcher or editor.actor, arguments.run_id, *(arguments.token_usage or (0, 0.0))
+    )
+    if arguments.insights:
+        return submitting.submit_insights(editor, arguments.row(editor), arguments.insights, effort)
+    return submitting.record_failure(editor, arguments.row(editor), arguments.error or "", effort)
