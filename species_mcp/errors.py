@@ -70,8 +70,9 @@ class UpstreamError(CatalogueError):
 class DatabaseError(CatalogueError):
     code = "DATABASE_ERROR"
 
-    def __init__(self, message: str, *, retryable: bool = False) -> None:
+    def __init__(self, message: str, *, retryable: bool = False, is_damage: bool = False) -> None:
         super().__init__(message, retryable=retryable)
+        self.is_damage = is_damage
 
 
 def quoted(value: object, most: int = 80) -> str:

@@ -16,6 +16,10 @@ class Settings(BaseSettings):
     db: str | None = None
     data_dir: Path | None = None
     bulk_per_minute: int = Field(default=limits.BULK_PER_MINUTE, ge=1)
+    read_only: bool = False
+    token: SecretStr | None = None
+    read_token: SecretStr | None = None
+    allowed_hosts: str = ""
     research_fields: Path | None = None
     lease_seconds: float = Field(default=limits.LEASE_SECONDS, gt=0, le=10**8)
     iucn_token: SecretStr | None = Field(default=None, validation_alias="IUCN_API_TOKEN")

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from species_mcp.cli import main
+from tests.benchmarks import data
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import (
     ANUBIAS,
@@ -278,3 +279,13 @@ def test_prompts_keep_typed_names_apart_as_data(agent):
     assert (
         '"plant"' in agent.run("get_prompt", "clean_up_catalogue", {"species_type": "plant"}).messages[0].content.text
     )
+
+
+@pytest.mark.skipif(not data.DATA.is_dir(), reason=data.MISSING)
+def test_asking_about_one_species_finds_what_the_whole_audit_does(tmp_path):
+    club = data.Direct(data.club_database(tmp_path / "club.db"))
+    checks = {"checks": ["duplicate_species", "class_outlier"], "min_certainty": "low"}
+    whole = club.every(CURATE, "audit", **checks)
+    for group_id in {each for found in whole for each in found["group_ids"]}:
+        alone = club.every(CURATE, "audit", group_id=group_id, **checks)
+        assert alone == [found for found in whole if group_id in found["group_ids"]]

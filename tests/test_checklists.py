@@ -268,3 +268,27 @@ def test_a_family_shows_a_genus_in_the_wrong_class(agent, load):
     ]
     load(plain(*(f"{name},,Danionidae" for name in names)))
     assert advice(agent, "class_outlier")[ids[-1]]["fix"][0]["program_class"] == "Cyprinids"
+
+
+@on_ours
+@pytest.mark.parametrize(
+    "row",
+    [
+        *(f"Danio rerio {mark},Aus bus" for mark in ("Auct.", "(not Hamilton)", "hort.", "'Gold'")),
+        *(f"Danio rerio,{target}" for target in ("No change", "Aus bus or Aus cus", "Aus cf. bus", "A. bus")),
+    ],
+)
+def test_a_row_that_is_no_plain_synonym_gives_no_opinion(agent, load, row):
+    load(plain(row, "Aus bus,NA"))
+    assert not advice(agent) and resolved(agent, "Danio rerio", "Aus bus") == [
+        ("matched", ZEBRA, None),
+        ("none", None, "Aus bus"),
+    ]
+
+
+@on_ours
+def test_a_partial_synonym_or_a_disputed_target_is_low(agent, load):
+    for source in ("One", "Two"):
+        load(plain("Danio rerio,Brachydanio rerio", "Corydoras panda (in part),Aus panda"), source)
+    load(plain("Brachydanio rerio,Aus rerio"), "Three")
+    assert [each["certainty"] for each in advice(agent).values()] == ["low", "low"]

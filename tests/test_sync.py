@@ -58,9 +58,11 @@ def test_iucn_updates_are_one_change_and_every_attempt_is_logged(agent, authorit
 
 @on_ours
 def test_another_species_status_is_never_borrowed(agent, db, authorities):
-    for name in ("Corydoras aeneus", "Danio albolineatus pulcher"):
+    for name in ("Corydoras aeneus", "Danio albolineatus pulcher", "Lobotes ocellatus"):
         db.insert("species_scientific_name", group_id=PANDA, scientific_name=name)
-    authorities.answer = red_list({"Corydoras aeneus": "LC", "Danio albolineatus pulcher": "LC", "Danio rerio": "nt"})
+    authorities.answer = red_list(
+        {"Corydoras aeneus": "LC", "Danio albolineatus pulcher": "LC", "Danio rerio": "nt", "Lobotes ocellatus": "EN"}
+    )
     assert tally(agent.ok(CURATE, "sync", source="iucn", group_ids=[PANDA, ZEBRA]))[:3] == [2, 0, 2]
 
 
@@ -193,6 +195,9 @@ def test_gbif_only_records_names(agent, authorities):
     assert tally(report) == [4, 2, 2, 0, 0] and "change_id" not in report and agent.found() == names
     assert {each.query["kingdom"][0] for each in authorities.requests} == {"Animalia", "Plantae"}
     assert all(each.query["checklistKey"] and "Authorization" not in each.headers for each in authorities.requests)
+    for odd in ({}, {"usage": {"rank": "SPECIES"}}):
+        answers["Corydoras panda"] = {"diagnostics": {"matchType": "EXACT"}, **odd}
+        agent.refused("UPSTREAM_ERROR", CURATE, "sync", source="gbif", group_id=PANDA)
     (outdated,) = suggestions(agent, "outdated_name")
     assert outdated["certainty"] == "medium" and "GBIF (checked 20" in outdated["reasons"][0]
     unknown = {each["group_ids"][0]: "fix" in each for each in suggestions(agent, "unknown_name")}

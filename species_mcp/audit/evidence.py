@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -222,9 +222,14 @@ class Weighing:
             # An adjective takes its genus' gender, which these endings give away.
             any(genus.endswith(each) and epithet.endswith(each) for each in ("us", "um", "a")) and genus[-2:] != "ma",
             min(self._latin.uses_of(epithet), 3),
-            min(self._endings[epithet[-4:]], 3),
+            self._uses_of_ending(epithet[-4:]),
             sum(each[-2:] == epithet[-2:] for each in (*congeners, genus)),
         )
+
+    def _uses_of_ending(self, ending: str) -> int:
+        if self._survey.group_id is None:
+            return min(self._endings[ending], 3)
+        return len(list(islice((entry for entry in self._survey.entries.values() if entry.name[-4:] == ending), 3)))
 
     @cached_property
     def _endings(self) -> Counter[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from species_mcp import limits
 from species_mcp.audit.suggestions import Certainty, Item, Suggestion, add_name, suggest, update
@@ -23,14 +23,16 @@ _CURRENT = (
     .where(INSIGHTS.c.superseded_at.is_(None), among(INSIGHTS.c.claim_type, "fields"))
     .order_by(INSIGHTS.c.group_id, INSIGHTS.c.insight_id)
 )
+_OF_SPECIES = select(INSIGHTS).where(INSIGHTS.c.group_id == bindparam("id")).order_by(INSIGHTS.c.insight_id)
 
 
 def insight_disagrees(survey: Survey) -> Iterator[Suggestion]:
-    keys = set()
-    for values in survey.catalogue.db.all(_CURRENT, fields=[*_NAME_FIELDS, _STATUS]):
+    keys, query = set(), _OF_SPECIES if survey.group_id else _CURRENT
+    for values in survey.catalogue.db.all(query, fields=[*_NAME_FIELDS, _STATUS], id=survey.group_id):
         row = dict(zip(INSIGHTS.c.keys(), values, strict=True))
         entry = survey.entries.get(row["group_id"])
-        if entry and survey.covers(entry):
+        is_wanted = row["claim_type"] in (*_NAME_FIELDS, _STATUS) and not row["superseded_at"]
+        if is_wanted and entry and survey.covers(entry):
             insight = insight_of(row)
             for found in (
                 _about_status(entry, insight) if row["claim_type"] == _STATUS else _about_names(survey, entry, insight)

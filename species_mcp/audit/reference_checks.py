@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -47,15 +48,15 @@ def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion
     is_doubted = len(backing) < len(opinions) or not any(each.is_certain for each in backing)
     holder, fix = _change_to(survey, entry, name)
     differences = differences_between(holder, entry) if holder else []
-    for each in survey.opinions(holder) if holder else ():
-        if reference_key(name) not in map(reference_key, each.accepted) and holder and holder.name == name:
+    for each in survey.references.opinions(name, entry.species_type):
+        if reference_key(name) not in map(reference_key, each.accepted):
             reasons.append(f"but {each.dated} has {name} as a synonym of {each.accepted[0]}")
             is_doubted = True
     if not holder:
         others = [
             each.name
-            for each in survey.by_accepted_name.get((entry.species_type, reference_key(name)), ())
-            if each is not entry
+            for each in survey.synonymous_with(entry)
+            if survey.references.accepted_key(each) == reference_key(name)
         ]
         differences += [f"so is {other}; accepting both merges them" for other in others[:3]]
     is_known = reference_key(name) in map(reference_key, entry.scientific_names)
@@ -84,42 +85,45 @@ def _change_to(survey: Survey, entry: Entry, name: str) -> tuple[Entry | None, l
 
 def unknown_name(survey: Survey) -> Iterator[Suggestion]:
     references = survey.references
-    if not references.sources:
-        return
-    covering, in_genus = _covering_sources(survey), cache(references.in_genus)
-    for entry in survey.species:
-        if not (plain_binomial(entry.name) and is_formal(entry.name)):
-            continue
+    covering, in_genus = cache(lambda: _covering_sources(survey)), cache(references.in_genus)
+    for entry in survey.species if references.sources else ():
         citations = references.citations(entry.name, entry.species_type)
-        if any(each.status not in ("misspelt", "unknown") for each in citations):
+        is_known = any(each.status not in ("misspelt", "unknown") for each in citations)
+        if is_known or not (plain_binomial(entry.name) and is_formal(entry.name)):
             continue
-        sources = [*(each.dated for each in citations), *(each.dated for each in covering[entry.species_type])]
+        sources = [each.dated for each in citations] + [each.dated for each in covering()[entry.species_type]]
         genus, epithet = reference_key(entry.name).split()
-        guesses = [(0.0, each.accepted_name or "", each) for each in citations if each.status == "misspelt"]
-        guesses += _near(
-            genus,
-            epithet,
-            in_genus(genus, entry.species_type)
-            or (references.with_epithet(genus, epithet, entry.species_type) if sources else []),
-        )
-        guesses = [guess for guess in guesses if not survey.is_ruled_out(entry, guess[1])]
-        if guesses:
-            doubt, name, citation = min(guesses, key=lambda guess: guess[:2])
-            holder, fix = _change_to(survey, entry, name)
-            reasons = [
-                f"{citation.dated} does not have it; its nearest name is {name}",
-                *(differences_between(holder, entry) if holder else ()),
-            ]
-            yield suggest(
-                "unknown_name", "medium", [holder, entry] if holder else [entry], reasons, fix * (doubt <= _ONE_SLIP)
-            )
+        guesses = [
+            (_doubt(entry.name, each.accepted_name), each.accepted_name, each)
+            for each in citations
+            if each.accepted_name
+        ]
+        relatives = in_genus(genus, entry.species_type)
+        if sources and not relatives:
+            relatives = references.with_epithet(genus, epithet, entry.species_type)
+        guesses += _near(entry.name, relatives)
+        if guesses := [guess for guess in guesses if not survey.is_ruled_out(entry, guess[1])]:
+            yield _correction(survey, entry, *min(guesses, key=lambda guess: guess[:2]))
+        # With a former name that a source knows, it is simply newer than the source.
         elif sources and not any(references.opinions(name, entry.species_type) for name in entry.scientific_names):
-            # With a former name that a source knows, it is simply newer than the source.
             reason = f"it is not in {' or '.join(dict.fromkeys(sources))}; it may be a newer name, or a trade name"
             yield suggest("unknown_name", "medium", [entry], [reason])
 
 
+def _correction(survey: Survey, entry: Entry, doubt: float, nearest: str, citation: Citation) -> Suggestion:
+    name = survey.references.accepted_name(nearest, entry.species_type) or nearest
+    reason = f"{citation.dated} does not have it; its nearest name is {nearest}" + f", a synonym of {name}" * (
+        name != nearest
+    )
+    if doubt > _ONE_SLIP or not is_scientific(name) or survey.is_ruled_out(entry, name):
+        return suggest("unknown_name", "medium", [entry], [reason])
+    holder, fix = _change_to(survey, entry, name)
+    reasons = [reason, *(differences_between(holder, entry) if holder else ())]
+    return suggest("unknown_name", "medium", [holder, entry] if holder else [entry], reasons, fix)
+
+
 def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
+    survey.references.prefetch(entry.name for entry in survey.entries.values())
     totals, known = Counter[str | None](), Counter[tuple[str | None, Source]]()
     for entry in survey.entries.values():
         if plain_binomial(entry.name) and is_formal(entry.name):
@@ -136,16 +140,25 @@ def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
     return covering
 
 
-def _near(genus: str, epithet: str, citations: list[Citation]) -> Iterator[tuple[float, str, Citation]]:
+def _near(name: str, citations: list[Citation]) -> Iterator[tuple[float, str, Citation]]:
     keys = [reference_key(each.name) for each in citations]
-    for key, _, place in process.extract(f"{genus} {epithet}", keys, scorer=OSA.distance, score_cutoff=4, limit=8):
-        doubts = [compare(ours, theirs) for ours, theirs in zip((genus, epithet), key.split(), strict=False)]
-        if key.count(" ") == 1 and (weight := sum(each.weight if each else 1.0 for each in doubts)) <= _NEAR:
-            yield weight + 0.01 * (citations[place].status != "accepted"), citations[place].name, citations[place]
+    for _, _, place in process.extract(reference_key(name), keys, scorer=OSA.distance, score_cutoff=4, limit=8):
+        if (doubt := _doubt(name, keys[place])) <= _NEAR:
+            yield doubt + 0.01 * (citations[place].status != "accepted"), citations[place].name, citations[place]
+
+
+def _doubt(name: str, other: str) -> float:
+    found = [
+        compare(*words)
+        for words in zip_longest(reference_key(name).split(), reference_key(other).split(), fillvalue="?")
+    ]
+    return sum(each.weight if each else 1.0 for each in found)
 
 
 def missing_iucn(survey: Survey) -> Iterator[Suggestion]:
-    misses = {each.group_id: each for each in attempts_of(survey.catalogue, IUCN) if each.status == NOT_FOUND}
+    misses = {
+        each.group_id: each for each in attempts_of(survey.catalogue, IUCN, survey.group_id) if each.status == NOT_FOUND
+    }
     for entry in survey.species:
         if not entry.iucn_category and is_formal(entry.name):
             if miss := misses.get(entry.group_id):

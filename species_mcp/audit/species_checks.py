@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import takewhile
 
 from species_mcp.audit.suggestions import Certainty, Item, Suggestion, merge, rename, suggest, update
@@ -78,8 +78,8 @@ def _proper_species_named(survey: Survey, entry: Entry) -> list[Entry]:
 
 def class_outlier(survey: Survey) -> Iterator[Suggestion]:
     classes = Classes(survey.catalogue)
-    by_head_word = _usual_classes(survey, survey.head_words)
-    by_family = _usual_classes(survey, partial(_families, survey))
+    usual_for_word = cache(partial(_usual_for_head_word, survey))
+    by_family = cache(partial(_usual_by_family, survey))
     named_for: dict[tuple[str | None, str], str] = {
         (species_type, word): name
         for species_type, names in classes.by_type().items()
@@ -101,7 +101,7 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
             found = (
                 _by_genus(survey, entry, own)
                 or _by_family(survey, entry, by_family)
-                or _by_head_word(survey, entry, own, by_head_word)
+                or _by_head_word(survey, entry, own, usual_for_word)
             )
         if found and found[1] != own and (better := classes.spelling(entry.species_type, found[1])):
             reason = f"it is in {entry.program_class or 'no class'}, but {found[2].format(better)}"
@@ -118,58 +118,73 @@ def _by_genus(survey: Survey, entry: Entry, own: str) -> tuple[Certainty, str, s
     return "medium", usual, f"{count} other {entry.genus} {'is' if count == 1 else 'are'} in {{}}"
 
 
-def _families(survey: Survey, entry: Entry) -> set[str]:
-    return {each.family for each in survey.references.opinions(entry.name, entry.species_type) if each.family}
-
-
 def _by_family(
-    survey: Survey, entry: Entry, usual: dict[tuple[str | None, str], str]
+    survey: Survey, entry: Entry, usual: Callable[[], dict[tuple[str | None, str], str | None]]
 ) -> tuple[Certainty, str, str] | None:
     for opinion in survey.references.opinions(entry.name, entry.species_type):
-        if key := usual.get((entry.species_type, opinion.family or "")):
+        if opinion.family and (key := usual().get((entry.species_type, opinion.family))):
             said = f"{opinion.dated} has it in {opinion.family}".replace("{", "{{").replace("}", "}}")
             return "medium", key, f"{said}, which is usually in {{}}"
     return None
 
 
-def _usual_classes(survey: Survey, traits: Callable[[Entry], Iterable[str]]) -> dict[tuple[str | None, str], str]:
-    """The class that nearly all genera with a trait are in: with a "tetra", say, or of one family."""
-    genera: dict[tuple[str | None, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for entry in survey.entries.values():
-        if is_telling(key := class_key(entry.program_class)):
-            for word in traits(entry):
-                genera[entry.species_type, word][key].add(entry.genus)
-    usual = {}
-    for typed_word, by_class in genera.items():
-        key = max(by_class, key=lambda key: len(by_class[key]))
-        if len(by_class[key]) >= max(3, 0.85 * sum(map(len, by_class.values()))):
-            usual[typed_word] = key
-    return usual
+def _usual_by_family(survey: Survey) -> dict[tuple[str | None, str], str | None]:
+    """One species speaks for all of its genus that are in its class."""
+    speakers = {(each.species_type, each.genus, each.program_class): each for each in survey.entries.values()}.values()
+    survey.references.prefetch(each.name for each in speakers)
+    families = defaultdict(list)
+    for entry in speakers:
+        for family in {
+            each.family for each in survey.references.opinions(entry.name, entry.species_type) if each.family
+        }:
+            families[entry.species_type, family].append(entry)
+    return {family: _usual_class(members) for family, members in families.items()}
 
 
 def _by_head_word(
-    survey: Survey, entry: Entry, own: str, usual: dict[tuple[str | None, str], str]
+    survey: Survey, entry: Entry, own: str, usual: Callable[[str | None, str], str | None]
 ) -> tuple[Certainty, str, str] | None:
     """Finds a genus that is wholly in the wrong class, which comparing its species cannot."""
-    words = {word: key for word in sorted(survey.head_words(entry)) if (key := usual.get((entry.species_type, word)))}
+    words = {word: key for word in sorted(survey.head_words(entry)) if (key := usual(entry.species_type, word))}
     if len(set(words.values())) != 1:
         return None
     word, key = next(iter(words.items()))
     return "medium" if own in CATCH_ALL_CLASSES else "low", key, f"species called {word!r} are usually in {{}}"
 
 
+def _usual_for_head_word(survey: Survey, species_type: str | None, word: str) -> str | None:
+    ids = {group_id for ending in ("", "s", "es", "fish") for group_id in survey.typed.words.get(word + ending)}
+    entries = (entry for entry in map(survey.entries.__getitem__, ids) if entry.species_type == species_type)
+    return _usual_class(
+        entry for entry in entries if is_telling(class_key(entry.program_class)) and word in survey.head_words(entry)
+    )
+
+
+def _usual_class(entries: Iterable[Entry]) -> str | None:
+    """The class that nearly all their genera are in."""
+    classes = Counter(
+        key for key, _ in {(class_key(each.program_class), each.genus) for each in entries} if is_telling(key)
+    )
+    return next((key for key, count in classes.items() if count >= max(3, 0.85 * classes.total())), None)
+
+
 def missing_points(survey: Survey) -> Iterator[Suggestion]:
-    usual: dict[tuple[str | None, str], Counter[int]] = defaultdict(Counter)
-    for entry in survey.entries.values():
-        if type(entry.base_points) is int and entry.base_points > 0 and has_latin_name(entry):
-            usual[entry.species_type, entry.genus][entry.base_points] += 1
+    usual: dict[tuple[str | None, str], Counter[int]] = {}
     for entry in survey.species:
-        if type(entry.base_points) is int and entry.base_points > 0:
+        if _has_points(entry):
             continue
+        if (genus := (entry.species_type, entry.genus)) not in usual:
+            usual[genus] = Counter(
+                each.base_points for each in survey.genus_of(entry) if _has_points(each) and has_latin_name(each)
+            )
         reasons = ["it has no points" if entry.base_points is None else f"{entry.base_points!r} is no number of points"]
-        siblings, fix = usual.get((entry.species_type, entry.genus), Counter()), []
+        siblings, fix = usual[genus], []
         if len(siblings) == 1 and siblings.total() > 1:
             (points,) = siblings
             reasons.append(f"all {siblings.total()} {entry.genus} with points have {points}")
             fix = [update(entry, base_points=points)]
         yield suggest("missing_points", "medium", [entry], reasons, fix)
+
+
+def _has_points(entry: Entry) -> bool:
+    return type(entry.base_points) is int and entry.base_points > 0

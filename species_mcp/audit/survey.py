@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from species_mcp.index.entries import Entry
+from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.latin_names import LatinNames
+from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
 from species_mcp.matching.everyday import singular
 from species_mcp.nomenclature.reference import reference_key
@@ -31,18 +33,20 @@ class Survey:
         self.index = catalogue.index
         self.entries = self.index.entries
         self.is_whole = group_id is None and species_type is None
-        self._group_id = group_id
+        self.group_id = group_id
         self._species_type = species_type
+        self._genera: dict[tuple[str | None, str], list[Entry]] = {}
         self._heads: dict[int, frozenset[str]] = {}
         self._profiles: dict[tuple[str | None, str], tuple[Counter[str], set[str]]] = {}
 
     def covers(self, entry: Entry) -> bool:
-        return self._group_id in (None, entry.group_id) and self._species_type in (None, entry.species_type)
+        return self.group_id in (None, entry.group_id) and self._species_type in (None, entry.species_type)
 
     @cached_property
     def species(self) -> list[Entry]:
         """The species asked about, in id order."""
-        return sorted(filter(self.covers, self.entries.values()))
+        chosen = self.entries.values() if self.group_id is None else filter(None, [self.entries.get(self.group_id)])
+        return sorted(filter(self.covers, chosen))
 
     @cached_property
     def latin(self) -> LatinNames:
@@ -52,20 +56,19 @@ class Survey:
     def typed(self) -> TypedNames:
         return self.index.part(TypedNames)
 
-    @cached_property
-    def _genera(self) -> dict[tuple[str | None, str], list[Entry]]:
-        genera = defaultdict(list)
-        for entry in self.entries.values():
-            genera[entry.species_type, entry.genus.lower()].append(entry)
-        return genera
-
     def genus_of(self, entry: Entry) -> list[Entry]:
         """The species of its genus, itself included."""
-        return self._genera[entry.species_type, entry.genus.lower()]
+        key = species_type, genus = entry.species_type, entry.genus.lower()
+        if key not in self._genera:
+            named = map(self.entries.__getitem__, sorted({entry.group_id, *self.latin.species_in(genus)}))
+            self._genera[key] = [
+                each for each in named if each.species_type == species_type and each.genus.lower() == genus
+            ]
+        return self._genera[key]
 
     @cached_property
     def references(self) -> References:
-        self.catalogue.references.prefetch(entry.name for entry in self.entries.values())
+        self.catalogue.references.prefetch(entry.name for entry in self.species)
         return self.catalogue.references
 
     @cached_property
@@ -102,15 +105,16 @@ class Survey:
         )
         return entry in self.successors.get(key, ()) or (key, "rejected") in verdicts or was_moved
 
-    @cached_property
-    def by_accepted_name(self) -> dict[tuple[str | None, str], list[Entry]]:
-        """The entries that some source is certain are one species."""
-        found = defaultdict(list)
-        for entry in self.entries.values() if self.references.sources else ():
-            opinions = self.references.opinions(entry.name, entry.species_type)
-            for key in {reference_key(each.accepted[0]) for each in opinions if each.is_certain}:
-                found[entry.species_type, key].append(entry)
-        return found
+    def synonymous_with(self, entry: Entry) -> list[Entry]:
+        """The other entries that some source may hold to be its species."""
+        opinions = self.references.opinions(entry.name, entry.species_type)
+        accepted = {reference_key(each.accepted[0]) for each in opinions if each.is_certain}
+        keys = accepted.union(*map(self.references.synonyms_of, accepted))
+        holders = (self.index.part(ExactNames).ids_with_letters, self.typed.cleaned.get)
+        ids = {group_id for key in keys for find in holders for group_id in find(key.replace(" ", ""))} - {
+            entry.group_id
+        }
+        return [each for each in map(self.entries.__getitem__, sorted(ids)) if reference_key(each.name) in keys]
 
     def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
         rows = self.catalogue.db.rows(kind.table.name, {"group_id": entry.group_id})
@@ -140,8 +144,10 @@ class Survey:
     @cached_property
     def class_shares(self) -> dict[tuple[str | None, str], float]:
         """Each class's part of the species of its type."""
-        sizes = Counter((entry.species_type, class_key(entry.program_class)) for entry in self.entries.values())
-        totals = Counter(entry.species_type for entry in self.entries.values())
+        sizes, totals = Counter[tuple[str | None, str]](), Counter[str | None]()
+        for kind, count in self.index.part(Tally).counts.items():
+            sizes[kind.species_type, class_key(kind.program_class)] += count
+            totals[kind.species_type] += count
         return {key: size / totals[key[0]] for key, size in sizes.items()}
 
     def genus_profile(self, entry: Entry) -> tuple[Counter[str], set[str]]:

@@ -23,7 +23,7 @@ from species_mcp.nomenclature.text import squash
 # For each field, the terms and headers that mean it, the surest first.
 _TERMS = {
     "id": "taxonid id aphiaid",
-    "name": "scientificname latinname taxonname canonicalname name synonym oldname species",
+    "name": "scientificname latinname taxonname canonicalname synonym oldname species name",
     "accepted_id": "acceptednameusageid acceptedid acceptedtaxonid validaphiaid",
     "accepted_name": "acceptednameusage acceptedname acceptedscientificname validname accepted currentname newname",
     "status": "taxonomicstatus taxonstatus status",
@@ -35,6 +35,7 @@ _TERMS = {
     "kingdom": "kingdom",
     "family": "family",
 }
+_EMPTY = frozenset({"", "-", "NA", "N/A", "n/a", "NULL", "null", "\\N"})
 _HEADER_WITHIN = 30
 _LARGEST_XML = 5_000_000
 _EXPECTED = "a Darwin Core Archive, or a table with a scientificName or name column"
@@ -143,6 +144,7 @@ def _places(terms: Sequence[str]) -> dict[str, int]:
     places = {field: some[0] for field, some in found.items() if some}
     if "genus" in places and "name" in places and keys[places["name"]] == "species":
         places["epithet"] = places.pop("name")
+        places |= {"name": keys.index("name")} if "name" in keys else {}
     return places if "name" in places or {"genus", "epithet"} <= places.keys() else {}
 
 
@@ -187,7 +189,7 @@ def _fields(
         found = {
             field: text
             for field, place in places.items()
-            if place < len(cells) and (text := cells[place].strip('" \t\r\n'))
+            if place < len(cells) and (text := cells[place].strip('" \t\r\n')) not in _EMPTY
         }
         if found:
             yield {**defaults, **found}

@@ -16,10 +16,15 @@ from species_mcp.files.workbooks import ZIP_ERRORS
 from species_mcp.nomenclature.authors import bare_name
 from species_mcp.nomenclature.reference import Status, Usage, reference_key, status_named
 from species_mcp.nomenclature.text import storable, tidy
+from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 
 _BELOW_SPECIES = re.compile(r"subsp|ssp|var|form|infra(?:sub)?spec|^f\.?$")
-_MISAPPLIED = re.compile(r" (?:auct\b|sensu (?!lato|stricto)|\(?non )")
+_MISAPPLIED = re.compile(r" \(?(?:auctt?\b|hort\b|sensu (?!lato|stricto)|no[nt] |nec |misappl|misident)", re.IGNORECASE)
+_IN_PART = re.compile(r" \(?(?:p\. ?p\.|pro parte|in part|partim)", re.IGNORECASE)
+_CULTIVAR = re.compile(r""" (?:['"‘“](?!t )|cv\.)""")
 _INFORMAL = {"sp", "spp", "cf", "aff", "indet", "incertae"}
+# What people write where an accepted name should be.
+_NO_GENUS = ENGLISH_WORDS | {"no", "not", "same", "see", "still", "name", "check", "needs", "valid", "current", "under"}
 _LONGEST_CHAIN = 20
 _FIELDS = "name, status, target_id, target_name, kingdom, family"
 Row = tuple[str, Status, str | None, str | None, str | None, str | None]
@@ -137,14 +142,18 @@ def _row(fields: Mapping[str, str], kingdom: str | None) -> Row | None:
         name = _bare(f"{name} {fields['infraspecific']}") if "infraspecific" in fields else None
     if name is None:
         return None
-    target_id, target_name = fields.get("accepted_id"), _bare(fields.get("accepted_name", ""))
+    target_id, target = fields.get("accepted_id"), fields.get("accepted_name", "")
+    is_one_name = not re.search(r"\|| or ", target) and target.partition(" ")[0].lower() not in _NO_GENUS
+    target_name = _bare(target) if is_one_name else None
+    is_unreadable = bool(target and not target_name and not target_id)
     if target_id == fields.get("id") and target_id:
         target_id = target_name = None
     elif not target_id and target_name and reference_key(target_name) == reference_key(name):
         target_name = None
-    status = status_named(fields.get("status", ""), has_other_name=bool(target_id or target_name))
-    if status in ("synonym", "ambiguous") and _MISAPPLIED.search(f"{written} {fields.get('authors', '')}"):
-        status = "misapplied"
+    status = status_named(fields.get("status", ""), has_other_name=bool(target_id or target_name) or is_unreadable)
+    cited = f"{written} {fields.get('authors', '')}"
+    if status in ("synonym", "ambiguous"):
+        status = "misapplied" if _MISAPPLIED.search(cited) else "ambiguous" if _IN_PART.search(cited) else status
     if status in ("accepted", "doubtful"):
         target_id = target_name = None
     given = (storable(fields.get(field, ""))[:100].capitalize() or None for field in ("kingdom", "family"))
@@ -155,6 +164,6 @@ def _bare(written: str, *, is_species: bool = False) -> str | None:
     text = tidy(written[: 2 * limits.NAME_CHARACTERS])
     if text.isupper() or text.islower() or (is_species and text.count(" ") == 1):
         text = text.capitalize()
-    words = bare_name(text).split()
+    words = [] if _CULTIVAR.search(text) else bare_name(text).split()
     is_name = len(words) > 1 and words[0].lstrip("×").replace("-", "").isalpha() and words[-1] != "×"
     return " ".join(words) if is_name and _INFORMAL.isdisjoint(text.replace(".", " ").split()[:4]) else None

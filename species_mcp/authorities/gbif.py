@@ -1,7 +1,7 @@
 """GBIF's name matching, against the Catalogue of Life eXtended Release."""
 
 from species_mcp.authorities.answers import Shape, Text, shaped
-from species_mcp.authorities.web import Service
+from species_mcp.authorities.web import Outage, Service
 from species_mcp.nomenclature.authors import bare_name
 from species_mcp.nomenclature.reference import Usage, reference_key, status_named
 
@@ -47,8 +47,10 @@ def match(service: Service, name: str, kingdom: str | None) -> list[Usage]:
     kind, usage = found.diagnostics.matchType, found.usage
     if kind == "AMBIGUOUS" or found.diagnostics.note.startswith("Multiple equal matches"):
         return [Usage(name, "doubtful")]
-    if usage is None or kind not in ("EXACT", "VARIANT", "FUZZY") or usage.rank not in _RANKS:
+    if kind in ("NONE", "HIGHERRANK", "PARTIAL") or (usage and usage.rank and usage.rank not in _RANKS):
         return []
+    if kind not in ("EXACT", "VARIANT", "FUZZY", "CANONICAL") or usage is None or " " not in usage.bare:
+        raise Outage("its answer did not have the documented form", status=200)
     ranks = {each.rank: each.name for each in found.classification or ()}
     place = ranks.get("KINGDOM"), ranks.get("FAMILY")
     accepted = found.acceptedUsage.bare if found.acceptedUsage and found.acceptedUsage.rank in _RANKS else None

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rapidfuzz import fuzz
+
 from species_mcp.authorities.answers import Id, Shape, Text, shaped
 from species_mcp.authorities.web import Outage, Service
 from species_mcp.nomenclature.authors import bare_name
@@ -10,6 +12,7 @@ from species_mcp.nomenclature.reference import Usage, reference_key, status_name
 
 PAUSE_SECONDS = 0.3
 BATCH_SIZE = 25
+_LIKE_THE_REQUEST = 65
 
 
 class _Record(Shape):
@@ -26,7 +29,7 @@ class _Records(Shape):
     records: list[_Record | None] | None
 
 
-class WrongLength(Outage):
+class Unpaired(Outage):
     """A batch's answer cannot be paired with its names, so they must be asked for one by one."""
 
 
@@ -37,7 +40,7 @@ def match(service: Service, names: Sequence[str]) -> list[list[Usage]]:
     if reply.status == 204:
         return [[] for _ in names]
     if not isinstance(reply.body, list) or len(reply.body) != len(names):
-        raise WrongLength("its answer did not have one list for each name", status=200)
+        raise Unpaired("its answer did not have one list for each name", status=200)
     return [_usages(name, records) for name, records in zip(names, reply.body, strict=True)]
 
 
@@ -50,6 +53,8 @@ def _usages(name: str, body: Any) -> list[Usage]:
             continue
         place = record.kingdom, record.family
         if reference_key(found) != reference_key(name):
+            if fuzz.ratio(reference_key(found), reference_key(name)) < _LIKE_THE_REQUEST:
+                raise Unpaired("it answered with a name unlike the one asked for", status=200)
             near.append(Usage(name, "misspelt", found, *place))
         elif record.valid_AphiaID != record.AphiaID and reference_key(valid) == reference_key(name):
             exact.append(Usage(name, "accepted", None, *place))

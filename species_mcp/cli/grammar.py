@@ -7,6 +7,7 @@ from importlib import import_module
 
 from species_mcp import __version__
 from species_mcp.errors import CatalogueError
+from species_mcp.memory import building
 
 CLIENTS = ("cursor", "claude-desktop", "claude-code")
 EXPORT_FILTERS = (
@@ -33,7 +34,12 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     serve = command("serve", "serving", "Run the MCP server")
-    serve.add_argument("--transport", choices=["stdio"], default="stdio")
+    serve.add_argument("--transport", choices=["stdio", "http"], default="stdio")
+    serve.add_argument("--host", default="127.0.0.1", metavar="H", help="for http; beyond loopback it needs a token")
+    serve.add_argument("--port", type=int, default=8000, metavar="P", help="for http (default: 8000)")
+    serve.add_argument(
+        "--read-only", action="store_true", default=None, help="offer no writes, and never touch the file"
+    )
 
     call = command("call", "calling", "Run one operation and print its JSON")
     call.add_argument("tool", metavar="TOOL", help="manage_species, manage_names or curate_taxonomy")
@@ -81,6 +87,13 @@ def build_parser() -> argparse.ArgumentParser:
     sync.add_argument("--limit", metavar="N", help="stop after so many species")
     writes(sync)
 
+    backup = command("backup", "maintaining", "Copy the database to a file, while it is in use")
+    backup.add_argument("file", metavar="FILE")
+    backup.add_argument("--force", action="store_true", help="overwrite the file")
+    restore = command("restore", "maintaining", "Replace the database with a backup, keeping what it held")
+    restore.add_argument("file", metavar="FILE")
+    command("check", "maintaining", "Check the database's integrity and schema")
+
     config = command("config", "clients", "Print a client's configuration")
     config.add_argument("client", choices=CLIENTS)
     return parser
@@ -94,8 +107,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.pairs += rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    with building():
+        module = import_module(f"species_mcp.cli.{options.module}")
     try:
-        return int(getattr(import_module(f"species_mcp.cli.{options.module}"), f"run_{options.command}")(options))
+        return int(getattr(module, f"run_{options.command}")(options))
     except CatalogueError as error:
         print(f"species-mcp: {error.message}", file=sys.stderr)
         return 1

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import TypeVar, cast
 
-from species_mcp.index.entries import BLOCK_SIZE, Entry, read_entries, read_fingerprints
+from species_mcp.index.entries import BLOCK_SIZE, Entry, read_all_entries, read_entries, read_fingerprints
 from species_mcp.memory import building
 from species_mcp.store.session import Session
 
@@ -85,24 +85,34 @@ class CatalogueIndex:
                     stale.update(range((block - (block <= 0)) * BLOCK_SIZE, (block + 1) * BLOCK_SIZE))
         whole = self._outside_version is None or len(stale) > max(len(self.entries) // 2, _ALWAYS_MEND)
         with building() if whole else nullcontext():
-            fresh = {entry.group_id: entry for entry in read_entries(session, None if whole else sorted(stale))}
-        self._replace(self.entries.keys() | fresh.keys() if whole else stale, fresh)
+            # Rows are compared as they come, so that reading everything again does not hold it twice.
+            gone = set(self.entries) if whole else stale & self.entries.keys()
+            for entry in read_all_entries(session) if whole else read_entries(session, sorted(stale)):
+                gone.discard(entry.group_id)
+                self._replace(entry.group_id, entry)
+        for group_id in gone:
+            self._replace(group_id, None)
+        for kind, behind in list(self._behind.items()):
+            if len(behind) > max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND):
+                del self._parts[kind], self._behind[kind]
+        if whole and session.engine.outside_version() != session.outside_version:
+            # That was no one snapshot, so a block that was written meanwhile must be read again.
+            now = read_fingerprints(session)
+            fingerprints = {
+                block: mark if now.get(block) == mark else None
+                for block, mark in {**dict.fromkeys(now), **fingerprints}.items()
+            }
         # What we wrote may yet be rolled back, so no fingerprint can vouch for its block.
         fingerprints.update({int(group_id / BLOCK_SIZE): None for group_id in session.written})
         self._fingerprints, self._outside_version = fingerprints, session.outside_version
         session.written.clear()
 
-    def _replace(self, group_ids: set[int], fresh: dict[int, Entry]) -> None:
-        for group_id in sorted(group_ids):
-            old, new = self.entries.get(group_id), fresh.get(group_id)
-            if old != new:
-                self.revision += 1
-                for behind in self._behind.values():
-                    behind.setdefault(group_id, old)
-                if new:
-                    self.entries[new.group_id] = new
-                else:
-                    del self.entries[group_id]
-        for kind, behind in list(self._behind.items()):
-            if len(behind) > max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND):
-                del self._parts[kind], self._behind[kind]
+    def _replace(self, group_id: int, new: Entry | None) -> None:
+        if (old := self.entries.get(group_id)) != new:
+            self.revision += 1
+            for behind in self._behind.values():
+                behind.setdefault(group_id, old)
+            if new:
+                self.entries[group_id] = new
+            else:
+                del self.entries[group_id]

@@ -14,6 +14,8 @@ from species_mcp.store.session import Session
 from species_mcp.store.tables import NAME_KINDS, SPECIES
 
 BLOCK_SIZE = 256
+_READ_AT_ONCE = 2_000
+_IDS = select(SPECIES.c.group_id).order_by(SPECIES.c.group_id)
 
 
 class Entry(NamedTuple):
@@ -38,10 +40,16 @@ class Entry(NamedTuple):
         return tuple(dict.fromkeys((self.name, *self.scientific_names, *self.common_names)))
 
 
-def read_entries(session: Session, group_ids: list[int] | None = None) -> Iterator[Entry]:
+def read_all_entries(session: Session) -> Iterator[Entry]:
+    """Some at a time, since the rows take more memory than the entries and a long read keeps the portal waiting."""
+    group_ids = session.column(_IDS)
+    for start in range(0, len(group_ids), _READ_AT_ONCE):
+        yield from read_entries(session, group_ids[start : start + _READ_AT_ONCE])
+
+
+def read_entries(session: Session, group_ids: list[int]) -> Iterator[Entry]:
     """Reads the rows, lets go of the snapshot, and only then builds the entries."""
-    values = {} if group_ids is None else {"ids": group_ids}
-    species, *name_rows = (session.all(query, **values) for query in _queries(_has_iucn(session), bool(values)))
+    species, *name_rows = (session.all(query, ids=group_ids) for query in _queries(_has_iucn(session)))
     session.release()
     names: list[dict[int, list[str]]] = [defaultdict(list), defaultdict(list)]
     for by_species, rows in zip(names, name_rows, strict=True):
@@ -69,7 +77,7 @@ def read_fingerprints(session: Session) -> dict[int, int]:
     """A number for each block of species ids that changes when anything the index holds of them does."""
     prints: dict[int, int] = defaultdict(int)
     for query in _fingerprint_queries(_has_iucn(session), session.engine.string_aggregate):
-        for block, text in session.all(query):
+        for block, text in session.each(query):
             if isinstance(block, int):
                 prints[block] = hash((prints[block], text))
     return dict(prints)
@@ -89,10 +97,10 @@ def _sources(has_iucn: bool) -> list[list[Any]]:
 
 
 @cache
-def _queries(has_iucn: bool, chosen: bool) -> list[ClauseElement]:
+def _queries(has_iucn: bool) -> list[ClauseElement]:
     species, *names = _sources(has_iucn)
     queries = [select(*species).order_by(species[0]), *(select(*columns).order_by(columns[2]) for columns in names)]
-    return [query.where(among(query.selected_columns[0], "ids")) if chosen else query for query in queries]
+    return [query.where(among(query.selected_columns[0], "ids")) for query in queries]
 
 
 @cache

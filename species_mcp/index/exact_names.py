@@ -8,14 +8,15 @@ from species_mcp.nomenclature.text import canonical_key, name_key, squash
 
 class ExactNames(Part):
     def build(self) -> None:
-        self._postings: Postings[str] = Postings()
+        # Keyed by 64-bit hashes, which take half the memory of the names.
+        self._postings: Postings[int] = Postings()
         super().build()
 
     def add(self, entry: Entry) -> None:
-        self._postings.add(set(map(squash, entry.all_names)), entry.group_id)
+        self._postings.add(_keys(entry), entry.group_id)
 
     def remove(self, entry: Entry) -> None:
-        self._postings.remove(set(map(squash, entry.all_names)), entry.group_id)
+        self._postings.remove(_keys(entry), entry.group_id)
 
     def canonical(self, name: str) -> list[Entry]:
         """The species with this canonical name. There are several only where another program allowed it."""
@@ -27,8 +28,12 @@ class ExactNames(Part):
         return [entry for entry in self.with_letters(squash(name)) if key in map(name_key, entry.all_names)]
 
     def ids_with_letters(self, letters: str) -> list[int]:
-        return self._postings.get(letters)
+        return self._postings.get(hash(letters))
 
     def with_letters(self, letters: str) -> list[Entry]:
         """The species with a name that `squash` turns into these letters."""
-        return [self.entries[group_id] for group_id in sorted(self._postings.get(letters))]
+        return [self.entries[group_id] for group_id in sorted(self._postings.get(hash(letters)))]
+
+
+def _keys(entry: Entry) -> set[int]:
+    return {hash(squash(name)) for name in entry.all_names}

@@ -3,7 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -12,6 +12,8 @@ from species_mcp.index.catalogue_index import Part
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.spelling import most_edits, root, sound
+
+T = TypeVar("T")
 
 
 class LatinName(NamedTuple):
@@ -22,14 +24,18 @@ class LatinName(NamedTuple):
 
 
 class _Genus:
-    """Parallel lists, which take a third of the memory of a tuple for each name."""
+    """Parallel tuples, which take a quarter of the memory of a tuple for each name."""
 
     __slots__ = ("epithets", "group_ids", "texts")
 
     def __init__(self) -> None:
-        self.epithets: list[str] = []
-        self.texts: list[str] = []
-        self.group_ids: list[int] = []
+        self.epithets: tuple[str, ...] = ()
+        self.texts: tuple[str, ...] = ()
+        self.group_ids: tuple[int, ...] = ()
+
+
+def _without(items: tuple[T, ...], place: int) -> tuple[T, ...]:
+    return items[:place] + items[place + 1 :]
 
 
 def latin_names_of(entry: Entry) -> Iterator[LatinName]:
@@ -48,7 +54,8 @@ class LatinNames(Part):
     def build(self) -> None:
         self._genera: dict[str, _Genus] = {}
         self._by_initial: dict[str, list[str]] = defaultdict(list)
-        self._genera_of_root: dict[str, list[str]] = defaultdict(list)
+        # Tuples, since most have one item and a list would take twice the memory.
+        self._genera_of_root: dict[str, tuple[str, ...]] = {}
         self._roots: dict[str, str] = {}
         super().build()
 
@@ -58,19 +65,22 @@ class LatinNames(Part):
             if genus is None:
                 genus = self._genera[name.genus] = _Genus()
                 self._by_initial[_initial(name.genus)].append(name.genus)
-            genus.epithets.append(name.epithet)
-            genus.texts.append(name.text)
-            genus.group_ids.append(entry.group_id)
+            genus.epithets += (name.epithet,)
+            genus.texts += (name.text,)
+            genus.group_ids += (entry.group_id,)
             if name.epithet not in self._roots:
                 self._roots[name.epithet] = root(name.epithet)
-            self._genera_of_root[self._roots[name.epithet]].append(name.genus)
+            key = self._roots[name.epithet]
+            self._genera_of_root[key] = (*self._genera_of_root.get(key, ()), name.genus)
 
     def remove(self, entry: Entry) -> None:
         for name in latin_names_of(entry):
             genus = self._genera[name.genus]
             place = list(zip(genus.texts, genus.group_ids, strict=True)).index((name.text, entry.group_id))
-            del genus.epithets[place], genus.texts[place], genus.group_ids[place]
-            self._genera_of_root[self._roots[name.epithet]].remove(name.genus)
+            genus.epithets, genus.texts = _without(genus.epithets, place), _without(genus.texts, place)
+            genus.group_ids = _without(genus.group_ids, place)
+            genera = self.genera_with(name.epithet)
+            self._genera_of_root[self._roots[name.epithet]] = _without(genera, genera.index(name.genus))
             if not genus.epithets:
                 del self._genera[name.genus]
                 self._by_initial[_initial(name.genus)].remove(name.genus)
@@ -92,8 +102,8 @@ class LatinNames(Part):
             else []
         )
 
-    def species_in(self, genus: str) -> list[int]:
-        return self._genera[genus].group_ids if genus in self._genera else []
+    def species_in(self, genus: str) -> tuple[int, ...]:
+        return self._genera[genus].group_ids if genus in self._genera else ()
 
     def roots_in(self, genus: str) -> set[str]:
         return set(map(self._roots.__getitem__, self._genera[genus].epithets)) if genus in self._genera else set()
@@ -122,9 +132,9 @@ class LatinNames(Part):
         genera = [genus for genus in self._by_initial.get(_initial(start), []) if genus.startswith(start)]
         return [name for genus in genera for name in self.near_epithet(genus, epithet, edits=1)]
 
-    def genera_with(self, epithet: str) -> list[str]:
+    def genera_with(self, epithet: str) -> tuple[str, ...]:
         """The genera that have this epithet, in any gender or sound-alike spelling. They may repeat."""
-        return self._genera_of_root.get(self.root_of(epithet), [])
+        return self._genera_of_root.get(self.root_of(epithet), ())
 
     def same_epithet(self, genus: str, epithet: str) -> list[LatinName]:
         found, wanted, roots = self._genera[genus], self.root_of(epithet), self._roots

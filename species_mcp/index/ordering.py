@@ -15,7 +15,7 @@ def _place(entry: Entry) -> tuple[str, int]:
 
 class NameOrder(Part):
     def build(self) -> None:
-        self.sorted = sorted(self.entries.values(), key=_place)
+        self.sorted = sorted(sorted(self.entries.values()), key=lambda entry: entry.name.lower())
 
     def add(self, entry: Entry) -> None:
         insort(self.sorted, entry, key=_place)

@@ -10,7 +10,7 @@ from species_mcp.index.catalogue_index import Part
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import fold
 
-_BLOCK_SIZE = 16
+_BLOCK_SIZE = 32
 
 
 class Query:
@@ -22,6 +22,7 @@ class Query:
     def __init__(self, text: str) -> None:
         self.folded = fold(text)
         self.squashed = self.folded.replace(" ", "")
+        self._starts = f" {self.folded}", f"\n{self.squashed[:2]}", f"\n{self.squashed[:1]} "
 
     def is_in(self, folded: str) -> bool:
         if self.folded in folded:
@@ -34,7 +35,9 @@ class Query:
 
     def closeness(self, names: str) -> int:
         """Lower is better. `names` has a line end before and after each, the canonical one first."""
-        query = self.folded
+        query, (word, name, spaced_name) = self.folded, self._starts
+        if word not in names and name not in names and spaced_name not in names:
+            return 5
         if names.startswith(f"\n{query}\n"):
             return 0
         if f"\n{self.squashed}\n" in names.replace(" ", ""):
@@ -57,10 +60,11 @@ class Substrings(Part):
 
     def build(self) -> None:
         self.names = {group_id: _folded_names(entry) for group_id, entry in self.entries.items()}
-        group_ids = list(self.names)
-        self._blocks = [group_ids[start : start + _BLOCK_SIZE] for start in range(0, len(group_ids), _BLOCK_SIZE)]
+        self._blocks: list[list[int]] = []
+        self._numbers: dict[int, int] = {}
+        for group_id in self.names:
+            self._blocks[self._block_of(group_id)].append(group_id)
         self._texts = [self._block_text(block) for block in self._blocks]
-        self._block_of = {group_id: number for number, block in enumerate(self._blocks) for group_id in block}
         size = len(self._blocks) // 8 + 1
         bitmaps: dict[tuple[str, ...], bytearray] = defaultdict(lambda: bytearray(size))
         for number, text in enumerate(self._texts):
@@ -70,14 +74,11 @@ class Substrings(Part):
         self._blocks_with = {trigram: int.from_bytes(bitmaps.pop(trigram), "little") for trigram in list(bitmaps)}
 
     def add(self, entry: Entry) -> None:
+        number = self._block_of(entry.group_id)
+        if entry.group_id not in self.names:
+            self._blocks[number].append(entry.group_id)
         self.names[entry.group_id] = _folded_names(entry)
-        if entry.group_id not in self._block_of:
-            if not self._blocks or len(self._blocks[-1]) >= _BLOCK_SIZE:
-                self._blocks.append([])
-                self._texts.append("")
-            self._block_of[entry.group_id] = len(self._blocks) - 1
-            self._blocks[-1].append(entry.group_id)
-        number = self._block_of[entry.group_id]
+        self._texts += [""] * (len(self._blocks) - len(self._texts))
         self._texts[number] = self._block_text(self._blocks[number])
         for trigram in _trigrams(self.names[entry.group_id].replace(" ", "")):
             self._blocks_with[trigram] = self._blocks_with.get(trigram, 0) | 1 << number
@@ -90,6 +91,9 @@ class Substrings(Part):
         names, folded, squashed = self.names, query.folded, query.squashed
         if len(squashed) == 1:
             return [group_id for group_id, text in names.items() if squashed in text]
+        if len(folded) == 2:
+            spaced = " ".join(folded)
+            return [each for each, text in names.items() if folded in text or (spaced in text and query.is_in(text))]
         found = []
         for number in self._candidate_blocks(squashed):
             text, block = self._texts[number], self._blocks[number]
@@ -100,6 +104,12 @@ class Substrings(Part):
                     found.append(group_id)
                 at = text.find(squashed, text.index("\t", at))
         return found
+
+    def _block_of(self, group_id: int) -> int:
+        number = self._numbers.setdefault(group_id // _BLOCK_SIZE, len(self._blocks))
+        if number == len(self._blocks):
+            self._blocks.append([])
+        return number
 
     def _candidate_blocks(self, squashed: str) -> Iterator[int]:
         every = (1 << len(self._blocks)) - 1

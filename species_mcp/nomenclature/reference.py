@@ -11,8 +11,8 @@ from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 Status = Literal["accepted", "synonym", "ambiguous", "misapplied", "doubtful", "misspelt", "unknown"]
 
 _RANKS = frozenset({"x", "var.", "f.", "subsp.", "ssp.", "subvar.", "subf.", "nothosubsp.", "nothovar."})
-_PLANT_KINGDOMS = ("plantae", "chromista", "viridiplantae")
-_ANIMAL_KINGDOMS = ("animalia", "metazoa")
+_PLANT_KINGDOMS = ("plant", "chromista", "viridiplantae")
+_ANIMAL_KINGDOMS = ("animal", "metazoa")
 
 
 class Usage(NamedTuple):
@@ -48,9 +48,8 @@ def kingdom_of(species_type: str | None) -> str | None:
 
 def fits_kingdom(kingdom: str | None, species_type: str | None) -> bool:
     """A plant and an animal may have the same name."""
-    return not (kingdom and species_type) or kingdom.lower() in (
-        _PLANT_KINGDOMS if species_type == "Plant" else _ANIMAL_KINGDOMS
-    )
+    fitting = _PLANT_KINGDOMS if species_type == "Plant" else _ANIMAL_KINGDOMS
+    return not (kingdom and species_type) or kingdom.lower().startswith(fitting)
 
 
 def status_named(text: str, *, has_other_name: bool) -> Status:

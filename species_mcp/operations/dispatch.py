@@ -5,7 +5,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from species_mcp.errors import CatalogueError, Invalid
+from species_mcp.errors import CatalogueError, Forbidden, Invalid
 from species_mcp.operations.answers import Answer, answer_of
 from species_mcp.operations.arguments import Arguments, Paged, Writing
 from species_mcp.operations.call import Call, Caller
@@ -37,8 +37,10 @@ class Dispatcher:
         with self._opening:
             if self._library is None:
                 field_definitions(self.settings.research_fields)
-                library = Library(open_database(self.settings.location), self.settings)
-                if not self.settings.db:
+                library = Library(
+                    open_database(self.settings.location, read_only=self.settings.read_only), self.settings
+                )
+                if not (self.settings.db or self.settings.read_only):
                     load_starter_once(library)
                 self._library = library
             return self._library
@@ -46,6 +48,13 @@ class Dispatcher:
     def close(self) -> None:
         if self._library is not None:
             self._library.database.close()
+
+    def is_healthy(self) -> bool:
+        try:
+            self.open().database.ping()
+        except CatalogueError:
+            return False
+        return True
 
     def call(self, tool: str, sent: Mapping[str, Any], caller: Caller) -> Answer:
         try:
@@ -59,6 +68,9 @@ class Dispatcher:
 
     def _run(self, operation: Operation, sent: Mapping[str, Any], caller: Caller) -> Answer:
         call = Call(self.open(), caller, operation.tool, operation.name)
+        if operation.writes and not call.may_write:
+            why = "This server is read-only" if self.settings.read_only else "Your token may only read"
+            raise Forbidden(f"{why}, and {operation.name} is a write. Ask someone with write access to make it.")
         arguments = self._parse(operation, sent, call.remarks)
         if isinstance(arguments, Writing):
             call.preview, call.reason = arguments.preview, arguments.reason or None

@@ -36,7 +36,10 @@ def show_help(call: Call, arguments: Help) -> HelpResult:
     """Without `topic` it lists this tool's operations."""
     tool = TOOLS[call.tool]
     if arguments.topic is None:
-        return {"tool": tool.name, "operations": {name: each.summary for name, each in tool.operations.items()}}
+        return {
+            "tool": tool.name,
+            "operations": {each.name: each.summary for each in tool.offered(may_write=call.may_write)},
+        }
     owner = next((each for each in (tool, *TOOLS.values()) if arguments.topic.lower() in each.by_any_name), tool)
     return describe(find_operation(owner, arguments.topic, "topic"))
 

@@ -65,6 +65,9 @@ class Tool:
         self.operations: dict[str, Operation] = {}
         self.by_any_name: dict[str, Operation] = {}
 
+    def offered(self, *, may_write: bool) -> list[Operation]:
+        return [operation for operation in self.operations.values() if may_write or not operation.writes]
+
     def operation(
         self, name: str, summary: str, example: Mapping[str, Any], **traits: Unpack[Traits]
     ) -> Callable[[H], H]:

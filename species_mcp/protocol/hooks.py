@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 # Authlib, which FastMCP imports and this server never uses, warns on import and resets the filters to do so.
@@ -27,6 +27,10 @@ class Server(FastMCP[Any]):
         """No background tasks are offered, and their runner would poll while the server is idle."""
         yield
 
+    async def serve_streams(self, streams: AbstractAsyncContextManager[tuple[Any, Any]]) -> None:
+        async with self._lifespan_manager(), streams as (incoming, outgoing):
+            await self._mcp_server.run(incoming, outgoing, self._mcp_server.create_initialization_options())
+
     def on_completion(self, complete: Callable[[str, str], Awaitable[list[str]]]) -> None:
         """FastMCP 2 has no completions of its own."""
 
@@ -35,3 +39,10 @@ class Server(FastMCP[Any]):
             return types.Completion(values=values[:100], total=len(values), hasMore=len(values) > 100)
 
         self._mcp_server.completion()(handle)  # type: ignore[no-untyped-call]
+
+
+def let_streams_finish() -> None:
+    """By default a signal cuts every event stream at once, and with it the answer to a write that goes through."""
+    from sse_starlette.sse import AppStatus
+
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]

@@ -18,6 +18,7 @@ from species_mcp.operations.completions import completions
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.operations.views import VIEWS, next_uri, read_view
 from species_mcp.protocol.hooks import Server
+from species_mcp.protocol.logs import logged
 from species_mcp.services.paging import Window
 
 RESOURCE_NOT_FOUND = -32002
@@ -36,7 +37,8 @@ class _ViewReader(Middleware):
         call_next: CallNext[ReadResourceRequestParams, Sequence[ReadResourceContents]],
     ) -> Sequence[ReadResourceContents]:
         try:
-            return await anyio.to_thread.run_sync(self._read, str(context.message.uri))
+            with logged("resource"):
+                return await anyio.to_thread.run_sync(self._read, str(context.message.uri))
         except CatalogueError as error:
             raise protocol_error(error) from None
 

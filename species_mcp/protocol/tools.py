@@ -18,6 +18,8 @@ from species_mcp.operations.answers import Answer
 from species_mcp.operations.call import Caller
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.operations.schemas import input_schema
+from species_mcp.protocol.access import IDENTITY, Identity
+from species_mcp.protocol.logs import logged
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 
@@ -61,7 +63,7 @@ class CatalogueTool(Tool):
 
     @classmethod
     def of(cls, declared: table.Tool, dispatcher: Dispatcher) -> "CatalogueTool":
-        operations = list(declared.operations.values())
+        operations = declared.offered(may_write=not dispatcher.settings.read_only)
         writes = any(operation.writes for operation in operations)
         tool = cls(
             name=declared.name,
@@ -81,13 +83,20 @@ class CatalogueTool(Tool):
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         context = get_context()
         progress = _Progress(context)
-        caller = Caller(_client_name(context), progress)
-        answer = await anyio.to_thread.run_sync(self._dispatcher.call, self.name, arguments, caller)
+        caller = _caller(context, progress)
+        operation = table.TOOLS[self.name].by_any_name.get(str(arguments.get("operation"))[:100].strip().lower())
+        with logged("call", tool=self.name, operation=operation and operation.name, actor=caller.name) as line:
+            answer = await anyio.to_thread.run_sync(self._dispatcher.call, self.name, arguments, caller)
+            line |= {name: answer.body[name] for name in ("change_id", "preview") if answer.body.get(name)}
+            line["outcome"] = answer.body.get("error_code", "ok")
         if progress.sending:
             await asyncio.gather(*map(asyncio.wrap_future, progress.sending), return_exceptions=True)
         return _Result(answer)
 
 
-def _client_name(context: Context) -> str:
+def _caller(context: Context, progress: _Progress) -> Caller:
+    if context.request_context and (request := context.request_context.request) is not None:
+        identity: Identity = request.scope[IDENTITY]
+        return Caller(identity.name, progress, is_remote=True, may_write=identity.may_write)
     hello = context.session.client_params
-    return "".join(filter(str.isprintable, hello.clientInfo.name[:100])) if hello else "anonymous"
+    return Caller("".join(filter(str.isprintable, hello.clientInfo.name[:100])) if hello else "anonymous", progress)

@@ -34,16 +34,19 @@ _OF_SOURCE = (
     .where(SYNC_ATTEMPTS.c.source == bindparam("source"))
     .order_by(SYNC_ATTEMPTS.c.id)
 )
+_OF_SPECIES = _OF_SOURCE.where(SYNC_ATTEMPTS.c.group_id == bindparam("id"))
 
 
 def record_attempt(work: UnitOfWork, source: str, attempt: Attempt) -> None:
     work.insert_unjournalled(SYNC_ATTEMPTS.name, ("source", *Attempt._fields), [(source, *attempt)])
 
 
-def attempts_of(catalogue: Catalogue, source: str) -> list[Attempt]:
+def attempts_of(catalogue: Catalogue, source: str, group_id: int | None = None) -> list[Attempt]:
     """Oldest first. What was asked under a former name says nothing of today's."""
     entries = catalogue.index.entries
-    found = (Attempt(*row) for row in catalogue.db.all(_OF_SOURCE, source=source))
+    found = (
+        Attempt(*row) for row in catalogue.db.all(_OF_SPECIES if group_id else _OF_SOURCE, source=source, id=group_id)
+    )
     return [each for each in found if each.group_id in entries and entries[each.group_id].name == each.name]
 
 

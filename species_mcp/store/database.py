@@ -58,6 +58,15 @@ class Database:
         with self.turn:
             self.engine.close()
 
+    def ping(self) -> None:
+        """Raises if the database cannot be read. One that is busy with a long call of ours is taken to be well."""
+        if self.turn.acquire(timeout=0.2):
+            try:
+                with self.reading():
+                    pass
+            finally:
+                self.turn.release()
+
     @contextmanager
     def reading(self) -> Iterator[Session]:
         with self.turn, self.explaining_errors():

@@ -1,7 +1,7 @@
 """What differs between SQLite and PostgreSQL. Nothing above `store` knows which it is on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -117,6 +117,24 @@ class Engine(ABC):
 
     @abstractmethod
     def back_up_before_upgrade(self) -> None: ...
+
+    def damage(self) -> list[str]:
+        """What the engine's own check of its storage finds, if it has one."""
+        return []
+
+    def stream(self, sql: str) -> Iterator[Sequence[Values]]:
+        """A large result, some rows at a time."""
+        cursor = self.connection.execute(sql)
+        while rows := cursor.fetchmany(5_000):
+            yield rows
+
+    @abstractmethod
+    def last_id(self, shape: TableShape) -> int:
+        """The highest id that the table has ever given out."""
+
+    @abstractmethod
+    def reserve_ids(self, shape: TableShape, last: int) -> None:
+        """Make sure that the table gives out no id up to this one, nor any that it holds."""
 
 
 class _Among(FunctionElement[bool]):

@@ -63,7 +63,7 @@ class PostgresEngine(Engine):
     def __init__(self, address: str, read_only: bool) -> None:
         super().__init__(read_only)
         self._address = address
-        self._own_transactions = 0
+        self._own_transactions = self._seen_on_locking = 0
         self._writing = False
 
     def connect(self, **overrides: Any) -> psycopg.Connection[Any]:
@@ -94,6 +94,8 @@ class PostgresEngine(Engine):
         if not self.connection.execute(f"SELECT pg_try_advisory_xact_lock({_WRITE_LOCK})").fetchone()[0]:
             self.connection.execute("ROLLBACK")
             return False
+        # Counted first: once it has an id, a transaction may find itself among the finished ones.
+        self._seen_on_locking = self._outside_writes()
         # Taking an id now means that this counts as exactly one finished transaction, however it ends.
         self.connection.execute("SELECT pg_current_xact_id()")
         self._writing = True
@@ -105,6 +107,8 @@ class PostgresEngine(Engine):
         self._writing = False
 
     def _outside_writes(self) -> int:
+        if self._writing:
+            return self._seen_on_locking
         return int(self.connection.execute(_FINISHED_TRANSACTIONS).fetchone()[0]) - self._own_transactions
 
     def reflect(self) -> Schema:
@@ -171,6 +175,22 @@ class PostgresEngine(Engine):
                 server.execute(f"SELECT pg_advisory_lock({_WRITE_LOCK})")
                 if server.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone() is None:
                     server.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(str(name))))
+
+    def stream(self, sql: str) -> Iterator[Sequence[Values]]:
+        with self.connection.cursor("stream") as cursor:
+            cursor.execute(sql)
+            while rows := cursor.fetchmany(5_000):
+                yield rows
+
+    def last_id(self, shape: TableShape) -> int:
+        query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
+        return int(self.connection.execute(query, [shape.name, shape.key[0]]).fetchone()[0] or 0)
+
+    def reserve_ids(self, shape: TableShape, last: int) -> None:
+        if shape.defaults.get(key := shape.key[0], "").startswith("nextval"):
+            held = self.connection.execute(f"SELECT max({self.quote(key)}) FROM {self.quote(shape.name)}").fetchone()[0]
+            if (last := max(last, held or 0)) > self.last_id(shape):
+                self.connection.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [shape.name, key, last])
 
     def prepare_as_ours(self) -> None:
         """PostgreSQL needs none."""

@@ -5,8 +5,8 @@ import os
 import sqlite3
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -57,6 +57,7 @@ class SqliteEngine(Engine):
         super().__init__(read_only)
         self.path = path
         self.label = str(path)
+        self._inode: int | None = None
 
     def connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -71,10 +72,22 @@ class SqliteEngine(Engine):
         connection.execute("PRAGMA foreign_keys = OFF")
         return connection
 
+    def _follow_the_file(self) -> None:
+        """If the file has been replaced or removed, the connection would go on writing where nobody can read."""
+        try:
+            inode = self.path.stat().st_ino
+        except OSError:
+            inode = None
+        if inode != self._inode:
+            self.close()
+            self._inode = inode
+
     def begin_read(self) -> None:
+        self._follow_the_file()
         self.connection.execute("BEGIN")
 
     def try_begin_write(self) -> bool:
+        self._follow_the_file()
         self.connection.execute("PRAGMA busy_timeout = 0")
         try:
             self.connection.execute("BEGIN IMMEDIATE")
@@ -129,7 +142,7 @@ class SqliteEngine(Engine):
     def explain(self, error: Exception) -> DatabaseError:
         unknown = ("The database refused the request; its tables may have been altered. See the server's log.", False)
         message, retryable = _CAUSES.get(_cause(error), unknown)
-        return DatabaseError(message, retryable=retryable)
+        return DatabaseError(message, retryable=retryable, is_damage=message == _DAMAGED)
 
     def create_if_missing(self) -> None:
         try:
@@ -152,20 +165,46 @@ class SqliteEngine(Engine):
                 time.sleep(0.01)
 
     def back_up_before_upgrade(self) -> None:
-        self.back_up(self.path.with_name(f"{self.path.name}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak"))
+        self.back_up(backup_path(self.path))
+
+    def damage(self) -> list[str]:
+        return [line for (line,) in self.connection.execute("PRAGMA integrity_check(20)") if line != "ok"]
+
+    def last_id(self, shape: TableShape) -> int:
+        found = self.connection.execute("SELECT seq FROM sqlite_sequence WHERE name = ?", [shape.name]).fetchone()
+        return int(found[0]) if found else 0
+
+    def reserve_ids(self, shape: TableShape, last: int) -> None:
+        if last > self.last_id(shape):
+            self.connection.execute("DELETE FROM sqlite_sequence WHERE name = ?", [shape.name])
+            self.connection.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [shape.name, last])
 
     def back_up(self, target: Path) -> None:
         """A consistent copy that only its owner can read. It appears whole or not at all."""
+        with (
+            private_file(target) as partial,
+            closing(self.connect()) as source,
+            closing(sqlite3.connect(partial)) as copy,
+        ):
+            source.execute("BEGIN").execute("SELECT count(*) FROM sqlite_master").fetchone()
+            source.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE").fetchone()
+
+
+def backup_path(beside: Path) -> Path:
+    return beside.with_name(f"{beside.name}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak")
+
+
+@contextmanager
+def private_file(target: Path) -> Iterator[Path]:
+    """A new file of mode 0600, which becomes the target if all goes well."""
+    try:
+        descriptor, partial = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
+        os.close(descriptor)
         try:
-            descriptor, partial = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
-            os.close(descriptor)
-            try:
-                with closing(self.connect()) as source, closing(sqlite3.connect(partial)) as copy:
-                    source.execute("BEGIN").execute("SELECT count(*) FROM sqlite_master").fetchone()
-                    source.backup(copy)
-                    copy.execute("PRAGMA journal_mode = DELETE").fetchone()
-                Path(partial).replace(target)
-            finally:
-                Path(partial).unlink(missing_ok=True)
-        except OSError as error:
-            raise DatabaseError(f"The backup {target} cannot be written: {error.strerror}.") from None
+            yield Path(partial)
+            Path(partial).replace(target)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+    except OSError as error:
+        raise DatabaseError(f"The backup {target} cannot be written: {error.strerror}.") from None

@@ -9,6 +9,7 @@ from species_mcp.errors import UpstreamError
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.nomenclature.reference import Usage, is_formal, kingdom_of, reference_key
+from species_mcp.nomenclature.spelling import root
 from species_mcp.services.attempts import ERROR, IUCN, NOT_FOUND, RATE_LIMITED, SUCCESS, Attempt, record_attempt
 from species_mcp.services.catalogue import Catalogue, Editor, Library
 from species_mcp.services.lookup import canonical_name
@@ -102,17 +103,20 @@ def _from_iucn(service: Service, library: Library, entry: Entry) -> Answer:
 
 
 def _other_names(catalogue: Catalogue, entry: Entry) -> list[str]:
-    """Its accepted name and its synonyms, without any that belongs to another species: that one's status is not its."""
-    references, own = catalogue.references, catalogue.references.accepted_key(entry)
-    accepted = references.accepted_name(entry.name, entry.species_type)
-    names = [
+    """Its accepted name and its synonyms, without any that may be another species: that one's status is not its."""
+    references, species_type = catalogue.references, entry.species_type
+    known = filter(None, (entry.name, references.accepted_name(entry.name, species_type), *entry.scientific_names))
+    names = [name for name in dict.fromkeys(known) if plain_binomial(name) and is_formal(name)]
+    names.sort(key=lambda name: root(name.split()[1]) != root(entry.epithet))
+    meanings = {name: reference_key(references.accepted_name(name, species_type) or "") for name in names}
+    own = next(filter(None, meanings.values()), "")
+    usable = [
         name
-        for name in dict.fromkeys([*filter(None, [accepted]), *entry.scientific_names])
-        if plain_binomial(name) and is_formal(name) and reference_key(name) != reference_key(entry.name)
-        if name == accepted or not catalogue.exact_names.canonical(name)
-        if not own or reference_key(references.accepted_name(name, entry.species_type) or own) == own
+        for name in names
+        if reference_key(name) != reference_key(entry.name) and meanings[name] in ("", own)
+        if all(holder.group_id == entry.group_id for holder in catalogue.exact_names.any_name(name))
     ]
-    return names[:_MOST_NAMES_TRIED] if plain_binomial(entry.name) else []
+    return usable[:_MOST_NAMES_TRIED] if plain_binomial(entry.name) else []
 
 
 def store(editor: Editor, source: str, answer: Answer) -> bool:

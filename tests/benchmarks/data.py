@@ -67,6 +67,7 @@ def insert_rows(connection, groups, scientific, common):
 def portal_database(path, species):
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(";".join(foreign_schema("portal", link_tables=True)))
+        connection.execute("INSERT INTO members VALUES (1, 'Member 1')")
         insert_rows(connection, *table_rows(species))
     return path
 

@@ -1,0 +1,61 @@
+"""One JSON line on stderr for each call. It holds no argument, name or token."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from species_mcp.errors import CatalogueError
+from species_mcp.store.journal import timestamp
+
+log = logging.getLogger("species_mcp")
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = getattr(record, "fields", None) or {"level": record.levelname.lower()}
+        if record.exc_info:
+            fields["traceback"] = self.formatException(record.exc_info)
+        return json.dumps({"at": timestamp(), "event": record.getMessage(), **fields})
+
+
+def log_to_stderr() -> None:
+    if not log.handlers:
+        handler = logging.StreamHandler(sys.stderr)
+        handler.setFormatter(_JsonLines())
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+        log.propagate = False
+
+
+def log_event(event: str, **fields: Any) -> None:
+    log.info(event, extra={"fields": fields})
+
+
+@contextmanager
+def logged(event: str, **fields: Any) -> Iterator[dict[str, Any]]:
+    """The caller may add fields, and an `outcome` other than ok."""
+    started = time.perf_counter()
+    try:
+        yield fields
+    except BaseException as error:
+        fields["outcome"] = (
+            error.code
+            if isinstance(error, CatalogueError)
+            else "failed"
+            if isinstance(error, Exception)
+            else "cancelled"
+        )
+        raise
+    finally:
+        log_event(
+            event,
+            **{
+                **fields,
+                "outcome": fields.get("outcome", "ok"),
+                "ms": round((time.perf_counter() - started) * 1000, 1),
+            },
+        )

@@ -1,0 +1,103 @@
+"""The stdio transport. Unlike the SDK's, it answers every line, and finishes its calls before it stops."""
+
+import asyncio
+import json
+import math
+import signal
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import anyio
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from mcp import types
+from mcp.shared.message import SessionMessage
+
+from species_mcp import limits
+from species_mcp.protocol.messages import readable
+
+Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObjectSendStream[SessionMessage]]
+
+
+@asynccontextmanager
+async def stdio_streams() -> AsyncIterator[Streams]:
+    transport = _Transport()
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(transport.write_answers)
+        tasks.start_soon(transport.close_when_done)
+        transport.start_reading()
+        try:
+            yield transport.streams
+        finally:
+            tasks.cancel_scope.cancel()
+
+
+class _Transport:
+    def __init__(self) -> None:
+        self._incoming, for_server = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
+        from_server, self._outgoing = anyio.create_memory_object_stream[SessionMessage](math.inf)
+        self.streams: Streams = for_server, from_server
+        self._unanswered: set[types.RequestId] = set()
+        self._stopping = anyio.Event()
+
+    def start_reading(self) -> None:
+        loop = asyncio.get_running_loop()
+        # Windows has no such handlers, and only the main thread may set one.
+        with suppress(NotImplementedError, RuntimeError):
+            for each in (signal.SIGTERM, signal.SIGINT):
+                loop.add_signal_handler(each, self._stopping.set)
+        threading.Thread(target=self._read, args=[loop], daemon=True).start()
+
+    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
+        # A file object of its own, since Python cannot exit while a thread waits on sys.stdin.
+        with suppress(RuntimeError), open(sys.stdin.fileno(), "rb", closefd=False) as lines:
+            with suppress(OSError):
+                for line in lines:
+                    if line.strip():
+                        loop.call_soon_threadsafe(self._receive, line)
+            loop.call_soon_threadsafe(self._stopping.set)
+
+    def _receive(self, line: bytes) -> None:
+        if self._stopping.is_set():
+            return
+        try:
+            message = types.JSONRPCMessage.model_validate_json(readable(line))
+        except ValueError:
+            self._write(_refusal(line))
+            return
+        if isinstance(message.root, types.JSONRPCRequest):
+            self._unanswered.add(message.root.id)
+        self._incoming.send_nowait(SessionMessage(message))
+
+    async def write_answers(self) -> None:
+        async for sent in self._outgoing:
+            self._write(sent.message.model_dump_json(by_alias=True, exclude_none=True))
+            if isinstance(sent.message.root, types.JSONRPCResponse | types.JSONRPCError):
+                self._unanswered.discard(sent.message.root.id)
+
+    def _write(self, text: str) -> None:
+        try:
+            sys.stdout.buffer.write(f"{text}\n".encode())
+            sys.stdout.buffer.flush()
+        except OSError:
+            self._unanswered.clear()
+            self._stopping.set()
+
+    async def close_when_done(self) -> None:
+        await self._stopping.wait()
+        with anyio.move_on_after(limits.SHUTDOWN_SECONDS):
+            while self._unanswered:
+                await anyio.sleep(0.01)
+        self._incoming.close()
+
+
+def _refusal(line: bytes) -> str:
+    try:
+        sent = json.loads(readable(line))
+    except (ValueError, RecursionError):
+        sent, error = None, {"code": types.PARSE_ERROR, "message": "The line is not JSON."}
+    else:
+        error = {"code": types.INVALID_REQUEST, "message": "The line is not a JSON-RPC message."}
+    request_id = sent.get("id") if isinstance(sent, dict) else None
+    return json.dumps({"jsonrpc": "2.0", "id": request_id if type(request_id) in (int, str) else None, "error": error})

@@ -1,0 +1,107 @@
+"""`backup`, `restore` and `check`, and moving between engines."""
+
+from pathlib import Path
+
+import pytest
+
+from species_mcp.cli import main
+from species_mcp.store.database import Database
+from species_mcp.store.engine import engine_for
+from species_mcp.store.migrating import upgrade
+from species_mcp.store.opening import REVISIONS
+from tests.support.client import CURATE, SPECIES, connect
+from tests.support.databases import BRONZE, OSCAR, PANDA, ZEBRA, Db
+from tests.support.marks import on, on_ours, on_portal
+
+INSIGHT = {"claim_type": "diet", "claim_value": {"text": "Worms"}, "confidence": 0.7, "methodology": "model_inference"}
+
+
+@pytest.fixture
+def run(capsys):
+    def command(*words, status=0):
+        assert main(list(map(str, words))) == status
+        return "".join(capsys.readouterr())
+
+    return command
+
+
+def damage(path, start=8192):
+    with Path(str(path)).open("r+b") as file:
+        file.seek(start)
+        file.write(b"\xff" * 20_000)
+
+
+@on("ours", "postgres")
+def test_a_restore_under_a_running_server_keeps_what_it_replaces(agent, db, run, tmp_path):
+    agent.ok(SPECIES, "update", group_id=OSCAR, base_points=20)
+    run("backup", "monday.db", "--db", db)
+    monday = db.state(journal=True)
+    assert (tmp_path / "monday.db").stat().st_mode & 0o777 == 0o600 and not list(tmp_path.glob(".*"))
+    later = agent.create("Betta rubra")
+    run("restore", "monday.db", "--db", db)
+    assert db.state(journal=True) == monday and not agent.found(genus="Betta")
+    assert agent.create("Betta picta")["group_id"] > later["group_id"]
+    (kept,) = tmp_path.glob("*.bak")
+    with connect(kept, read_only=True) as before:
+        assert before.found(genus="Betta") == ["Betta rubra"]
+    assert "--force" in run("backup", "monday.db", "--db", db, status=1) and "sound" in run("check", "--db", db)
+
+
+@on_ours
+def test_a_catalogue_moves_to_postgresql_whole(agent, db, run, postgres):
+    agent.ok(CURATE, "submit_insights", group_id=BRONZE, insights=[INSIGHT])
+    merged = agent.ok(CURATE, "merge", canonical_group_id=PANDA, defunct_group_id=BRONZE)
+    deleted = agent.ok(SPECIES, "delete", group_id=ZEBRA)
+    target = Db(postgres.url())
+    run("restore", db, "--db", target)
+    assert target.state(journal=True) == db.state(journal=True)
+    with connect(target) as moved:
+        assert moved.create("Betta rubra")["group_id"] == ZEBRA + 1
+        moved.undo(deleted)
+        moved.undo(merged)
+        assert moved.read(f"species://insights/{BRONZE}")[0]["confidence"] == 0.7
+
+
+@on_portal
+def test_a_portals_file_is_backed_up_untouched_and_never_restored(db, new_club, run):
+    before = Path(db.location).read_bytes()
+    run("backup", "portal.db", "--db", db)
+    assert Db("portal.db").state() == db.state() and "1 row of species_common_name" in run("check", "--db", db)
+    ours = new_club("ours")
+    for backup, target in ((ours, db), ("portal.db", ours), ("portal.db", db)):
+        assert "members" in run("restore", backup, "--db", target, status=1)
+    assert "itself" in run("backup", db, "--db", db, "--force", status=1) and Path(db.location).read_bytes() == before
+
+
+@on_ours
+@pytest.mark.parametrize("start", [0, 8192])
+def test_a_damaged_backup_is_refused_and_a_damaged_database_set_aside(agent, db, run, tmp_path, start):
+    before = db.state(journal=True)
+    for name in ("good.db", "bad.db"):
+        run("backup", name, "--db", db)
+    damage("bad.db", start)
+    assert "damaged" in run("restore", "bad.db", "--db", db, status=1) and db.state(journal=True) == before
+    assert "damaged" in run("check", "--db", "bad.db", status=1)
+    run("restore", "good.db", "--db", "bad.db")
+    assert Db("bad.db").state(journal=True) == before and len(list(tmp_path.glob("bad.db.*.bak"))) == 1
+
+
+@on_ours
+def test_check_finds_a_missing_table_and_a_copy_drops_no_foreign_one(db, run):
+    db.sql("CREATE TABLE minutes (text)")
+    assert "minutes" in run("restore", db, "--db", "new.db", status=1)
+    db.sql("DROP TABLE mcp_dismissal")
+    assert "mcp_dismissal lacks" in run("check", "--db", db, status=1)
+
+
+@pytest.mark.parametrize("revision", REVISIONS[:-1])
+def test_an_older_format_restores_and_opens_whole(run, tmp_path, revision):
+    database = Database(engine_for("old.db"))
+    database.engine.create_if_missing()
+    upgrade(database, revision)
+    Db("old.db").add_species(["Danio rerio"])
+    run("restore", "old.db", "--db", "new.db")
+    for name in ("new.db", "old.db"):
+        with connect(name) as agent:
+            agent.undo(agent.ok(CURATE, "rename", species="Danio rerio", new_canonical_genus="Brachydanio"))
+    assert len(list(tmp_path.glob("old.db.*.bak"))) == 1 and Db("old.db").state() == Db("new.db").state()
