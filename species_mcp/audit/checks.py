@@ -68,10 +68,12 @@ def run_checks(
     return found
 
 
-def report(found: list[Suggestion], checks: Collection[str], window: Window) -> Audit:
+def report(
+    found: list[Suggestion], checks: Collection[str], window: Window, show: Callable[[Suggestion], Suggestion]
+) -> Audit:
     counts = Counter(each["check"] for each in found)
     safe = Counter(each["check"] for each in found if each["certainty"] == "high")
-    page = window.cut(found, lambda each: each)
+    page = window.cut(found, show)
     return {"summary": {name: counts[name] for name in CHECKS if name in checks}, "high_certainty": dict(safe), **page}
 
 

@@ -1,7 +1,7 @@
 """The operations of curate_taxonomy that find what is wrong and put it right."""
 
 from collections.abc import Collection
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, cast
 
 from species_mcp import limits
 from species_mcp.audit import checks
@@ -11,7 +11,7 @@ from species_mcp.operations import kinds
 from species_mcp.operations.accepting import Accepted, Skipped, apply_fixes
 from species_mcp.operations.arguments import Groups, MaybeSpecies, Paged, Writing, about
 from species_mcp.operations.call import Call
-from species_mcp.operations.kinds import Name, SpeciesType
+from species_mcp.operations.kinds import Flag, Name, SpeciesType
 from species_mcp.operations.table import CURATE, always
 from species_mcp.services import orphans
 from species_mcp.services.catalogue import Editor
@@ -24,6 +24,15 @@ Checks = Annotated[list[str], kinds.list_of(kinds.choice(list(checks.CHECKS)), 5
 class FindDuplicates(MaybeSpecies, Paged):
     species_type: SpeciesType | None = None
     min_certainty: Annotated[str, kinds.choice(CERTAINTIES)] = about("Default medium", "medium")
+    brief: Flag = about("Without ids and fixes, so twice as many fit; enough for accept", False)
+
+    def shown(self, suggestion: Suggestion) -> Suggestion:
+        kept = ("key", "certainty", "names", "reasons")
+        return (
+            cast(Suggestion, {name: value for name, value in suggestion.items() if name in kept})
+            if self.brief
+            else suggestion
+        )
 
     def suggestions(self, call: Call, names: Collection[str]) -> list[Suggestion]:
         with call.reading() as catalogue:
@@ -35,7 +44,7 @@ class FindDuplicates(MaybeSpecies, Paged):
 def find_duplicates(call: Call, arguments: FindDuplicates) -> Page[Suggestion]:
     """The likeliest pairs come first. `group_ids` is the species to keep, then the one to drop. To keep the other,
     call `merge` yourself."""
-    return arguments.window.cut(arguments.suggestions(call, ["duplicate_species"]), lambda suggestion: suggestion)
+    return arguments.window.cut(arguments.suggestions(call, ["duplicate_species"]), arguments.shown)
 
 
 class Audit(FindDuplicates):
@@ -47,7 +56,7 @@ def audit(call: Call, arguments: Audit) -> checks.Audit:
     """`high` is safe to apply unread. `summary` counts each check's suggestions, and `high_certainty` those that
     `accept` with `checks` would apply. A `fix` is a list of `batch` items."""
     names = set(arguments.checks or checks.CHECKS)
-    return checks.report(arguments.suggestions(call, names), names, arguments.window)
+    return checks.report(arguments.suggestions(call, names), names, arguments.window, arguments.shown)
 
 
 class Accept(Writing):

@@ -41,9 +41,9 @@ Clean up the species catalogue with curate_taxonomy.
 1. Call `audit`{scope} with `limit` 1, and tell the user what `summary` and `high_certainty` count.
 2. Call `accept`{scope} with `preview` and the `checks` that have high suggestions; those are safe unread.
    Run it when the user agrees.
-3. Call `find_duplicates`{scope}. Judge each pair by its `reasons` and what you know: two valid species can share an
-   epithet or a common name. The first of `group_ids` stays; to keep the other, `merge` them yourself. Where points or
-   classes differ, the user decides.
+3. Call `find_duplicates`{scope}, `brief`. Judge each pair by its `reasons` and what you know: two valid species can
+   share an epithet or a common name. The first of `names` stays; to keep the other, `merge` them yourself. Where
+   points or classes differ, the user decides.
 4. `accept` the `keys` that are right and `dismiss` those that are wrong, one call each, with a `reason`.
 5. Do the same for the other checks, one `audit` at a time. Never invent points.
 Finish with each `change_id`, so that any step can be undone."""

@@ -1,0 +1,106 @@
+"""The recipes of docs/recipes.md, each within its budget, on the small club and on the real one where it is present."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.benchmarks import data
+from tests.support.client import CURATE, NAMES, SPECIES, connect
+
+
+class Budget:
+    def __init__(self, agent, is_real):
+        self.agent, self.is_real, self.sizes = agent, is_real, []
+
+    def __call__(self, tool, operation, /, **arguments):
+        answer = self.agent.ok(tool, operation, **arguments)
+        self.sizes.append(len(json.dumps(answer, separators=(",", ":")).encode()))
+        assert len(self.sizes) <= 5 and sum(self.sizes) <= 40_000
+        return answer
+
+
+@pytest.fixture(
+    params=["small", pytest.param("real", marks=pytest.mark.skipif(not data.DATA.is_dir(), reason=data.MISSING))]
+)
+def call(request, new_club, tmp_path):
+    is_real = request.param == "real"
+    with connect(data.club_database(tmp_path / "real.db") if is_real else new_club("portal")) as agent:
+        yield Budget(agent, is_real)
+
+
+def test_reconcile_a_members_sheet(call):
+    sheet = (
+        [f"{row['common_raw']} ({row['scientific_raw']})" for row in data.rows("club/member_sheet.csv")]
+        if call.is_real
+        else []
+    )
+    *_, known, unsure, new = call(NAMES, "resolve", names=[*sheet, "panda corys", "C. aeneus", "Kiunga ballochi"])[
+        "results"
+    ]
+    assert [each["status"] for each in (known, unsure, new)] == ["matched", "suggested", "none"]
+    species = {
+        "canonical_genus": "Kiunga",
+        "canonical_species_name": "ballochi",
+        "species_type": "Fish",
+        "program_class": "Miscellaneous",
+    }
+    name = {"group_id": unsure["candidates"][0]["group_id"], "common_name": "Aeneus Cat"}
+    call(SPECIES, "batch", items=[{"operation": "create", **species}, {"tool": NAMES, "operation": "add", **name}])
+    assert call.agent.get("Aeneus Cat")["canonical_species_name"] == "aeneus" and call.agent.get("Kiunga ballochi")
+
+
+def test_apply_the_cares_list(call, tmp_path):
+    (tmp_path / "cares.csv").write_text(
+        "family,scientific_name\nPoeciliidae,Poecilia velifera\nGoodeidae,Ameca splendens"
+    )
+    if call.is_real:
+        shutil.copy(data.DATA / "club" / "cares_list.csv", "cares.csv")
+    before = len(call.agent.read("species://groups/cares"))
+    for preview in (True, False):
+        report = call(
+            SPECIES,
+            "import",
+            path="cares.csv",
+            mode="update_only",
+            defaults={"is_cares_species": True},
+            preview=preview,
+        )
+    assert len(call.agent.read("species://groups/cares")) - before == report["updated"] > report["created"] == 0
+
+
+def test_merge_all_duplicates(call):
+    *right, wrong = call(
+        CURATE, "find_duplicates", brief=True, limit=1000, min_certainty="medium" if call.is_real else "low"
+    )["results"]
+    assert call(CURATE, "accept", keys=[each["key"] for each in right])["applied"] == len(right)
+    call(CURATE, "dismiss", keys=[wrong["key"]])
+    left = {each["key"] for each in call(CURATE, "find_duplicates", brief=True)["results"]}
+    assert left.isdisjoint(each["key"] for each in (*right, wrong))
+    assert call.agent.get("Xiphophorus helleri")["canonical_species_name"] == "hellerii"
+
+
+def test_split_corydoras(call):
+    species = call(SPECIES, "search", genus="Corydoras")["results"]
+    items = [
+        {"operation": "rename", "group_id": each["group_id"], "new_canonical_genus": "Hoplisoma"} for each in species
+    ]
+    for preview in (True, False):
+        split = call(CURATE, "batch", items=items, preview=preview)
+    assert split["succeeded"] == len(species) and call.agent.get("Corydoras panda")["canonical_genus"] == "Hoplisoma"
+    assert call.is_real or "specialty awards" in str(split)
+
+
+def test_undo_a_mistake_made_five_changes_ago(call):
+    before = call.agent.get("Danio rerio")
+    call.agent.ok(SPECIES, "delete", species="Danio rerio", force=True)
+    for number in range(5):
+        call.agent.ok(NAMES, "add", species="Corydoras panda", common_name=f"Later {number}")
+    (mistake,) = [each for each in call(CURATE, "history")["results"] if "Danio rerio" in each["summary"]]
+    call(CURATE, "undo", change_id=mistake["change_id"])
+    assert call.agent.get("Danio rerio") == before and call.agent.get("Later 4")
+
+
+def test_print_a_points_list(call, tmp_path):
+    rows = call(SPECIES, "export", path="points.md", has_base_points=True)["rows"]
+    assert (tmp_path / "points.md").read_text(encoding="utf-8").count("\n| *") == rows > 0
