@@ -81,6 +81,8 @@ class CatalogueIndex:
             fingerprints = {**read_fingerprints(session)}
             for block in fingerprints.keys() | self._fingerprints.keys():
                 if fingerprints.get(block, 0) != self._fingerprints.get(block, 0):
+                    # If the reading fails half-way, the old fingerprint must not vouch for the block either.
+                    self._fingerprints[block] = None
                     # SQL's division rounds towards zero, so block 0 reaches below zero too.
                     stale.update(range((block - (block <= 0)) * BLOCK_SIZE, (block + 1) * BLOCK_SIZE))
         whole = self._outside_version is None or len(stale) > max(len(self.entries) // 2, _ALWAYS_MEND)
