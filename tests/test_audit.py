@@ -82,7 +82,6 @@ def test_kinds_of_evidence_and_which_name_stays(agent, db):
         ("Danio rerio", "Brachydanio rerio"): "medium",
         ("Astronotus ocellatus", "Lobotes ocellatus"): "medium",
         ("Corydoras panda", "Corydoras pandda"): "medium",
-        ("Poecilia velifera", "Poecilia latipinna"): "medium",
     }
     assert list(pairs(agent, species_type="Plant")) == [("Anubias barteri", "anubias BARTERI")]
 
@@ -289,3 +288,10 @@ def test_asking_about_one_species_finds_what_the_whole_audit_does(tmp_path):
     for group_id in {each for found in whole for each in found["group_ids"]}:
         alone = club.every(CURATE, "audit", group_id=group_id, **checks)
         assert alone == [found for found in whole if group_id in found["group_ids"]]
+
+
+def test_accept_can_keep_the_other_entry_and_names_each_merge(agent):
+    (pair,) = agent.ok(CURATE, "find_duplicates", species="Xiphophorus helleri")["results"]
+    assert agent.faulty_fields(CURATE, "accept", keep_other=[f"missing_points:{SWORDTAIL}"]) == ["keep_other"]
+    accepted = agent.ok(CURATE, "accept", keep_other=[pair["key"]])
+    assert accepted["merges_and_renames"] == ["Merged Xiphophorus hellerii into Xiphophorus helleri."]

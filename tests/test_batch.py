@@ -118,3 +118,9 @@ def test_the_limit_is_per_client_and_lifts_after_a_minute():
     assert refusal.value.details == {"retry_after": 15}
     now[0] = 60.0
     limit.admit("one")
+
+
+def test_the_items_warnings_show_at_the_top(agent):
+    items = [{"operation": "update", "group_id": group_id, "base_points": 7} for group_id in range(1, 8)]
+    warnings = agent.ok(SPECIES, "batch", items=items)["warnings"]
+    assert "Corydoras panda" in warnings[0] and warnings[-1].startswith("2 more")

@@ -30,6 +30,7 @@ def test_an_import_is_one_change_that_previews_repeats_and_undoes(agent, db):
     assert db.state() == before
     report = agent.ok(SPECIES, "import", content=LIST)
     assert counts(report) == counts(preview) == [1, 2, 1, 0]
+    assert preview["changed"] == [{"row": 2, "issue": "Corydoras panda: base_points 10 to 15"}]
     assert agent.names(PANDA, "common") == ["Panda Cory", "Panda Catfish", "Panda"]
     assert (agent.get(PANDA)["iucn_redlist_category"], agent.get(OSCAR)["base_points"]) == ("NT", 15)
     assert agent.get(SWORDTAIL_TYPO)["image_links"] == [IMAGE, "https://example.org/new.jpg"]

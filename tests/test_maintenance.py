@@ -82,16 +82,22 @@ def test_a_damaged_backup_is_refused_and_a_damaged_database_set_aside(agent, db,
     damage("bad.db", start)
     assert "damaged" in run("restore", "bad.db", "--db", db, status=1) and db.state(journal=True) == before
     assert "damaged" in run("check", "--db", "bad.db", status=1)
+    assert "damaged" in run("backup", "good.db", "--db", "bad.db", "--force", status=1)
     run("restore", "good.db", "--db", "bad.db")
     assert Db("bad.db").state(journal=True) == before and len(list(tmp_path.glob("bad.db.*.bak"))) == 1
 
 
 @on_ours
 def test_check_finds_a_missing_table_and_a_copy_drops_no_foreign_one(db, run):
+    run("backup", "good.db", "--db", db)
+    Path("used.db-wal").touch()
+    assert "journal" in run("backup", "used.db", "--db", db, status=1)
     db.sql("CREATE TABLE minutes (text)")
     assert "minutes" in run("restore", db, "--db", "new.db", status=1)
     db.sql("DROP TABLE mcp_dismissal")
     assert "mcp_dismissal lacks" in run("check", "--db", db, status=1)
+    run("restore", "good.db", "--db", db)
+    assert db.state() == Db("good.db").state()
 
 
 @pytest.mark.parametrize("revision", REVISIONS[:-1])

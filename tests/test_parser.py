@@ -122,3 +122,8 @@ def test_variants_of_one_word(pair):
 )
 def test_near_spellings_that_are_different_words(pair):
     assert compare(*pair.split()).weight > 0.15
+
+
+def test_a_letter_x_before_a_hyphen_is_no_hybrid_sign():
+    reading = parse("Erimystax x-punctatus").whole
+    assert (reading.epithet, reading.is_hybrid) == ("xpunctatus", False)

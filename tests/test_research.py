@@ -307,3 +307,44 @@ def test_the_manuals_walk_runs():
             agent.ok(SPECIES if call["operation"] == "get" else CURATE, call.pop("operation"), **call) for call in calls
         ]
     assert answers[1]["results"][0]["canonical_name"] == "Hoplisoma panda" and answers[-1]["total_count"] == 1
+
+
+@on_ours
+def test_research_since_a_merge_blocks_its_undo_and_the_lease_follows(agent):
+    submit(agent, BRONZE, insight())
+    agent.ok(CURATE, "queue_research", group_id=BRONZE)
+    assert claim(agent, researcher="one") == [BRONZE]
+    merged = agent.ok(CURATE, "merge", canonical_group_id=ZEBRA, defunct_group_id=BRONZE)
+    agent.ok(CURATE, "submit_insights", group_id=ZEBRA, error="Late", researcher="another")
+    assert ZEBRA not in claim(agent, limit=99)
+    submit(agent, ZEBRA, insight())
+    agent.refused("CONFLICT", CURATE, "undo", change_id=merged["change_id"])
+
+
+@on_ours
+def test_an_export_comes_back_after_the_fields_have_changed_and_leaves_the_queue_alone(agent, tmp_path):
+    submit(agent, PANDA, insight("temperature", VALUES["range"]))
+    agent.ok(SPECIES, "export", path="all.json")
+    (tmp_path / "own.csv").write_text("claim_type,kind\ndepth,number\n")
+    with connect(tmp_path / "new.db", research_fields=tmp_path / "own.csv") as other:
+        group_id = other.create("Corydoras panda")["group_id"]
+        other.ok(CURATE, "queue_research", group_id=group_id)
+        other.ok(SPECIES, "import", path="all.json")
+        assert other.read(f"species://insights/{group_id}") == agent.read(f"species://insights/{PANDA}")
+        assert other.read("species://research/progress")["queue"]["queued"] == 1
+
+
+@on_ours
+def test_token_usage_is_read_in_each_providers_words(agent):
+    usage = {
+        "prompt_tokens": 100,
+        "completion_tokens": 10,
+        "cached_tokens": 90,
+        "input_cost": 0.1,
+        "output_cost": "0.5",
+    }
+    submit(agent, PANDA, insight(), token_usage=usage)
+    assert [agent.read("species://research/progress")["totals"][key] for key in ("tokens", "cost")] == [110, 0.6]
+    assert agent.faulty_fields(CURATE, "submit_insights", group_id=1, error="x", token_usage={"cost": True}) == [
+        "token_usage"
+    ]

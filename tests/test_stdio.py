@@ -50,6 +50,12 @@ def test_mending_a_message_leaves_the_rest_of_it_alone(value):
 @pytest.mark.parametrize("ending", ["signal", "end of input"])
 def test_it_finishes_its_calls_logs_each_and_stops(db, ending):
     with StdioServer("--db", db, stderr=subprocess.PIPE) as server:
+        for method, params in (
+            ("prompts/get", {"name": "research_species", "arguments": {"species": "Private"}}),
+            ("x", {"a": "Private"}),
+        ):
+            server.send(method, params)
+            assert "error" in server.receive()
         with closing(db.connect()) as portal:
             portal.execute("BEGIN IMMEDIATE")
             server.begin(NAMES, "add", group_id=OSCAR, common_name="Private")
@@ -58,7 +64,11 @@ def test_it_finishes_its_calls_logs_each_and_stops(db, ending):
             time.sleep(0.2)
         assert server.receive()["result"]["structuredContent"]["change_id"] == 1 and server.process.wait(30) == 0
         log = server.process.stderr.read().decode()
-    calls = [(line["operation"], line["outcome"], line.get("change_id")) for line in map(json.loads, log.splitlines())]
+    calls = [
+        (line["operation"], line["outcome"], line.get("change_id"))
+        for line in map(json.loads, log.splitlines())
+        if line["event"] == "call"
+    ]
     assert calls == [("get", "ok", None), ("add", "ok", 1)] and "Private" not in log
 
 

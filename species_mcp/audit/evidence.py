@@ -133,7 +133,7 @@ class Weighing:
         ours, theirs = self.english_keys(one), self.english_keys(other)
         same_genus, same_epithet = one.genus == other.genus, self._share_root(one, other)
         if shared := sorted(ours.keys() & theirs.keys()):
-            weight = min(0.3 + 0.1 * len(shared), 0.6) + (0.1 if same_genus else 0 if same_epithet else -0.15)
+            weight = min(0.3 + 0.1 * len(shared), 0.6) + (0.08 if same_genus else 0 if same_epithet else -0.15)
             return Clue(weight, f"both are called {ours[shared[0]]!r}", "names")
         if not (same_genus or same_epithet):
             return None
@@ -162,10 +162,11 @@ class Weighing:
             yield Clue(-0.45, "but their genera are in different classes")
         elif shared := heads & other_heads:
             yield Clue(0.22, f"both genera have species called {min(shared)!r}")
-        elif shared := classes.keys() & other_classes.keys():
+        # A plant's class says how it grows, not what it is related to.
+        elif one.species_type != "Plant" and (shared := classes.keys() & other_classes.keys()):
             is_small = min(self._survey.class_shares[one.species_type, key] for key in shared) < 0.15
             yield Clue(0.2 if is_small else 0.08, "their genera are in the same class")
-        if genus.endswith(other_genus[-7:]) or other_genus.endswith(genus[-7:]) or genus[:4] == other_genus[:4]:
+        if genus.endswith(other_genus[-7:]) or other_genus.endswith(genus[-7:]) or genus[:6] == other_genus[:6]:
             yield Clue(0.2, "the genera have related names")
         if self._other_shared_epithets(one, other):
             yield Clue(0.2, "the two genera share other epithets too")
@@ -220,7 +221,8 @@ class Weighing:
             # People shorten the -ii of an original description to -i.
             epithet == f"{other_epithet}i",
             # An adjective takes its genus' gender, which these endings give away.
-            any(genus.endswith(each) and epithet.endswith(each) for each in ("us", "um", "a")) and genus[-2:] != "ma",
+            any(genus.endswith(each) and epithet.endswith(each) for each in ("us", "um", "a"))
+            and not (genus.endswith("ma") or other_epithet.endswith("i")),
             min(self._latin.uses_of(epithet), 3),
             self._uses_of_ending(epithet[-4:]),
             sum(each[-2:] == epithet[-2:] for each in (*congeners, genus)),

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from species_mcp import limits
@@ -71,31 +71,24 @@ class Spool:
 
     def usages(self) -> Iterator[Usage]:
         implied: set[str] = set()
-        with closing(self._db.cursor()) as rows:
-            for row in rows.execute(f"SELECT {_FIELDS} FROM taxa"):
-                name, status, _, _, kingdom, family = row
-                ends = self._ends(row, frozenset()) if status in ("synonym", "ambiguous", "misapplied") else []
-                if not ends:
-                    self.counts["unplaced"] += status == "synonym"
-                    yield Usage(
-                        name, "doubtful" if status in ("synonym", "ambiguous") else status, None, kingdom, family
-                    )
-                for end, is_certain in ends:
-                    is_same = reference_key(end[0]) == reference_key(name) and status != "misapplied"
-                    settled: Status = (
-                        "ambiguous" if status == "synonym" and not (is_certain and len(ends) == 1) else status
-                    )
-                    yield Usage(
-                        name,
-                        end[1] if is_same else settled,
-                        None if is_same else end[0],
-                        kingdom or end[4],
-                        end[5] or family,
-                    )
-                    # A plain list of synonyms need not have a row for each accepted name.
-                    if end[3] and end[0] not in implied:
-                        implied.add(end[0])
-                        yield Usage(end[0], "accepted", None, kingdom, family)
+        for row in self._db.execute(f"SELECT {_FIELDS} FROM taxa"):
+            name, status, _, _, kingdom, family = row
+            ends = self._ends(row, frozenset()) if status in ("synonym", "ambiguous", "misapplied") else []
+            if not ends:
+                self.counts["unplaced"] += status == "synonym"
+                yield Usage(name, "doubtful" if status in ("synonym", "ambiguous") else status, None, kingdom, family)
+            for (accepted, its_status, _, is_implied, its_kingdom, its_family), is_certain in ends:
+                place = kingdom or its_kingdom, its_family or family
+                if reference_key(accepted) == reference_key(name) and status != "misapplied":
+                    yield Usage(name, its_status, None, *place)
+                elif status == "synonym" and not (is_certain and len(ends) == 1):
+                    yield Usage(name, "ambiguous", accepted, *place)
+                else:
+                    yield Usage(name, status, accepted, *place)
+                # A plain list of synonyms need not have a row for each accepted name.
+                if is_implied and accepted not in implied:
+                    implied.add(accepted)
+                    yield Usage(accepted, "accepted", None, *place)
 
     def _ends(self, row: Row, visited: frozenset[Row]) -> list[tuple[Row, bool]]:
         """The rows that a synonym finally leads to, each with whether the way there is beyond doubt."""

@@ -39,4 +39,5 @@ def _accept(options: Namespace, run: Run) -> None:
         chosen = {"checks": options.checks or list(CHECKS), "species_type": options.species_type}
     accepted = run("curate_taxonomy", "accept", **chosen, preview=options.preview, reason=options.reason)
     show_table(["Skipped", "Why"], ([each["key"], each["reason"]] for each in accepted["skipped_suggestions"]))
+    show_table(["Merges and renames"], ([each] for each in accepted["merges_and_renames"]))
     show_outcome(accepted)

@@ -47,6 +47,8 @@ def run_export(options: Namespace) -> int:
         exported = run("manage_species", "export", path=path, **chosen)
         done = "Would write" if options.preview else "Wrote"
         say(f"{done} {counted(exported['rows'], 'species')} to {exported['path']}.")
+        for warning in exported.get("warnings", ()):
+            say(f"Warning: {warning}")
 
     return _with_file(options, command)
 

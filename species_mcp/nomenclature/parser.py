@@ -33,7 +33,8 @@ _SEPARATOR = re.compile(r"[/|=;,:]| - | (?:or|aka|a\.k\.a\.|syn\.?) ")
 _SHOP_PHRASE = re.compile(r"\b(?:" + "|".join(SHOP_PHRASES) + r")\b")
 # A place or a cultivar has a capital, and a variety its "var.".
 _SUBSPECIES = re.compile(r"\s*[A-Z][a-z]+ [a-z]+ (?:(?:ssp|subsp)\.? \w|[a-z]{3,}(?:i|ae|us|is|um|ata|ica|ense)\b)")
-_X_RAY = re.compile(r"\bx[ -]ray")
+# In "X-ray tetra" and "Erimystax x-punctatus" the letter is no hybrid sign.
+_LETTER_X = re.compile(r"\bx(?: (?=ray)|-(?=[a-z]{3}))")
 
 
 class Reading(NamedTuple):
@@ -82,7 +83,7 @@ def plain_binomial(text: str) -> tuple[str, str] | None:
 def parse(text: str) -> ParsedName:
     if words := plain_binomial(text):
         return ParsedName(Reading(words, *words))
-    folded = _X_RAY.sub("xray", fold(repair(text).replace("×", " x ")))
+    folded = _LETTER_X.sub("x", fold(repair(text).replace("×", " x ")))
     folded = _SUBGENUS.sub(r"\1 ", _without_authors(_MEASURE.sub(" ", _CODE.sub(r"\1\2", folded))))
     pieces = [_BRACKETED.sub(" ", folded), *_BRACKETED.findall(folded)]
     parts = [reading for piece in pieces for part in _SEPARATOR.split(piece) if (reading := _read(part)).words]

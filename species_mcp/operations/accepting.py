@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from species_mcp.audit.evidence import differences_between
 from species_mcp.audit.suggestions import Item, Suggestion, curate
@@ -29,6 +29,7 @@ class Accepted(Written):
     skipped: int
     applied_by_check: dict[str, int]
     skipped_suggestions: list[Skipped]
+    merges_and_renames: list[str]
 
 
 def apply_fixes(call: Call, suggestions: Sequence[Suggestion], skipped: list[Skipped], *, were_read: bool) -> Accepted:
@@ -56,6 +57,7 @@ def apply_fixes(call: Call, suggestions: Sequence[Suggestion], skipped: list[Ski
             "skipped": len(skipped),
             "applied_by_check": dict(applied),
             "skipped_suggestions": skipped,
+            "merges_and_renames": fixes.restructured,
             "message": f"Applied {counted(applied.total(), 'suggestion')}{tally and ': '}{tally}.",
         }
 
@@ -71,19 +73,23 @@ class _Fixes:
         self._merged_into: dict[int, int] = {}
         self._deleted_names: set[tuple[str, int]] = set()
         self.warnings: list[str] = []
+        self.restructured: list[str] = []
 
     def apply(self, fix: list[Item]) -> None:
         """All of one suggestion's items, or none."""
-        done: list[tuple[Item, list[str]]] = []
+        done: list[tuple[Item, dict[str, Any]]] = []
         with self._editor.db.savepoint():
             for item in filter(None, map(self._updated, fix)):
                 done.append(self._run(item))
-        for item, warnings in done:
+        for item, result in done:
             if item["operation"] == "merge":
                 self._merged_into[item["defunct_group_id"]] = item["canonical_group_id"]
             elif item["operation"] == "delete":
                 self._deleted_names |= _name_ids(item)
-            self.warnings += warnings
+            # Mending a name's letters leaves it as shared as it was, so only what a merge or a rename says is news.
+            if item["operation"] in _ORDER:
+                self.restructured.append(result["message"])
+                self.warnings += [f"{result['message']} {warning}" for warning in result.get("warnings", ())]
 
     def _updated(self, item: Item) -> Item | None:
         """None if the item has nothing left to do."""
@@ -100,12 +106,12 @@ class _Fixes:
                 raise Conflict(f"After the earlier merges, {differences[0]}.")
         return updated
 
-    def _run(self, item: Item) -> tuple[Item, list[str]]:
+    def _run(self, item: Item) -> tuple[Item, dict[str, Any]]:
         try:
             result = batch.run_item(self._editor, batch.parse_item(item, CURATE.name))
         except Duplicate as clash:
             if item["operation"] == "add":
-                return item, []
+                return item, {}
             if item["operation"] == "update":
                 # Two damaged names were mended into the same one.
                 return self._run({"tool": item["tool"], "operation": "delete", "force": True, **dict(_name_ids(item))})
@@ -115,9 +121,7 @@ class _Fixes:
             return self._run(
                 curate("merge", canonical_group_id=clash.details["group_id"], defunct_group_id=item["group_id"])
             )
-        # Mending a name's letters leaves it as shared as it was, so only what a merge or a rename says is news.
-        is_news = item["operation"] in _ORDER
-        return item, [f"{result['message']} {warning}" for warning in result.get("warnings", ()) if is_news]
+        return item, result
 
     def _survivor(self, group_id: int) -> int:
         while group_id in self._merged_into:

@@ -7,6 +7,7 @@ from species_mcp import limits
 from species_mcp.audit import checks
 from species_mcp.audit.suggestions import CERTAINTIES, Suggestion
 from species_mcp.audit.survey import Survey
+from species_mcp.errors import Invalid
 from species_mcp.operations import kinds
 from species_mcp.operations.accepting import Accepted, Skipped, apply_fixes
 from species_mcp.operations.arguments import Groups, MaybeSpecies, Paged, Writing, about
@@ -24,7 +25,7 @@ Checks = Annotated[list[str], kinds.list_of(kinds.choice(list(checks.CHECKS)), 5
 class FindDuplicates(MaybeSpecies, Paged):
     species_type: SpeciesType | None = None
     min_certainty: Annotated[str, kinds.choice(CERTAINTIES)] = about("Default medium", "medium")
-    brief: Flag = about("Without ids and fixes, so twice as many fit; enough for accept", False)
+    brief: Flag = about("Only what judging and accept need, so more fit", False)
 
     def shown(self, suggestion: Suggestion) -> Suggestion:
         kept = ("key", "certainty", "names", "reasons")
@@ -40,10 +41,14 @@ class FindDuplicates(MaybeSpecies, Paged):
             return checks.run_checks(survey, names, self.min_certainty, call.caller.progress)
 
 
-@CURATE.operation("find_duplicates", "entries that may be one species", {"min_certainty": "low", "limit": 5})
+@CURATE.operation(
+    "find_duplicates",
+    "entries that may be one species; judge each, and use brief for many",
+    {"min_certainty": "low", "limit": 5},
+)
 def find_duplicates(call: Call, arguments: FindDuplicates) -> Page[Suggestion]:
-    """The likeliest pairs come first. `group_ids` is the species to keep, then the one to drop. To keep the other,
-    call `merge` yourself."""
+    """The likeliest pairs come first. `group_ids` is the species to keep, then the one to drop. Without a checklist
+    that is no ruling on which name is current: `accept` takes `keep_other`."""
     return arguments.window.cut(arguments.suggestions(call, ["duplicate_species"]), arguments.shown)
 
 
@@ -60,10 +65,13 @@ def audit(call: Call, arguments: Audit) -> checks.Audit:
 
 
 class Accept(Writing):
-    at_least_one: ClassVar[Groups] = (("keys", "checks"),)
-    at_most_one: ClassVar[Groups] = (("keys", "checks"),)
+    at_least_one: ClassVar[Groups] = (("keys", "checks", "keep_other"),)
+    at_most_one: ClassVar[Groups] = (("keys", "checks"), ("keep_other", "checks"))
 
     keys: Annotated[list[str], kinds.list_of(_KEY, limits.LIST_ITEMS)] | None = about("Of suggestions")
+    keep_other: Annotated[list[str], kinds.list_of(_KEY, limits.LIST_ITEMS)] | None = about(
+        "Keys of merges to run the other way round"
+    )
     checks: Checks | None = None
     species_type: SpeciesType | None = None
 
@@ -77,16 +85,25 @@ class Accept(Writing):
 def accept(call: Call, arguments: Accept) -> Accepted:
     """All the fixes make one change. Where they overlap, each is adjusted for the earlier ones. One that has no fix,
     cannot be applied or no longer stands is skipped, with the reason."""
-    if not arguments.keys:
+    keys = list(dict.fromkeys([*(arguments.keys or ()), *(arguments.keep_other or ())]))
+    if not keys:
         return apply_fixes(
             call, _current(call, set(arguments.checks or ()), "high", arguments.species_type), [], were_read=False
         )
-    keys = list(dict.fromkeys(arguments.keys))
     current = {each["key"]: each for each in _current(call, checks.checks_of(keys), "low", arguments.species_type)}
     if current.keys().isdisjoint(keys):
         raise checks.unknown_keys(keys)
+    current |= {key: _the_other_way_round(current[key]) for key in set(arguments.keep_other or ()) if key in current}
     stale = [Skipped(key=key, reason="No current suggestion has this key.") for key in keys if key not in current]
     return apply_fixes(call, [current[key] for key in keys if key in current], stale, were_read=True)
+
+
+def _the_other_way_round(suggestion: Suggestion) -> Suggestion:
+    fix = suggestion.get("fix", [])
+    if [item["operation"] for item in fix] != ["merge"]:
+        raise Invalid.field("keep_other", f"{suggestion['key']} is not a merge", "keys whose fix is a merge")
+    turned = {"canonical_group_id": fix[0]["defunct_group_id"], "defunct_group_id": fix[0]["canonical_group_id"]}
+    return {**suggestion, "fix": [fix[0] | turned]}
 
 
 class Dismiss(Writing):

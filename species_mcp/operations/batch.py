@@ -16,6 +16,7 @@ from species_mcp.operations.table import CURATE, NAMES, SPECIES, Operation, alwa
 from species_mcp.services.catalogue import Editor, Remarks, Written
 
 Item = tuple[Operation, Writing]
+_WARNINGS_REPEATED = 5
 
 
 class Batch(Writing):
@@ -99,6 +100,7 @@ def batch(call: Call, arguments: Batch) -> BatchResult:
 
 def _run_all(call: Call, editor: Editor, items: Sequence[Item | CatalogueError], keep_going: bool) -> BatchResult:
     results, messages, done = [], [], Counter[str]()
+    warnings: list[str] = []
     for index, item in enumerate(items):
         call.caller.progress(index, len(items))
         if isinstance(item, CatalogueError):
@@ -113,8 +115,12 @@ def _run_all(call: Call, editor: Editor, items: Sequence[Item | CatalogueError],
             results.append(_at(index, error).envelope())
         else:
             messages.append(result.pop("message"))
+            warnings += [f"{messages[-1]} {warning}" for warning in result.get("warnings", ())]
             results.append(result)
             done[item[0].name] += 1
+    editor.remarks.warnings += warnings[:_WARNINGS_REPEATED]
+    if len(warnings) > _WARNINGS_REPEATED:
+        editor.warn(f"{len(warnings) - _WARNINGS_REPEATED:,} more warnings are in the items' results.")
     failed = len(items) - done.total()
     tally = ", ".join(f"{count:,} {name}" for name, count in done.items())
     summary = " ".join(messages) if len(messages) <= 3 else f"Ran {tally}, starting with: {messages[0]}"

@@ -1,6 +1,7 @@
 """The operations of curate_taxonomy that hand out research and take its findings."""
 
-import math
+import re
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
 from species_mcp import limits
@@ -14,6 +15,8 @@ from species_mcp.research import queue, submitting
 from species_mcp.services.catalogue import Editor
 
 _TOKENS = kinds.integer(0, 10**12)
+_COUNT = re.compile(".*token.*|input|output|total")
+_PARTS_OF_OTHER_COUNTS = ("cached_tokens", "reasoning_tokens")
 
 
 class QueueResearch(NarrowedSpecies, Writing):
@@ -55,16 +58,20 @@ def _token_usage(value: Any) -> tuple[int, float]:
         for key, item in kinds.OBJECT.read(value).items()
         if item is not None and not isinstance(item, dict)
     }
-    costs = [usage.pop(key) for key in sorted(usage, key=lambda key: "total" not in key) if "cost" in key]
-    counts = {key: item for key, item in usage.items() if "token" in key or key in ("input", "output", "total")}
-    totals = [item for key, item in counts.items() if "total" in key]
+    costs = {key: usage.pop(key) for key in list(usage) if "cost" in key}
+    counts = {key: item for key, item in usage.items() if _COUNT.fullmatch(key) and key not in _PARTS_OF_OTHER_COUNTS}
     try:
-        tokens, cost = sum(map(_TOKENS.read, totals[:1] or counts.values())), float(costs[0] if costs else 0)
-    except (ValueError, TypeError, OverflowError):
+        tokens, cost = _total(counts, _TOKENS.read), _total(costs, lambda item: float(str(item)))
+    except ValueError:
         raise ValueError("has a count or a cost that is not a number from 0") from None
-    if not (math.isfinite(cost) and 0 <= cost <= 10**9) or (usage and not counts and not costs):
+    if not 0 <= cost <= 10**9 or (usage and not counts and not costs):
         raise ValueError("has no count of tokens, or an impossible cost")
-    return tokens, cost
+    return int(tokens), cost
+
+
+def _total(amounts: dict[str, Any], read: Callable[[Any], float]) -> float:
+    parts = [item for key, item in amounts.items() if "total" in key or key == "cost"][:1] or amounts.values()
+    return sum(map(read, parts))
 
 
 class SubmitInsights(OneSpecies, Writing):

@@ -90,6 +90,10 @@ def export_file(call: Call, arguments: Export) -> Exported:
             records = exporting.species_records(catalogue, select_species(catalogue, arguments.filters), file_format)
         call.caller.progress(0, len(records))
         exported: Exported = {"rows": len(records), "format": file_format}
+        if file_format == "markdown" and (blank := sum(record["base_points"] is None for record in records)):
+            call.remarks.warnings.append(
+                f"No points are set for {counted(blank, 'species')}; has_base_points=true leaves those out."
+            )
         if path is None:
             return {**exported, "content": _inline(records, file_format)}
         if arguments.preview:

@@ -17,18 +17,23 @@ log = logging.getLogger("species_mcp")
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         fields = getattr(record, "fields", None) or {"level": record.levelname.lower()}
+        if not record.name.startswith(log.name):
+            # The libraries quote what was sent, so only the place of their complaint is kept.
+            return json.dumps(
+                {"at": timestamp(), "event": "library", **fields, "in": f"{record.module}.{record.funcName}"}
+            )
         if record.exc_info:
             fields["traceback"] = self.formatException(record.exc_info)
         return json.dumps({"at": timestamp(), "event": record.getMessage(), **fields})
 
 
 def log_to_stderr() -> None:
-    if not log.handlers:
-        handler = logging.StreamHandler(sys.stderr)
-        handler.setFormatter(_JsonLines())
-        log.addHandler(handler)
-        log.setLevel(logging.INFO)
-        log.propagate = False
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_JsonLines())
+    for logger in (logging.getLogger(), logging.getLogger("fastmcp")):
+        logger.handlers = [handler]
+        logger.setLevel(logging.WARNING)
+    log.setLevel(logging.INFO)
 
 
 def log_event(event: str, **fields: Any) -> None:

@@ -11,6 +11,7 @@ from species_mcp import limits
 from species_mcp.errors import CatalogueError
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.protocol.hooks import Server
+from species_mcp.protocol.logs import logged
 from species_mcp.protocol.resources import protocol_error
 from species_mcp.research.brief import research_brief
 from species_mcp.services.lookup import identify
@@ -42,7 +43,7 @@ Clean up the species catalogue with curate_taxonomy.
 2. Call `accept`{scope} with `preview` and the `checks` that have high suggestions; those are safe unread.
    Run it when the user agrees.
 3. Call `find_duplicates`{scope}, `brief`. Judge each pair by its `reasons` and what you know: two valid species can
-   share an epithet or a common name. The first of `names` stays; to keep the other, `merge` them yourself. Where
+   share an epithet or a common name. The first of `names` stays; `accept` takes `keep_other` for the second. Where
    points or classes differ, the user decides.
 4. `accept` the `keys` that are right and `dismiss` those that are wrong, one call each, with a `reason`.
 5. Do the same for the other checks, one `audit` at a time. Never invent points.
@@ -58,7 +59,8 @@ class _Refusals(Middleware):
         call_next: CallNext[GetPromptRequestParams, GetPromptResult],
     ) -> GetPromptResult:
         try:
-            return await call_next(context)
+            with logged("prompt"):
+                return await call_next(context)
         except PromptError as error:
             cause: BaseException | None = error
             while cause and not isinstance(cause, CatalogueError):

@@ -43,9 +43,10 @@ class GuardedServer(Server):
             signal.signal(signal.SIGTERM, lambda number, frame: None)
         quiet = {
             "access_log": False,
+            "log_level": "warning",
             "server_header": False,
             "ws": "none",
             "timeout_graceful_shutdown": limits.SHUTDOWN_SECONDS,
         }
-        options |= {"host": host, "show_banner": False, "log_level": "WARNING", "uvicorn_config": quiet}
+        options |= {"host": host, "show_banner": False, "log_level": None, "uvicorn_config": quiet}
         await super().run_http_async(**options)

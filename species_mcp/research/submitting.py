@@ -22,7 +22,7 @@ from species_mcp.services.insights import (
 from species_mcp.services.lookup import canonical_name
 from species_mcp.store.journal import timestamp
 from species_mcp.store.schema import Row
-from species_mcp.store.tables import RESEARCH_ATTEMPTS
+from species_mcp.store.tables import LEASES, RESEARCH_ATTEMPTS
 
 
 class Effort(NamedTuple):
@@ -74,7 +74,13 @@ def _log(editor: Editor, group_id: int, effort: Effort, fields_filled: int, erro
         **effort._asdict(),
     }
     editor.db.insert_unjournalled(RESEARCH_ATTEMPTS.name, tuple(values), [tuple(values.values())])
-    editor.db.unjournalled(RELEASE, id=group_id)
+    lease = editor.db.row(LEASES.name, {"group_id": group_id})
+    # A failure that comes in late must not end the lease of whoever has the species by now.
+    is_anothers = (
+        lease and effort.researcher != editor.actor and lease["researcher"] not in (effort.researcher, editor.actor)
+    )
+    if not (error and is_anothers):
+        editor.db.unjournalled(RELEASE, id=group_id)
 
 
 def _answer(editor: Editor, species: Row, saved: int, filled: Sequence[Row], message: str) -> Submitted:

@@ -152,8 +152,13 @@ class _Checker:
         self.problems: list[Problem] = []
 
     def insight(self, path: str, sent: Any) -> Insight:
+        # What an export brings was valid under the definitions of its day, which may have changed since.
+        is_from_an_export = self._with_provenance and isinstance(sent, dict) and "created_at" in sent
         rules = {
-            "claim_type": (self._claim_type, "a claim_type from species://research/fields/{type}, once"),
+            "claim_type": (
+                _text if is_from_an_export else self._claim_type,
+                "a claim_type from species://research/fields/{type}, once",
+            ),
             "claim_value": (lambda value: value, "an object in the shape of its field's kind"),
             "confidence": _FRACTION,
             "methodology": (
@@ -168,9 +173,9 @@ class _Checker:
             path, sent, rules, ("claim_type", "claim_value", "confidence", "methodology"), ignored=PROVENANCE
         )
         if "claim_type" in found and "claim_value" in found:
-            found["claim_value"] = self._value(
-                f"{path}.claim_value", found["claim_value"], self._fields[found["claim_type"]]
-            )
+            name, value = found["claim_type"], found["claim_value"]
+            field = _field_fitting(name, value) if is_from_an_export else self._fields[name]
+            found["claim_value"] = self._value(f"{path}.claim_value", value, field)
         found["sources"] = [
             self._source(f"{path}.sources[{place}]", each) for place, each in enumerate(found.get("sources", ()))
         ]
@@ -254,6 +259,12 @@ class _Checker:
 
     def _has_problem(self, path: str) -> bool:
         return any(problem["field"].startswith(path) for problem in self.problems[-20:])
+
+
+def _field_fitting(claim_type: str, value: Any) -> Field:
+    given = _as_object(value) or {}
+    kind = next((kind for kind in ("range", *_VALUE_KEYS) if _VALUE_KEYS[kind][0][0] in given), "text")
+    return Field(claim_type, "", kind, str(given.get("unit") or "")[:100] or None, "")
 
 
 def _value_rules(field: Field) -> dict[str, Rule]:

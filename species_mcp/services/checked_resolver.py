@@ -35,7 +35,7 @@ class CheckedResolver(Resolver):
         if not (reading.genus and reading.epithet) or reading.is_doubtful or reading.codes:
             return None
         binomial = f"{reading.genus} {reading.epithet}"
-        # The parser splits "x-punctatus" and the like into two words.
+        # The parser splits "novae-zelandiae" and the like into two words.
         longer = [f"{binomial} {reading.rest[0]}", f"{binomial}{reading.rest[0]}"] if reading.rest else []
         names = [*longer, *[binomial] * (not reading.has_subspecies)]
         return next((name for name in names if self._references.opinions(name, self._species_type)), None)

@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict, cast
 from species_mcp.services.catalogue import Catalogue, Editor
 from species_mcp.store.journal import timestamp
 from species_mcp.store.schema import Row
-from species_mcp.store.tables import INSIGHTS, RESEARCH
+from species_mcp.store.tables import INSIGHTS, LEASES, RESEARCH
 
 QUEUED, DONE, FAILED = "queued", "done", "failed"
 UNRESEARCHED: Row = {
@@ -127,7 +127,10 @@ def add_insights(
         new += rows
         highest = max(version - 1, *(row["research_version"] for row in rows))
         stored[group_id] = list(latest.values())
-        summaries[group_id] = {"state": DONE, "failures": 0, "research_version": highest, **_summary(stored[group_id])}
+        summaries[group_id] = {"research_version": highest, **_summary(stored[group_id])}
+        # Old insights from a file do not answer a request for new research.
+        if group_id not in standings or any("created_at" not in insight for insight in insights):
+            summaries[group_id] |= {"state": DONE, "failures": 0}
     editor.db.update_many(INSIGHTS.name, superseded)
     columns = ("group_id", *_CLAIM, *PROVENANCE)
     editor.db.insert_many(INSIGHTS.name, columns, [tuple(row[column] for column in columns) for row in new])
@@ -138,7 +141,10 @@ def add_insights(
 def join_research(editor: Editor, survivor_id: int, defunct_id: int) -> None:
     """Before a merge moves the rows: where both have a field the survivor's stays current, and one standing remains."""
     standings = research_rows(editor, [survivor_id, defunct_id])
-    if len(standings) < 2:
+    leases = {each: editor.db.row(LEASES.name, {"group_id": each}) for each in (survivor_id, defunct_id)}
+    if (lease := leases[defunct_id]) and not leases[survivor_id]:
+        editor.db.insert_unjournalled(LEASES.name, tuple(lease), [tuple((lease | {"group_id": survivor_id}).values())])
+    if defunct_id not in standings:
         return
     rows = insight_rows(editor, standings)
     kept = current(rows[survivor_id])
@@ -151,8 +157,9 @@ def join_research(editor: Editor, survivor_id: int, defunct_id: int) -> None:
         "urgency": min((row["urgency"] for row in both if row["state"] == QUEUED), default=0),
         "research_version": max(row["research_version"] for row in both),
     }
-    editor.db.update(RESEARCH.name, standings[survivor_id], joined | _summary(kept + current(rows[defunct_id])))
-    editor.db.delete(RESEARCH.name, [standings[defunct_id]])
+    # A new row in place of both, so that undoing the merge notices any research done since.
+    editor.db.delete(RESEARCH.name, both)
+    set_research(editor, {survivor_id: joined | _summary(kept + current(rows[defunct_id]))})
 
 
 def _summary(rows: Sequence[Row]) -> Row:

@@ -12,7 +12,7 @@ from species_mcp.errors import Conflict, DatabaseError, Forbidden, Invalid, coun
 from species_mcp.store.database import Database
 from species_mcp.store.engine import engine_for
 from species_mcp.store.layout import is_ours
-from species_mcp.store.opening import REVISIONS, open_database, usable_revision
+from species_mcp.store.opening import REVISIONS, open_database, stored_revision, usable_revision
 from species_mcp.store.session import Session
 from species_mcp.store.sqlite import SqliteEngine, backup_path, private_file
 from species_mcp.store.tables import SPECIES, VERSION_TABLE
@@ -30,15 +30,9 @@ class Findings(NamedTuple):
 
 def check(location: str) -> Findings:
     with closing(open_database(location, read_only=True)) as database, database.reading() as session:
-        revision, faults = usable_revision(session), session.engine.damage()
-        if revision != REVISIONS[-1]:
-            notes = ["Its tables will be added or upgraded, after a backup, when a server next opens it."]
-        else:
-            notes = [f"Format {revision}."]
-            for model in SQLModel.metadata.sorted_tables:
-                missing = [column.name for column in model.columns if not session.schema.has(model.name, column.name)]
-                if missing and (model.name.startswith("mcp_") or is_ours(session)):
-                    faults.append(f"{model.name} lacks {', '.join(missing)}.")
+        faults, revision = _faults(session), usable_revision(session)
+        later = "Its tables will be added or upgraded, after a backup, when a server next opens it."
+        notes = [f"Format {revision}." if revision == REVISIONS[-1] else later]
         for table, parent in sorted(
             {(each.table, each.target) for found in session.schema.outgoing.values() for each in found}
         ):
@@ -47,6 +41,15 @@ def check(location: str) -> Findings:
                     f"{counted(len(orphans), 'row')} of {table} refer to a missing row of {parent}; see audit."
                 )
     return Findings(faults, notes)
+
+
+def _faults(session: Session) -> list[str]:
+    faults = session.engine.damage()
+    for model in SQLModel.metadata.sorted_tables if stored_revision(session) == REVISIONS[-1] else ():
+        missing = [column.name for column in model.columns if not session.schema.has(model.name, column.name)]
+        if missing and (model.name.startswith("mcp_") or is_ours(session)):
+            faults.append(f"{model.name} lacks {', '.join(missing)}.")
+    return faults
 
 
 def back_up(location: str, target: Path, *, force: bool) -> None:
@@ -59,7 +62,14 @@ def back_up(location: str, target: Path, *, force: bool) -> None:
             raise Forbidden("That is the database itself. Name another file.")
         if target.exists() and not force:
             raise Invalid(f"{target} exists. Name another file, or give --force to overwrite it.")
-        _back_up(database, target)
+        if any(Path(f"{target}{end}").exists() for end in ("-wal", "-journal")):
+            raise Invalid(f"{target} has a journal beside it, so it is or was in use as a database. Name another file.")
+        # Checked before it takes its name, so that a nightly backup never replaces the last good one with a bad one.
+        with private_file(target) as copy:
+            _back_up(database, copy)
+            with closing(Database(engine_for(str(copy), read_only=True))) as copied, copied.reading() as session:
+                if faults := _faults(session):
+                    raise DatabaseError(f"The database is damaged, so no backup was made: {faults[0]}")
 
 
 def restore(location: str, backup: Path) -> Path | None:
@@ -119,7 +129,7 @@ def _set_aside_if_damaged(location: str) -> Path | None:
             with database.reading() as session:
                 if session.schema.tables and not is_ours(session):
                     raise Forbidden(f"{database.engine.label} {_PORTALS}")
-                if not session.engine.damage():
+                if not _faults(session):
                     return None
         except DatabaseError as error:
             if not error.is_damage:

@@ -43,9 +43,13 @@ def open_database(location: str, *, read_only: bool = False) -> Database:
     return database
 
 
+def stored_revision(session: Session) -> str | None:
+    return next(iter(session.column(_VERSION)), None)
+
+
 def usable_revision(session: Session) -> str | None:
     """The revision of our tables, if it has any. Refuses a database that this release must not touch."""
-    revision = next(iter(session.column(_VERSION)), None)
+    revision = stored_revision(session)
     if revision is not None and revision not in REVISIONS:
         raise DatabaseError(f"It was written by a newer release (format {revision!r}). Upgrade species-mcp.")
     for name, columns in _REQUIRED_COLUMNS.items() if session.schema.tables else ():

@@ -95,6 +95,9 @@ def _changes(target: Target, held: Row, report: Report) -> Row:
             elif change.get(field, held.get(field)) != value:
                 change[field], brings_news = value, True
         report.counts["created" if not (place or target.entry) else "updated" if brings_news else "unchanged"] += 1
+    replaced = [field for field in _scalars(change) if held.get(field) is not None] if target.entry else []
+    if replaced := [f"{field} {quoted(held[field])} to {quoted(change[field])}" for field in replaced]:
+        report.note("changed", target.rows[0].place, f"{target.name}: {', '.join(replaced)}")
     if change.get("base_points", USUAL_POINTS[0]) not in USUAL_POINTS:
         odd = "Points other than 5, 10, 15 or 20, which the portal's edit form drops on saving"
         report.caution(odd, f"{change['base_points']} for {target.name}")

@@ -24,15 +24,15 @@ IGNORE = "ignore"
 _SHARED_WORDS = {
     NAME: "scientific, latin name, latin, binomial, binomial name, botanical name, sci name, canonical name, taxon, "
     "taxon name, genus species, genus and species, name latin, name scientific, species latin name, "
-    "species scientific name, scientific raw / species, species name, name, fish, plant, fish name, plant name",
+    "species scientific name / species, species name, name, fish, plant, fish name, plant name",
     GENUS: "genus, genus name, genera",
     EPITHET: "epithet, specific epithet, species epithet, specific name, canonical species",
     SUBSPECIES: "ssp, subsp, infraspecific epithet",
     "species_type": "type / kind, program",
     "program_class": "class, species class, bap class, hap class, class name, award class / category, group",
 }
-_COMMON = "common name, common names, common, english name, vernacular name, trade name, name common, common raw"
-_POINTS = "pts, point, point value, points value, bap points, hap points, award points, sheet points"
+_COMMON = "common name, common names, common, english name, vernacular name, trade name, name common"
+_POINTS = "pts, point, point value, points value, bap points, hap points, award points"
 VOCABULARIES = {
     "species": _SHARED_WORDS
     | {

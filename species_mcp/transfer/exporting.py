@@ -78,7 +78,10 @@ def _points_list(records: Sequence[Record]) -> str:
 
 
 def _line(record: Record) -> list[str]:
-    everyday = [name for name in record["common_names"] if name_key(name) != name_key(record[NAME])]
+    # The shortest name that is no scientific one is seldom a shop's title or a strain.
+    genus = record[NAME].partition(" ")[0].lower()
+    names = [name for name in record["common_names"] if not name_key(name).startswith(name_key(record[NAME]))]
+    everyday = sorted(names, key=lambda name: (name.lower().startswith(f"{genus} "), len(name.split())))
     points = "" if record["base_points"] is None else record["base_points"]
     cells = map(markdown_text, (everyday[0] if everyday else "", points, "yes" * record["is_cares_species"]))
     return [f"*{markdown_text(record[NAME])}*", *cells]

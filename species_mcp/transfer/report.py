@@ -33,6 +33,7 @@ class Imported(Written):
     problems: list[RowNote]
     columns: dict[str, str]
     unused_columns: list[str]
+    changed: NotRequired[list[RowNote]]
     matched_inexactly: NotRequired[list[RowNote]]
     near_duplicates: NotRequired[list[RowNote]]
     inferred: NotRequired[list[RowNote]]
@@ -44,6 +45,7 @@ class Imported(Written):
 
 # The lists of notes, each with the warning that announces it.
 NOTES = {
+    "changed": "{} replaced a value",
     "matched_inexactly": "{} matched a species by another name or spelling",
     "near_duplicates": "{} made a species that is very like another",
     "inferred": "{} took the class of the genus' other species",
