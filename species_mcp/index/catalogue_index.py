@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import TypeVar, cast
 
-from species_mcp.index.entries import BLOCK_SIZE, Entry, read_all_entries, read_entries, read_fingerprints
+from species_mcp.index.entries import BLOCK_SIZE, Entry, read_entries, read_fingerprints
 from species_mcp.memory import building
 from species_mcp.store.session import Session
 
@@ -89,7 +89,7 @@ class CatalogueIndex:
         with building() if whole else nullcontext():
             # Rows are compared as they come, so that reading everything again does not hold it twice.
             gone = set(self.entries) if whole else stale & self.entries.keys()
-            for entry in read_all_entries(session) if whole else read_entries(session, sorted(stale)):
+            for entry in read_entries(session, None if whole else sorted(stale)):
                 gone.discard(entry.group_id)
                 self._replace(entry.group_id, entry)
         for group_id in gone:
@@ -97,7 +97,7 @@ class CatalogueIndex:
         for kind, behind in list(self._behind.items()):
             if len(behind) > max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND):
                 del self._parts[kind], self._behind[kind]
-        if whole and session.engine.outside_version() != session.outside_version:
+        if (whole or len(stale) > BLOCK_SIZE) and session.engine.outside_version() != session.outside_version:
             # That was no one snapshot, so a block that was written meanwhile must be read again.
             now = read_fingerprints(session)
             fingerprints = {

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
-from sqlalchemy import ClauseElement, Text, cast, func, literal_column, null, select
+from sqlalchemy import ClauseElement, Text, bindparam, cast, func, literal_column, null, select
 
+from species_mcp import limits
 from species_mcp.store.engine import among
 from species_mcp.store.layout import is_set
 from species_mcp.store.session import Session
 from species_mcp.store.tables import NAME_KINDS, SPECIES
 
 BLOCK_SIZE = 256
-_READ_AT_ONCE = 2_000
+_READ_AT_ONCE = 1_000
+_FINGERPRINT_PARTS = 32
+_LOWEST_ID, _HIGHEST_ID = select(func.min(SPECIES.c.group_id)), select(func.max(SPECIES.c.group_id))
 _IDS = select(SPECIES.c.group_id).order_by(SPECIES.c.group_id)
 
 
@@ -40,14 +43,15 @@ class Entry(NamedTuple):
         return tuple(dict.fromkeys((self.name, *self.scientific_names, *self.common_names)))
 
 
-def read_all_entries(session: Session) -> Iterator[Entry]:
+def read_entries(session: Session, group_ids: list[int] | None = None) -> Iterator[Entry]:
     """Some at a time, since the rows take more memory than the entries and a long read keeps the portal waiting."""
-    group_ids = session.column(_IDS)
-    for start in range(0, len(group_ids), _READ_AT_ONCE):
-        yield from read_entries(session, group_ids[start : start + _READ_AT_ONCE])
+    wanted = session.column(_IDS) if group_ids is None else group_ids
+    for start in range(0, len(wanted), _READ_AT_ONCE):
+        yield from _read_some(session, wanted[start : start + _READ_AT_ONCE])
+    session.release()
 
 
-def read_entries(session: Session, group_ids: list[int]) -> Iterator[Entry]:
+def _read_some(session: Session, group_ids: list[int]) -> Iterator[Entry]:
     """Reads the rows, lets go of the snapshot, and only then builds the entries."""
     species, *name_rows = (session.all(query, ids=group_ids) for query in _queries(_has_iucn(session)))
     session.release()
@@ -76,10 +80,15 @@ def read_entries(session: Session, group_ids: list[int]) -> Iterator[Entry]:
 def read_fingerprints(session: Session) -> dict[int, int]:
     """A number for each block of species ids that changes when anything the index holds of them does."""
     prints: dict[int, int] = defaultdict(int)
+    lowest, highest = (session.count(query) // BLOCK_SIZE for query in (_LOWEST_ID, _HIGHEST_ID))
+    # In parts, since grouping a whole table at once takes the database megabytes to sort.
+    step = max((highest - lowest) // _FINGERPRINT_PARTS + 1, 16)
     for query in _fingerprint_queries(_has_iucn(session), session.engine.string_aggregate):
-        for block, text in session.each(query):
-            if isinstance(block, int):
-                prints[block] = hash((prints[block], text))
+        for start in range(lowest, highest + 1, step):
+            last = min((start + step) * BLOCK_SIZE - 1, limits.LARGEST_ID)
+            for block, text in session.all(query, first=start * BLOCK_SIZE, last=last):
+                if isinstance(block, int):
+                    prints[block] = hash((prints[block], text))
     return dict(prints)
 
 
@@ -110,5 +119,9 @@ def _fingerprint_queries(has_iucn: bool, aggregate: str) -> list[ClauseElement]:
         block = columns[0].op("/")(literal_column(str(BLOCK_SIZE)))
         cells: list[Any] = [func.coalesce(cast(column, Text), literal_column("''")) for column in columns]
         line = reduce(lambda left, right: left.op("||")(literal_column("'|'")).op("||")(right), cells[1:], cells[0])
-        queries.append(select(block, getattr(func, aggregate)(line, "\n")).group_by(block))
+        queries.append(
+            select(block, getattr(func, aggregate)(line, "\n"))
+            .where(columns[0].between(bindparam("first"), bindparam("last")))
+            .group_by(block)
+        )
     return queries

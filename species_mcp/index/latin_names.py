@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import NamedTuple, TypeVar
 
 from rapidfuzz import process
@@ -137,12 +138,9 @@ class LatinNames(Part):
         return self._genera_of_root.get(self.root_of(epithet), ())
 
     def same_epithet(self, genus: str, epithet: str) -> list[LatinName]:
-        found, wanted, roots = self._genera[genus], self.root_of(epithet), self._roots
-        return [
-            LatinName(genus, text, found.texts[place], found.group_ids[place])
-            for place, text in enumerate(found.epithets)
-            if roots[text] == wanted
-        ]
+        found, wanted = self._genera[genus], self.root_of(epithet)
+        places = compress(count(), map(wanted.__eq__, map(self._roots.__getitem__, found.epithets)))
+        return [LatinName(genus, found.epithets[at], found.texts[at], found.group_ids[at]) for at in places]
 
     def near_genera(self, genus: str) -> list[str]:
         """Only among those that start with the same sound: a first letter is seldom what is wrong."""

@@ -15,7 +15,7 @@ from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def reading_of(name: str) -> Reading:
     return parse(name).whole
 
@@ -24,7 +24,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(name.lower().replace("'", "").replace("-", " ").split()) if is_plain(name) else reading_of(name).words
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def parts_of(name: str) -> tuple[tuple[str, ...], ...]:
     """The words of each name in "Hornwort / Coontail", "Egeria densa (Anacharis)" or "L046 Zebra Pleco"."""
     if is_plain(name):

@@ -1,6 +1,7 @@
 """A possible answer, and what confidence means."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from species_mcp.index.entries import Entry
@@ -12,6 +13,9 @@ LIKELY = 0.55
 RESEMBLES = 0.705
 # Enough, alone, to need a person's confirmation.
 DOUBT = 0.16
+
+_WEIGHT: "attrgetter[float]" = attrgetter("weight")
+_CONFIDENCE: "attrgetter[float]" = attrgetter("confidence")
 
 
 class Candidate(NamedTuple):
@@ -30,7 +34,7 @@ class Candidate(NamedTuple):
 
 
 def candidate(entry: Entry, matched_name: str, match_type: str, *penalties: Penalty) -> Candidate:
-    return Candidate(entry, matched_name, match_type, penalties, 1 - sum([penalty[0] for penalty in penalties]))
+    return Candidate(entry, matched_name, match_type, penalties, 1 - sum(map(_WEIGHT, penalties)))
 
 
 def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -42,4 +46,4 @@ def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def top(candidates: Iterable[Candidate]) -> float:
-    return max([0.0, *[each.confidence for each in candidates]])
+    return max([0.0, *map(_CONFIDENCE, candidates)])

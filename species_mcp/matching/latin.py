@@ -1,6 +1,7 @@
 """Scientific names that are misspelt, abbreviated, under another genus, or followed by more words."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
@@ -21,6 +22,8 @@ class LatinMatcher:
     def __init__(self, index: CatalogueIndex) -> None:
         self._entries = index.entries
         self._names = index.part(LatinNames)
+        # One name asks this several times, and a list often repeats a genus.
+        self._near_genera = lru_cache(maxsize=64)(self._names.near_genera)
 
     def match(self, reading: Reading) -> list[Candidate]:
         genus, epithet = reading.genus, reading.epithet
@@ -33,13 +36,15 @@ class LatinMatcher:
         # The cheapest searches come first, and the wider ones only if those found nothing safe.
         found = self._in_genera(reading, genus, epithet, [genus])
         sharing = list(dict.fromkeys(self._names.genera_with(epithet)))
+        if top(found) >= SAFE and sharing in ([], [genus]):
+            return found
         edits = 2 if top(found) >= SAFE else most_edits(genus)
         near = process.extract(genus, sharing, scorer=OSA.distance, score_cutoff=edits, limit=8)
         genera = [text for text, distance, _ in near if distance <= 2 * max(near[0][1], 1)]
         genera = list(dict.fromkeys([genus, *genera]))
         found += self._in_genera(reading, genus, epithet, genera[1:])
         if top(found) < SAFE:
-            further = [each for each in self._names.near_genera(genus) if each not in genera]
+            further = [each for each in self._near_genera(genus) if each not in genera]
             found += self._in_genera(reading, genus, epithet, further)
             if top(found) < SAFE - DOUBT and genus not in ENGLISH_WORDS and epithet not in ENGLISH_WORDS:
                 found += self._recombined(reading, genus, epithet, self._relatives(genus, [*genera, *further]))
@@ -60,7 +65,7 @@ class LatinMatcher:
             return word
         if exactly:
             return None
-        scored = [(found[0], genus) for genus in self._names.near_genera(word) if (found := compare(word, genus))]
+        scored = [(found[0], genus) for genus in self._near_genera(word) if (found := compare(word, genus))]
         weight, genus = min(scored, default=(1.0, ""))
         return genus if weight <= 1 - SAFE and genus not in ENGLISH_WORDS else None
 
@@ -101,9 +106,10 @@ class LatinMatcher:
 
     def _namesakes(self, name: LatinName) -> Iterator[Entry]:
         """Species that once were in the name's genus and go by its epithet today."""
-        wanted, sharing = self._names.root_of(name.epithet), set(self._names.genera_with(name.epithet))
+        wanted = self._names.root_of(name.epithet)
+        sharing = {genus.capitalize() for genus in self._names.genera_with(name.epithet)}
         for entry in map(self._entries.__getitem__, self._names.species_in(name.genus)):
-            if entry.genus.lower() in sharing and self._names.root_of(entry.epithet) == wanted:
+            if entry.genus in sharing and self._names.root_of(entry.epithet) == wanted:
                 yield entry
 
     def _raised_to_species(self, genus: str, subspecies: str, genus_doubt: Penalty) -> Iterator[Candidate]:

@@ -1,6 +1,7 @@
 """Gathering the candidates for a typed name, and deciding what may be said of them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from species_mcp.index.catalogue_index import CatalogueIndex
@@ -209,9 +210,20 @@ class Resolver:
         return None
 
     def _members(self, genus: str) -> list[Candidate]:
-        entries = filter(has_latin_name, map(self._entries.__getitem__, set(self._latin_names.species_in(genus))))
-        same = Penalty(0.6, "same genus")
-        former = Penalty(0.65, f"was in {genus.capitalize()}")
-        return self._allowed(
-            candidate(entry, entry.name, "genus", same if entry.genus.lower() == genus else former) for entry in entries
+        """The first few, in the order in which they would be ranked."""
+        entries = map(self._entries.__getitem__, set(self._latin_names.species_in(genus)))
+        written = genus.capitalize()
+        in_order = sorted(
+            [
+                (each.genus != written, each.name, each)
+                for each in entries
+                if self._species_type in (None, each.species_type)
+            ]
         )
+        same, former = Penalty(0.6, "same genus"), Penalty(0.65, f"was in {written}")
+        found = (
+            candidate(each, name, "genus", former if has_moved else same)
+            for has_moved, name, each in in_order
+            if has_latin_name(each)
+        )
+        return list(islice(found, _MOST_CANDIDATES))

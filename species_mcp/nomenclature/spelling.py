@@ -10,6 +10,7 @@ from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 
 _ENDING = re.compile(r"(?<=...)(?:orum|arum|ii|iae|ae|ai|ei|us|um|is|os|on|es|as|a|e|i)$")
 _SOUNDS = {"ae": "e", "oe": "e", "ph": "f", "th": "t", "rh": "r", "ch": "c", "qu": "c", "ue": "u", "ou": "u"}
+_DIGRAPH = re.compile("|".join(_SOUNDS))
 _LETTERS = str.maketrans("yjkzw", "iicsv")
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _LATIN_ENDING = re.compile(r"(?:[aeiosx]|um|on|er|or|ur|ar|en|ol|al)$")
@@ -52,9 +53,8 @@ def stem(word: str) -> str:
 def sound(word: str) -> str:
     """Equal for words that are said alike."""
     word = word.translate(_LETTERS)
-    for digraph, letter in _SOUNDS.items():
-        if digraph in word:
-            word = word.replace(digraph, letter)
+    for digraph, letter in _SOUNDS.items() if _DIGRAPH.search(word) else ():
+        word = word.replace(digraph, letter)
     return _DOUBLED.sub("", word)
 
 
@@ -78,6 +78,7 @@ def most_edits(word: str) -> int:
     return 1 if len(word) < 4 else 2 if len(word) < 6 else 3 if len(word) < 9 else 4
 
 
+@lru_cache(maxsize=256)
 def compare(typed: str, known: str) -> Penalty | None:
     """The doubt in taking one word for the other, or None if they are different words."""
     if typed == known:

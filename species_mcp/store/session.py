@@ -1,6 +1,6 @@
 """Reading inside one transaction."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -35,9 +35,6 @@ class Session:
     def all(self, statement: ClauseElement, **values: Any) -> list[Values]:
         cursor = self._execute(statement, values)
         return [] if cursor is None else list(cursor.fetchall())
-
-    def each(self, statement: ClauseElement) -> Iterable[Values]:
-        return self._execute(statement, {}) or ()
 
     def one(self, statement: ClauseElement, **values: Any) -> Values | None:
         return next(iter(self.all(statement, **values)), None)

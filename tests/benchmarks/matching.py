@@ -1,5 +1,6 @@
 """Accuracy and speed of `resolve` and the audit, beside two baselines. Run `python -m tests.benchmarks.matching`."""
 
+import gc
 import re
 import tempfile
 import time
@@ -69,11 +70,17 @@ def matchers(server):
 def misspellings(folder):
     cases = data.rows("cases/misspellings.csv")
     print(f"\n{len(cases):,} misspellings against all fishes")
-    seconds = {}
-    for label, match in matchers(data.Direct(data.portal_database(folder / "fish.db", data.fishes()))).items():
-        started = time.process_time()
-        answers = match([case["misspelling"] for case in cases])
-        seconds[label] = time.process_time() - started
+    matching = matchers(data.Direct(data.portal_database(folder / "fish.db", data.fishes())))
+    seconds, results = defaultdict(float), defaultdict(list)
+    # Or collections would charge whoever allocates for walking the baselines' tables.
+    gc.freeze()
+    # In turns, so that a noisy moment costs each alike.
+    for start in range(0, len(cases), 200):
+        for label, match in matching.items():
+            started = time.process_time()
+            results[label] += match([case["misspelling"] for case in cases[start : start + 200]])
+            seconds[label] += time.process_time() - started
+    for label, answers in results.items():
         verdicts = [
             (species == case["accepted_name"], sure) for (species, sure), case in zip(answers, cases, strict=True)
         ]
