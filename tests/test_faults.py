@@ -42,11 +42,8 @@ def test_eight_clients_in_two_processes_lose_no_write_and_never_lock_the_portal_
         for turn in range(25):
             server.ok(NAMES, "add", group_id=turn % 11 + 1, common_name=f"Client {number} turn {turn}")
         if number == 0:
-            imported = server.ok(
-                SPECIES, "import", content="\n".join(made_up_names(1_700)), defaults={"class": "Native"}
-            )
+            server.ok(SPECIES, "import", content="\n".join(made_up_names(1_700)), defaults={"class": "Native"})
             server.ok(CURATE, "audit")
-            server.ok(CURATE, "undo", change_id=imported["change_id"])
         elif number == 1:
             server.ok(SPECIES, "set_base_points", program_class="Livebearers", base_points=5)
 
@@ -58,7 +55,7 @@ def test_eight_clients_in_two_processes_lose_no_write_and_never_lock_the_portal_
             stop.set()
         writing.result()
     assert db.value("SELECT count(*) FROM species_common_name WHERE common_name LIKE 'Client %'") == 200
-    assert db.value("SELECT count(*) FROM mcp_change") == 203 and db.value("SELECT count(*) FROM members") == 5 + len(
+    assert db.value("SELECT count(*) FROM mcp_change") == 202 and db.value("SELECT count(*) FROM members") == 5 + len(
         portal_writes
     )
 

@@ -92,14 +92,14 @@ def test_it_resumes_with_the_unchecked_and_then_the_stalest(agent, db, authoriti
         Reply(200, {}),
         Reply(204),
         Reply(302, None, [("Location", "/x")]),
-        Reply(delay=0.6),
+        Reply(delay=2),
     ],
     ids=["500", "html 404", "html 200", "other shape", "204", "redirect", "time-out"],
 )
 def test_an_outage_is_no_miss_and_erases_nothing(db, authorities, reply):
     fine = red_list({"Corydoras panda": "NT"})
     authorities.answer = lambda request: reply if "helleri" in str(request.query) else fine(request)
-    with connect(db, sync_timeout=0.3) as agent:
+    with connect(db, sync_timeout=1.5) as agent:
         before = agent.get(SWORDTAIL_TYPO)
         assert tally(agent.ok(CURATE, "sync", source="iucn", group_ids=[PANDA, SWORDTAIL_TYPO])) == [2, 1, 0, 1, 1]
         assert agent.get(SWORDTAIL_TYPO) == before

@@ -9,39 +9,13 @@ from contextlib import contextmanager
 
 from species_mcp import limits
 from species_mcp.errors import DatabaseError, Forbidden
+from species_mcp.store.courtesy import Courtesy
 from species_mcp.store.engine import LOCKED, Engine
 from species_mcp.store.schema import Schema
 from species_mcp.store.session import Session
 from species_mcp.store.unit_of_work import UnitOfWork
 
 log = logging.getLogger(__name__)
-
-# SQLite's own busy handler looks for a free lock only every 100 ms, so it needs a gap longer than that.
-_GAP_SECONDS = 0.11
-_BUSY_SECONDS = 0.3
-
-
-class _Courtesy:
-    """Writes that follow each other closely would keep a waiting portal out, however short each one is."""
-
-    def __init__(self) -> None:
-        self._released_at = 0.0
-        self._held = 0.0
-
-    def pause_owed(self) -> float:
-        gap = time.monotonic() - self._released_at
-        if gap >= _GAP_SECONDS:
-            self._held = 0.0
-        return _GAP_SECONDS - gap if self._held > _BUSY_SECONDS else 0.0
-
-    @contextmanager
-    def holding(self) -> Iterator[None]:
-        started = time.monotonic()
-        try:
-            yield
-        finally:
-            self._released_at = time.monotonic()
-            self._held += self._released_at - started
 
 
 class Database:
@@ -50,7 +24,7 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.turn = threading.RLock()
-        self._courtesy = _Courtesy()
+        self._courtesy = Courtesy()
         self._written: set[int] = set()
         self._reflected: tuple[object, Schema] | None = None
 
@@ -109,6 +83,7 @@ class Database:
             if pause:
                 time.sleep(pause)
                 continue
+            self._courtesy.found_locked()
             deadline = deadline or time.monotonic() + limits.LOCK_WAIT_SECONDS
             if time.monotonic() > deadline:
                 raise DatabaseError(LOCKED, retryable=True)
