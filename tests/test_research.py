@@ -12,7 +12,7 @@ from species_mcp.errors import Invalid
 from species_mcp.research.fields import field_definitions
 from species_mcp.store.tables import SPECIES_TYPES
 from tests.conftest import ROOT
-from tests.support.client import CURATE, NAMES, SPECIES, connect
+from tests.support.client import CURATE, NAMES, SPECIES, connect, connect_over_stdio
 from tests.support.databases import ANUBIAS, BRONZE, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA, made_up_names
 from tests.support.marks import on_ours, on_portal
 
@@ -83,9 +83,10 @@ def test_priority_goes_first_and_then_the_most_bred(agent):
     assert len(agent.ok(CURATE, "history")["results"]) == 2
 
 
-def test_two_servers_never_hand_out_one_species(agent, db):
+@on_portal
+def test_two_processes_never_hand_out_one_species(agent, db):
     db.add_species(made_up_names(40))
-    with connect(db) as other, ThreadPoolExecutor(6) as pool:
+    with connect_over_stdio("--db", db) as other, ThreadPoolExecutor(6) as pool:
         claimed = [each for some in pool.map(lambda one: claim(one, limit=2), [agent, other] * 12) for each in some]
     assert len(set(claimed)) == len(claimed) == 48
 

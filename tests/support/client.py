@@ -82,7 +82,7 @@ def connect_to(transport, **options):
 
 
 def connect(db, **settings):
-    """A server in this process, on a database or its location."""
+    """A server in this process. Never call two at once: FastMCP has one lock, which two event loops cannot share."""
     return connect_to(build_server(Dispatcher(Settings(db=db and str(db), **settings))))
 
 
