@@ -77,6 +77,7 @@ def spoilt(draw, value):
     )
 
 
+@pytest.mark.no_cover
 @on("portal", "postgres")
 @pytest.mark.parametrize("tool", TOOLS)
 def test_any_arguments_give_the_envelope(db, tmp_path, tool):
@@ -84,6 +85,11 @@ def test_any_arguments_give_the_envelope(db, tmp_path, tool):
     dispatcher = Dispatcher(Settings(db=str(db), data_dir=tmp_path, bulk_per_minute=10**6))
     dispatcher.open()
     (tmp_path / "checklist.csv").write_text("name\nDanio rerio")
+    onlooker = db.connect()
+
+    def count_changes():
+        return onlooker.execute("SELECT count(*) FROM mcp_change").fetchall()
+
     for name, operation in TOOLS[tool].operations.items():
 
         @settings(max_examples=EXAMPLES)
@@ -92,14 +98,15 @@ def test_any_arguments_give_the_envelope(db, tmp_path, tool):
             arguments = {"operation": name, **operation.example, "preview": False}
             for field in data.draw(st.lists(st.sampled_from(list(operation.parameters)), min_size=1, max_size=2)):
                 arguments[field] = data.draw(OWN_VALUES.get(field, st.nothing()) | spoilt(arguments.get(field)))
-            changes = db.value("SELECT count(*) FROM mcp_change")
+            changes = count_changes()
             answer = dispatcher.call(tool, arguments, Caller("tests"))
             assert json.loads(answer.text) == answer.body
             if not answer.body["success"]:
                 assert (
                     answer.body["error_code"] not in ("INTERNAL_ERROR", "DATABASE_ERROR") and len(answer.text) < 32_000
                 )
-                assert db.value("SELECT count(*) FROM mcp_change") == changes
+                assert count_changes() == changes
 
         check(name, operation)
+    onlooker.close()
     dispatcher.close()

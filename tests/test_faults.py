@@ -23,6 +23,7 @@ from tests.support.processes import StdioServer, http_servers
 @pytest.mark.parametrize(
     ("kind", "layout"), [("merge", "portal"), ("batch", "ours"), ("import", "portal"), ("migration", "portal")]
 )
+@pytest.mark.no_cover
 def test_a_kill_loses_no_acknowledged_write_and_leaves_nothing_half_done(tmp_path, monkeypatch, kind, layout):
     monkeypatch.chdir(ROOT)
     random.seed(1)

@@ -4,6 +4,8 @@ import json
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.client import CURATE, NAMES, SPECIES, connect_over_stdio
 from tests.support.databases import IMAGE, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA, made_up_names
 from tests.support.marks import on_portal
@@ -33,6 +35,7 @@ def test_deleting_leaves_no_names_and_no_dangling_ids(agent, db):
     assert db.sql("SELECT * FROM species_scientific_name WHERE group_id = ?", OSCAR) == []
 
 
+@pytest.mark.no_cover
 def test_every_acknowledged_parallel_write_is_stored(agent, db):
     def add(number):
         return agent.ok(NAMES, "add", group_id=1 + number % 11, common_name=f"Parallel {number}")["common_name_id"]

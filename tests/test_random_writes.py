@@ -88,6 +88,7 @@ def assert_foretold(preview, real):
         assert preview == real
 
 
+@pytest.mark.no_cover
 @pytest.mark.parametrize("layout", ["ours", "portal", "standard", "older", "postgres"])
 def test_random_writes(new_club, layout):
     stored = []
@@ -98,6 +99,7 @@ def test_random_writes(new_club, layout):
             self.db, self.stack, self.changes = new_club(layout), ExitStack(), []
             self.agent = self.stack.enter_context(connect(self.db))
             self.first_state, self.orphans = self.db.state(), self.db.orphans()
+            self.state = self.db.state(journal=True)
 
         @rule(call=single_writes)
         def one_write(self, call):
@@ -110,7 +112,7 @@ def test_random_writes(new_club, layout):
         def check(self, call):
             arguments = dict(call)
             tool, operation = arguments.pop("tool"), arguments.pop("operation")
-            before = self.db.state(journal=True)
+            before = self.state
             preview = self.agent.call(tool, operation, **arguments, preview=True)
             assert self.db.state(journal=True) == before
             real = self.agent.call(tool, operation, **arguments)
@@ -118,11 +120,12 @@ def test_random_writes(new_club, layout):
             # PostgreSQL's sequences do not roll back, so an item that guesses a new id may fare differently.
             if not (self.db.is_postgres and operation == "batch"):
                 assert_foretold(preview, real)
+            self.state = self.db.state(journal=True)
             if "change_id" in real:
                 self.changes.append(real)
                 stored.append(operation)
             else:
-                assert self.db.state(journal=True) == before
+                assert self.state == before
             assert self.db.orphans() <= self.orphans
             listed = "SELECT canonical_genus || ' ' || canonical_species_name FROM species_name_group"
             assert sorted(self.agent.found()) == sorted(name for (name,) in self.db.sql(listed))

@@ -37,6 +37,8 @@ SUBMISSIONS = [
     (OSCAR, 4, "", True),
 ]
 
+POSTGRES_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+SQLITE_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
 TO_SPECIES = "REFERENCES species_name_group (group_id)"
 ROW_ID = "id INTEGER PRIMARY KEY AUTOINCREMENT"
 IUCN_COLUMNS = {
@@ -109,15 +111,13 @@ class Db:
         self.sql(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})", *values.values())
 
     def tables(self):
-        if self.is_postgres:
-            return sorted(name for (name,) in self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"))
-        listed = self.sql("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
-        return sorted(name for (name,) in listed)
+        return sorted(name for (name,) in self.sql(POSTGRES_TABLES if self.is_postgres else SQLITE_TABLES))
 
     def state(self, *, journal=False):
         """Every row, without those of the journal unless asked."""
-        tables = [name for name in self.tables() if journal or not name.startswith("mcp_change")]
         with closing(self.connect()) as connection:
+            listed = sorted(connection.execute(POSTGRES_TABLES if self.is_postgres else SQLITE_TABLES))
+            tables = [name for (name,) in listed if journal or not name.startswith("mcp_change")]
             return {name: sorted(connection.execute(f'SELECT * FROM "{name}"'), key=repr) for name in tables}
 
     def orphans(self):
