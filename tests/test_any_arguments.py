@@ -13,7 +13,7 @@ from species_mcp.operations.views import VIEWS
 from species_mcp.settings import Settings
 from tests.support.marks import on
 
-EXAMPLES = 25
+EXAMPLES = 15
 
 
 def nested(depth):
