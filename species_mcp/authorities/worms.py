@@ -29,10 +29,6 @@ class _Records(Shape):
     records: list[_Record | None] | None
 
 
-class Unpaired(Outage):
-    """A batch's answer cannot be paired with its names, so they must be asked for one by one."""
-
-
 def match(service: Service, names: Sequence[str]) -> list[list[Usage]]:
     reply = service.get(
         "AphiaRecordsByMatchNames", {"scientificnames[]": names, "marine_only": "false"}, expected=(200, 204)
@@ -40,7 +36,7 @@ def match(service: Service, names: Sequence[str]) -> list[list[Usage]]:
     if reply.status == 204:
         return [[] for _ in names]
     if not isinstance(reply.body, list) or len(reply.body) != len(names):
-        raise Unpaired("its answer did not have one list for each name", status=200)
+        raise Outage("its answer did not have one list for each name", status=200)
     return [_usages(name, records) for name, records in zip(names, reply.body, strict=True)]
 
 
@@ -54,7 +50,7 @@ def _usages(name: str, body: Any) -> list[Usage]:
         place = record.kingdom, record.family
         if reference_key(found) != reference_key(name):
             if fuzz.ratio(reference_key(found), reference_key(name)) < _LIKE_THE_REQUEST:
-                raise Unpaired("it answered with a name unlike the one asked for", status=200)
+                raise Outage("it answered with a name unlike the one asked for", status=200)
             near.append(Usage(name, "misspelt", found, *place))
         elif record.valid_AphiaID != record.AphiaID and reference_key(valid) == reference_key(name):
             exact.append(Usage(name, "accepted", None, *place))

@@ -50,10 +50,14 @@ def show_notes(title: str, notes: Sequence[dict[str, Any]], most: int | None = N
         say(f"{len(notes) - most:,} more; --all lists them.")
 
 
-def show_outcome(answer: dict[str, Any]) -> None:
-    say(answer["message"])
+def show_warnings(answer: dict[str, Any]) -> None:
     for warning in answer.get("warnings", ()):
         say(f"Warning: {warning}")
+
+
+def show_outcome(answer: dict[str, Any]) -> None:
+    say(answer["message"])
+    show_warnings(answer)
     for hint in answer.get("hints", ()):
         say(hint)
     if answer.get("change_id"):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from species_mcp.cli.common import read_pairs
 from species_mcp.cli.grammar import EXPORT_FILTERS
-from species_mcp.cli.terminal import Run, for_a_person, say, show_notes, show_outcome, show_table
+from species_mcp.cli.terminal import Run, for_a_person, say, show_notes, show_outcome, show_table, show_warnings
 from species_mcp.errors import counted
 from species_mcp.transfer.report import NOTES
 
@@ -47,8 +47,7 @@ def run_export(options: Namespace) -> int:
         exported = run("manage_species", "export", path=path, **chosen)
         done = "Would write" if options.preview else "Wrote"
         say(f"{done} {counted(exported['rows'], 'species')} to {exported['path']}.")
-        for warning in exported.get("warnings", ()):
-            say(f"Warning: {warning}")
+        show_warnings(exported)
 
     return _with_file(options, command)
 

@@ -64,3 +64,9 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
     folded = {choice: fold(choice) for choice in choices}
     best = process.extractOne(fold(word[:100]), folded, scorer=fuzz.WRatio, score_cutoff=70)
     return best[2] if best else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """What to append to a complaint about `word`: nothing, if no choice is near."""
+    guess = nearest(word, choices)
+    return f" (did you mean {guess!r}?)" if guess else ""

@@ -12,7 +12,7 @@ from pydantic_core import CoreSchema, core_schema
 from species_mcp import limits
 from species_mcp.errors import quoted
 from species_mcp.nomenclature import form
-from species_mcp.nomenclature.text import is_storable, nearest, tidy
+from species_mcp.nomenclature.text import did_you_mean, is_storable, tidy
 from species_mcp.nomenclature.urls import web_address
 from species_mcp.store.journal import timestamp
 from species_mcp.store.tables import IUCN_CATEGORIES, IUCN_TRENDS, SPECIES_TYPES
@@ -85,8 +85,7 @@ def choice(options: Sequence[str], **other_spellings: str) -> Kind:
         if not isinstance(value, str):
             raise ValueError("is not text")
         if (option := by_key.get(value.strip().casefold())) is None:
-            guess = nearest(value, options)
-            raise ValueError("is unknown" + (f" (did you mean {guess!r}?)" if guess else ""))
+            raise ValueError("is unknown" + did_you_mean(value, options))
         return option
 
     return Kind(read, {"type": "string", "enum": list(options)}, f"one of {', '.join(options)}")

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from species_mcp.errors import Invalid, Problem, quoted
-from species_mcp.nomenclature.text import nearest
+from species_mcp.nomenclature.text import did_you_mean, nearest
 from species_mcp.operations.arguments import Arguments
 from species_mcp.operations.kinds import BOOLEAN, choice
 from species_mcp.operations.table import TOOLS, Operation, Tool
@@ -93,8 +93,8 @@ def _stray(operation: Operation, name: str, value: object, remarks: Remarks) -> 
         issue += f" ({operation.redirects[name]})"
     elif siblings or elsewhere:
         issue += f" but of {', '.join((siblings or elsewhere)[:4])}"
-    elif guess := nearest(name, [*operation.parameters, *["dry_run"] * operation.writes]):
-        issue += f" (did you mean {guess!r}?)"
+    else:
+        issue += did_you_mean(name, [*operation.parameters, *["dry_run"] * operation.writes])
     return [Problem(field=quoted(name).strip("'"), issue=issue, expected=f"only {', '.join(operation.parameters)}")]
 
 

@@ -10,7 +10,7 @@ from typing import Any, cast
 from species_mcp import limits
 from species_mcp.errors import Invalid, Problem, quoted
 from species_mcp.nomenclature.red_list import CATEGORY_NAMES, category_named
-from species_mcp.nomenclature.text import is_storable, nearest, squash, tidy
+from species_mcp.nomenclature.text import did_you_mean, is_storable, squash, tidy
 from species_mcp.nomenclature.urls import web_address
 from species_mcp.research.fields import Field, Fields
 from species_mcp.services.insights import PROVENANCE, Insight
@@ -193,8 +193,7 @@ class _Checker:
 
     def _claim_type(self, value: Any) -> str:
         if (name := _text(value).lower()) not in self._fields:
-            guess = nearest(name, self._fields)
-            raise ValueError("is not a field of this type" + (f" (did you mean {guess!r}?)" if guess else ""))
+            raise ValueError("is not a field of this type" + did_you_mean(name, self._fields))
         if name in self._seen and not self._with_provenance:
             raise ValueError("is given twice")
         self._seen.add(name)
@@ -237,10 +236,9 @@ class _Checker:
         for key in [key for key in given if key not in rules and key not in ignored and given[key] not in (None, "")][
             :10
         ]:
-            guess = nearest(key, rules)
             self._report(
                 f"{path}.{quoted(key, 40)[1:-1]}",
-                "is unknown" + (f" (did you mean {guess!r}?)" if guess else ""),
+                "is unknown" + did_you_mean(key, rules),
                 f"only {', '.join(rules)}",
             )
         found = {}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from species_mcp.errors import Invalid, counted, quoted
-from species_mcp.nomenclature.text import nearest
+from species_mcp.nomenclature.text import did_you_mean
 from species_mcp.services.catalogue import Catalogue, Editor, Written
 from species_mcp.store.references import delete_with_dependents
 from species_mcp.store.schema import Row
@@ -27,8 +27,7 @@ def orphans_by_table(catalogue: Catalogue) -> dict[str, Orphans]:
 def remove_orphans(editor: Editor, table: str) -> OrphansRemoved:
     tables = _tables(editor)
     if table.lower() not in tables:
-        guess = nearest(table, tables)
-        issue = f"{quoted(table)} is no table that refers to species" + (f" (did you mean {guess!r}?)" if guess else "")
+        issue = f"{quoted(table)} is no table that refers to species" + did_you_mean(table, tables)
         raise Invalid.field("table", issue, f"one of {', '.join(tables)}")
     removable, members = _orphans_in(editor, table.lower())
     delete_with_dependents(editor.db, table.lower(), removable)

@@ -14,8 +14,8 @@ from species_mcp.store.engine import engine_for
 from species_mcp.store.layout import is_ours
 from species_mcp.store.opening import REVISIONS, open_database, stored_revision, usable_revision
 from species_mcp.store.session import Session
-from species_mcp.store.sqlite import SqliteEngine, backup_path, private_file
-from species_mcp.store.tables import SPECIES, VERSION_TABLE
+from species_mcp.store.sqlite import FILE_ENDINGS, SqliteEngine, backup_path, private_file
+from species_mcp.store.tables import CHANGES, REFERENCE_SOURCES, SPECIES, SUBMISSIONS, VERSION_TABLE
 from species_mcp.store.unit_of_work import UnitOfWork
 
 _PORTALS = (
@@ -56,8 +56,7 @@ def back_up(location: str, target: Path, *, force: bool) -> None:
     with closing(open_database(location, read_only=True)) as database:
         live = database.engine.path
         if live and (
-            str(target) in (f"{live}{end}" for end in ("", "-wal", "-shm", "-journal"))
-            or (target.exists() and target.samefile(live))
+            str(target) in (f"{live}{end}" for end in FILE_ENDINGS) or (target.exists() and target.samefile(live))
         ):
             raise Forbidden("That is the database itself. Name another file.")
         if target.exists() and not force:
@@ -80,7 +79,7 @@ def restore(location: str, backup: Path) -> Path | None:
             # With the lock held, no write can fall between what is kept and what replaces it.
             if any(
                 next(work.engine.stream(f"SELECT 1 FROM {table} LIMIT 1"), None)
-                for table in (SPECIES.name, "mcp_change", "submissions", "mcp_reference_source")
+                for table in (SPECIES.name, CHANGES.name, SUBMISSIONS.name, REFERENCE_SOURCES.name)
             ):
                 with closing(open_database(location, read_only=True)) as current:
                     _back_up(current, kept := backup_path(database.engine.path or backup))
@@ -137,7 +136,7 @@ def _set_aside_if_damaged(location: str) -> Path | None:
     if path is None:
         raise DatabaseError("The PostgreSQL database is damaged. Restore into a new one.")
     kept = backup_path(path)
-    for ending in ("-wal", "-shm", "-journal", ""):
+    for ending in FILE_ENDINGS:
         if (part := Path(f"{path}{ending}")).exists():
             part.rename(f"{kept}{ending}")
     return kept

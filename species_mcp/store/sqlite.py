@@ -19,6 +19,8 @@ from species_mcp.errors import DatabaseError
 from species_mcp.store.engine import LOCKED, Engine, Values, sqlite_among
 from species_mcp.store.schema import Reference, Schema, TableShape
 
+# What SQLite appends to a database's path. The database itself is last, so that it is moved last.
+FILE_ENDINGS = ("-wal", "-shm", "-journal", "")
 _DIALECT = SQLiteDialect(paramstyle="named")
 _ORDINARY_TABLES = "m.type = 'table' AND m.name NOT LIKE 'sqlite!_%' ESCAPE '!' AND m.sql NOT LIKE 'CREATE VIRTUAL%'"
 _COLUMNS = f"""SELECT lower(m.name), lower(c.name), c.pk, c.dflt_value FROM sqlite_master m, pragma_table_info(m.name) c

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from species_mcp.errors import Invalid, quoted
-from species_mcp.nomenclature.text import nearest, squash
+from species_mcp.nomenclature.text import did_you_mean, squash
+from species_mcp.store.layout import LINK_TABLES
 
 NAME, GENUS, EPITHET, SUBSPECIES = "scientific_name", "canonical_genus", "canonical_species_name", "subspecies"
 NAME_LISTS = ("synonyms", "common_names")
-LINK_LISTS = ("external_references", "image_links")
+LINK_LISTS = tuple(LINK_TABLES)
 IUCN_FIELDS = ("iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at")
 EXPORTED = (
     *(NAME, "species_type", "program_class", "base_points", "is_cares_species"),
@@ -117,8 +118,7 @@ class Headings:
         if key == IGNORE and argument == "columns":
             return IGNORE
         if key not in self._usual:
-            guess = nearest(str(name), self.fields)
-            issue = f"{quoted(name)} is not a field" + (f" (did you mean {guess!r}?)" if guess else "")
+            issue = f"{quoted(name)} is not a field" + did_you_mean(str(name), self.fields)
             raise Invalid.field(
                 argument, issue, f"one of {', '.join(self.fields)}" + ", ignore" * (argument == "columns")
             )

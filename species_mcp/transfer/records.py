@@ -9,11 +9,11 @@ from species_mcp.errors import Invalid, quoted
 from species_mcp.files.sheets import Line, Sheet
 from species_mcp.nomenclature.form import is_scientific
 from species_mcp.nomenclature.spelling import looks_latin
-from species_mcp.nomenclature.text import name_key, nearest
+from species_mcp.nomenclature.text import did_you_mean, name_key
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.classes import Classes
 from species_mcp.transfer.cells import BLANKS, class_named, covers, type_named
-from species_mcp.transfer.columns import EPITHET, GENUS, NAME, Headings, Layout, position_of
+from species_mcp.transfer.columns import EPITHET, GENUS, IGNORE, NAME, Headings, Layout, position_of
 from species_mcp.transfer.report import Place, Report
 
 EVERY_SHEET = "*"
@@ -55,7 +55,7 @@ class RecordFinder:
             if (
                 position_of(header) is None
                 and not any(self._is_same(header, each) for each in seen)
-                and field != "ignore"
+                and field != IGNORE
             ):
                 expected = (
                     f"one of {', '.join(map(quoted, [*self._report.columns, *self._report.unused_columns][:40]))}"
@@ -73,8 +73,7 @@ class RecordFinder:
             by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
             by_name |= {name_key(sheet.name): sheet for sheet in sheets}
             if name_key(wanted) not in by_name:
-                guess = nearest(wanted, names)
-                issue = f"there is no sheet {quoted(wanted)}" + (f" (did you mean {guess!r}?)" if guess else "")
+                issue = f"there is no sheet {quoted(wanted)}" + did_you_mean(wanted, names)
                 raise Invalid.field("sheet", issue, f"one of {', '.join(map(quoted, names[:40]))}")
             return [by_name[name_key(wanted)]]
         filled = [sheet for sheet in sheets if sheet.lines]
