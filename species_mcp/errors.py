@@ -75,6 +75,10 @@ class DatabaseError(CatalogueError):
         self.is_damage = is_damage
 
 
+class Cancelled(BaseException):
+    """The caller has withdrawn the call. Like Python's own cancellations, it passes every `except Exception`."""
+
+
 def quoted(value: object, most: int = 80) -> str:
     """A caller's value, short and free of control characters, for use in a message."""
     if isinstance(value, list | dict):

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from species_mcp.store.opening import open_database
+from species_mcp.store.database import open_database
 from tests.benchmarks.data import Direct
 from tests.support.client import CURATE, NAMES, SPECIES
 from tests.support.databases import Db, build_club, made_up_names

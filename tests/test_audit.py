@@ -9,6 +9,7 @@ from tests.benchmarks import data
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import (
     ANUBIAS,
+    APPROVED,
     BRONZE,
     KRIB,
     LATIPINNA,
@@ -37,7 +38,29 @@ def add_names(db, group_id, *names, kind="common_name"):
         db.insert(f"species_{kind}", group_id=group_id, **{kind: name})
 
 
-def test_a_spelling_variant_with_a_shared_name_is_safe_to_merge(agent):
+@pytest.fixture
+def both_cares(agent):
+    agent.ok(SPECIES, "set_cares_status", group_id=SWORDTAIL, is_cares_species=True)
+
+
+@on_ours
+def test_a_merge_that_would_change_the_cares_flag_says_so_and_is_never_high(agent):
+    (pair,) = agent.ok(CURATE, "find_duplicates", group_id=SWORDTAIL)["results"]
+    assert pair["certainty"] == "medium" and "CARES" in pair["reasons"][-1]
+    assert "CARES" in agent.ok(CURATE, "batch", items=pair["fix"])["warnings"][0]
+
+
+@on_ours
+@pytest.mark.parametrize("group_id", [SWORDTAIL, SWORDTAIL_TYPO])
+def test_a_catch_all_class_counts_as_empty_in_a_merge(agent, both_cares, group_id):
+    agent.ok(SPECIES, "update", group_id=group_id, program_class="Miscellaneous")
+    accepted = agent.ok(CURATE, "accept", checks=["duplicate_species"])
+    assert agent.get("Xiphophorus helleri")["program_class"] == "Livebearers" and "class" not in str(
+        accepted["warnings"]
+    )
+
+
+def test_a_spelling_variant_with_a_shared_name_is_safe_to_merge(agent, both_cares):
     (pair,) = agent.ok(CURATE, "find_duplicates", min_certainty="high")["results"]
     assert (pair["group_ids"], pair["check"]) == ([SWORDTAIL, SWORDTAIL_TYPO], "duplicate_species")
     agent.ok(CURATE, "batch", items=pair["fix"])
@@ -46,7 +69,7 @@ def test_a_spelling_variant_with_a_shared_name_is_safe_to_merge(agent):
 
 @on_ours
 @pytest.mark.parametrize("change", [{"base_points": 20}, {"program_class": "Native"}])
-def test_differing_points_or_classes_are_never_high(agent, change):
+def test_differing_points_or_classes_are_never_high(agent, both_cares, change):
     agent.ok(SPECIES, "update", group_id=SWORDTAIL, **change)
     assert pairs(agent, group_id=SWORDTAIL) == {("Xiphophorus hellerii", "Xiphophorus helleri"): "medium"}
 
@@ -70,7 +93,7 @@ def test_lookalikes_are_never_high_even_with_a_shared_common_name(agent, one, ot
 
 
 @on_ours
-def test_kinds_of_evidence_and_which_name_stays(agent, db):
+def test_kinds_of_evidence_and_which_name_stays(agent, db, both_cares):
     agent.create("Brachydanio rerio", program_class="Cyprinids", common_names=["Zebra Danios"])
     agent.create("Lobotes ocellatus", program_class="Cichlids - New World")
     agent.create("Corydoras pandda", program_class="Catfish & Loaches")
@@ -118,7 +141,7 @@ def test_run_on_text_sentences_and_a_garbled_canonical_name(agent, db):
 
 
 @on_ours
-def test_a_chain_of_merges_ends_in_one_species(agent):
+def test_a_chain_of_merges_ends_in_one_species(agent, both_cares):
     for name in ("Danio rerrio", "Danio reryo"):
         agent.create(name, program_class="Cyprinids", common_names=["Zebra Danio"])
     accepted = agent.ok(CURATE, "accept", checks=["duplicate_species", "missing_canonical_variant"])
@@ -126,7 +149,7 @@ def test_a_chain_of_merges_ends_in_one_species(agent):
 
 
 @on_ours
-def test_a_chain_of_safe_merges_stops_where_points_would_clash(agent):
+def test_a_chain_of_safe_merges_stops_where_points_would_clash(agent, both_cares):
     agent.create("Xiphophorus hellerrii", program_class="Livebearers", common_names=["Swordtail"], base_points=20)
     accepted = agent.ok(CURATE, "accept", checks=["duplicate_species"])
     assert (accepted["applied"], accepted["skipped"], len(agent.found(genus="Xiphophorus"))) == (1, 1, 2)
@@ -207,12 +230,14 @@ def test_missing_points_are_offered_only_where_the_genus_agrees(agent):
 def test_orphans_are_removed_except_members_records(agent, db):
     db.insert("species_collection", group_id=9000, member_id=1)
     db.insert("species_collection", group_id=9001)
+    add_names(db, 9002, "Seen by nobody", "On a submission")
+    db.insert("submissions", common_name_id=db.value("SELECT max(common_name_id) FROM species_common_name"))
     before = db.state()
     assert [each["certainty"] for each in found(agent, "orphaned_rows")] == ["high", "high", "medium"]
     accepted = agent.ok(CURATE, "accept", checks=["orphaned_rows"])
-    assert (
-        db.sql("SELECT group_id FROM species_collection WHERE group_id > 100") == [(9000,)] and len(db.orphans()) == 1
-    )
+    assert db.sql("SELECT group_id FROM species_collection WHERE group_id > 100") == [(9000,)]
+    labels = db.sql("SELECT common_name FROM species_common_name WHERE group_id > 100")
+    assert labels == [("Orphaned name",), ("On a submission",)]
     assert agent.ok(CURATE, "remove_orphans", table="species_collection")["members_records_left"] == 1
     assert agent.faulty_fields(CURATE, "remove_orphans", table="members; --") == ["table"]
     agent.undo(accepted)
@@ -228,7 +253,8 @@ def test_unlinked_submissions_are_linked_only_when_their_text_is_safe(agent, db)
         ("Hoplisoma aeneum", ""),
         ("Mysterius ignotus", "?"),
     ]:
-        db.insert("submissions", member_id=5, species_latin_name=latin, species_common_name=common)
+        for approved_on in (APPROVED, None):
+            db.insert("submissions", species_latin_name=latin, species_common_name=common, approved_on=approved_on)
     suggestions = found(agent, "unlinked_submission")
     assert [(each["certainty"], each["group_ids"]) for each in suggestions] == [
         *[("high", [OSCAR])] * 2,
@@ -238,6 +264,7 @@ def test_unlinked_submissions_are_linked_only_when_their_text_is_safe(agent, db)
         ("medium", []),
     ]
     agent.ok(CURATE, "accept", checks=["unlinked_submission"])
+    assert not db.sql("SELECT id FROM submissions WHERE id > 10 AND approved_on IS NULL AND scientific_name_id > 0")
     assert [agent.get(each)["submission_count"] for each in (OSCAR, KRIB, ZEBRA)] == [2, 2, 0]
 
 

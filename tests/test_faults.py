@@ -2,11 +2,9 @@
 
 import random
 import resource
-import sqlite3
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,8 +13,9 @@ from species_mcp import limits
 from tests import soak
 from tests.conftest import ROOT
 from tests.support.client import CURATE, NAMES, SPECIES
-from tests.support.databases import OSCAR, Db, made_up_names
+from tests.support.databases import OSCAR, made_up_names
 from tests.support.marks import on, on_portal
+from tests.support.portal import holding_the_lock
 from tests.support.processes import StdioServer, http_servers
 
 
@@ -62,13 +61,6 @@ def test_eight_clients_in_two_processes_lose_no_write_and_never_lock_the_portal_
 
 
 @contextmanager
-def locked(db):
-    with closing(db.connect()) as other:
-        other.execute("BEGIN IMMEDIATE")
-        yield
-
-
-@contextmanager
 def with_bytes(db, start, replacement):
     with Path(db.location).open("r+b", buffering=0) as file:
         original = file.read(start + len(replacement))
@@ -89,7 +81,7 @@ def removed(db):
 
 
 FAULTS = {
-    "lock": (locked, True),
+    "lock": (holding_the_lock, True),
     # A write version above 2 makes SQLite treat the file as read-only, which permissions cannot do to root.
     "read-only": (lambda db: with_bytes(db, 18, b"\x03"), False),
     "damaged": (lambda db: with_bytes(db, 0, b"\xff" * 5_000), False),
@@ -146,26 +138,3 @@ def test_postgresql_can_restart(agent, postgres):
     with stopped():
         pass
     assert agent.get("After")["group_id"] == OSCAR
-
-
-@on_portal
-def test_writes_that_follow_each_other_leave_the_portal_gaps(agent, db):
-    items = [{"operation": "add", "group_id": OSCAR, "common_name": f"Name {n}"} for n in range(100)]
-    stop = threading.Event()
-
-    def keep_writing():
-        while not stop.is_set():
-            agent.call(NAMES, "batch", items=items, preview=True)
-
-    with (
-        ThreadPoolExecutor(3) as pool,
-        closing(sqlite3.connect(db.location, timeout=3, isolation_level=None)) as portal,
-    ):
-        writers = [pool.submit(keep_writing) for _ in range(3)]
-        try:
-            for _ in range(3):
-                time.sleep(0.2)
-                portal.execute("INSERT INTO members (display_name) VALUES ('New')")
-        finally:
-            stop.set()
-    assert [writer.result() for writer in writers] == [None] * 3 and Db(db).value("SELECT count(*) FROM members") == 8

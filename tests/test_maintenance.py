@@ -1,14 +1,14 @@
 """`backup`, `restore` and `check`, and moving between engines."""
 
+import shlex
 from pathlib import Path
 
 import pytest
 
 from species_mcp.cli import main
-from species_mcp.store.database import Database
-from species_mcp.store.engine import engine_for
+from species_mcp.store.database import engine_for
 from species_mcp.store.migrating import upgrade
-from species_mcp.store.opening import REVISIONS
+from species_mcp.store.revisions import REVISIONS
 from tests.support.client import CURATE, SPECIES, connect
 from tests.support.databases import BRONZE, OSCAR, PANDA, ZEBRA, Db
 from tests.support.marks import on, on_ours, on_portal
@@ -102,12 +102,70 @@ def test_check_finds_a_missing_table_and_a_copy_drops_no_foreign_one(db, run):
 
 @pytest.mark.parametrize("revision", REVISIONS[:-1])
 def test_an_older_format_restores_and_opens_whole(run, tmp_path, revision):
-    database = Database(engine_for("old.db"))
-    database.engine.create_if_missing()
-    upgrade(database, revision)
+    engine = engine_for("old.db")
+    engine.create_if_missing()
+    upgrade(engine, revision)
+    engine.close()
     Db("old.db").add_species(["Danio rerio"])
     run("restore", "old.db", "--db", "new.db")
     for name in ("new.db", "old.db"):
         with connect(name) as agent:
             agent.undo(agent.ok(CURATE, "rename", species="Danio rerio", new_canonical_genus="Brachydanio"))
     assert len(list(tmp_path.glob("old.db.*.bak"))) == 1 and Db("old.db").state() == Db("new.db").state()
+
+
+@on_ours
+def test_a_refused_restore_touches_nothing_and_litestreams_tables_are_no_reason(db, run, tmp_path):
+    db.sql("CREATE TABLE _litestream_seq (id INTEGER PRIMARY KEY, seq INTEGER)")
+    for name in ("good.db", "foreign.db", "bad.db"):
+        run("backup", name, "--db", db)
+    Db("foreign.db").sql("CREATE TABLE minutes (text)")
+    damage("bad.db")
+    files = {path: path.read_bytes() for path in tmp_path.glob("*.db")}
+    for backup, target in (("foreign.db", "bad.db"), ("foreign.db", "new.db"), ("good.db", "foreign.db")):
+        assert "minutes" in run("restore", backup, "--db", target, status=1)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir() if not path.name.startswith("club.db-")} == files
+    run("restore", "good.db", "--db", db)
+
+
+@on_portal
+@pytest.mark.parametrize("was_served", [False, True])
+def test_a_damaged_file_that_may_be_a_portals_is_not_replaced(db, new_club, run, was_served):
+    if was_served:
+        run("call", SPECIES, "search", "--db", db)
+    with Path(db.location).open("r+b") as file:
+        file.write(b"\xff" * (10**6 if was_served else 200))
+    before = Path(db.location).read_bytes()
+    assert (
+        "portal" in run("restore", new_club("ours"), "--db", db, status=1) and Path(db.location).read_bytes() == before
+    )
+
+
+@on_ours
+@pytest.mark.parametrize("as_variable", [False, True])
+def test_every_command_keeps_to_read_only_and_to_the_data_folder(db, run, tmp_path, monkeypatch, as_variable):
+    run("backup", "good.db", "--db", db)
+    Path("list.csv").write_text("Latin name,Class\nLimia tridens,Livebearers")
+    Path("inside").mkdir()
+    commands = [("restore", "good.db"), ("import", "list.csv"), ("export", "out.csv")]
+    before = db.state(journal=True), set(tmp_path.rglob("*"))
+    for flags, variable, refused, word in (
+        (["--read-only"], "READ_ONLY", [*commands, ("audit", "--accept"), ("sync", "gbif")], "write"),
+        (["--data-dir", "inside"], "DATA_DIR", [*commands, ("backup", "out.db")], "outside the data folder"),
+    ):
+        with monkeypatch.context() as patch:
+            if as_variable:
+                patch.setenv(f"SPECIES_MCP_{variable}", flags[1] if flags[1:] else "1")
+            for command in refused:
+                assert word in run(*command, "--db", db, *([] if as_variable else flags), status=1)
+    assert (db.state(journal=True), set(tmp_path.rglob("*"))) == before
+
+
+def test_the_printed_undo_command_works_from_anywhere(db, run, tmp_path, monkeypatch):
+    before = db.state()
+    Path("list.csv").write_text("Latin name,Class\nLimia tridens,Livebearers")
+    location = db.location.replace("club@", "club:secret@") if db.is_postgres else Path(db.location).name
+    command = run("import", "list.csv", "--db", location).rpartition("To undo it: species-mcp ")[2]
+    monkeypatch.chdir(tmp_path.parent)
+    assert "secret" not in command and run(*shlex.split(command))
+    assert {table: rows for table, rows in db.state().items() if table in before} == before

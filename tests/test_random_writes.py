@@ -1,14 +1,15 @@
 """Random writes on each layout keep the product's four promises."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from tests.support.client import CURATE, NAMES, SPECIES, connect
-from tests.support.databases import IMAGE, LINK, SWORDTAIL_TYPO
+from tests.support.databases import IMAGE, LINK, SWORDTAIL, SWORDTAIL_TYPO
+from tests.support.portal import Portal
 
 ids = st.integers(1, 13)
 name_ids = st.integers(1, 16)
@@ -77,15 +78,23 @@ def assert_foretold(preview, real):
     """Equal, except that a preview has null for an id that it would create."""
     if isinstance(real, dict):
         assert preview.keys() == real.keys()
-        for key in real.keys() - {"message", "error", "warnings"}:
+        for key in real:
             if not (key.endswith("_id") and preview[key] is None):
                 assert_foretold(preview[key], real[key])
-        assert len(preview.get("warnings", ())) == len(real.get("warnings", ()))
     elif isinstance(real, list):
         for foretold, item in zip(preview, real, strict=True):
             assert_foretold(foretold, item)
     else:
-        assert preview == real
+        assert (preview.removeprefix("Preview only, nothing stored: ") if isinstance(preview, str) else preview) == real
+
+
+@contextmanager
+def sequences_put_back(db):
+    """A rollback does not do this on PostgreSQL, so an item that guesses a new id would fare differently."""
+    sequences = db.sql("SELECT sequencename::text, last_value FROM pg_sequences") if db.is_postgres else []
+    yield
+    if sequences:
+        db.sql("SELECT " + ", ".join(f"setval('{name}', {last or 1}, {bool(last)})" for name, last in sequences))
 
 
 @pytest.mark.no_cover
@@ -113,13 +122,12 @@ def test_random_writes(new_club, layout):
             arguments = dict(call)
             tool, operation = arguments.pop("tool"), arguments.pop("operation")
             before = self.state
-            preview = self.agent.call(tool, operation, **arguments, preview=True)
+            with sequences_put_back(self.db):
+                preview = self.agent.call(tool, operation, **arguments, preview=True)
             assert self.db.state(journal=True) == before
             real = self.agent.call(tool, operation, **arguments)
             assert preview.pop("preview", False) == preview["success"]
-            # PostgreSQL's sequences do not roll back, so an item that guesses a new id may fare differently.
-            if not (self.db.is_postgres and operation == "batch"):
-                assert_foretold(preview, real)
+            assert_foretold(preview, real)
             self.state = self.db.state(journal=True)
             if "change_id" in real:
                 self.changes.append(real)
@@ -138,3 +146,58 @@ def test_random_writes(new_club, layout):
 
     run_state_machine_as_test(Machine, settings=settings(max_examples=12, stateful_step_count=20))
     assert len(set(stored)) >= 8
+
+
+@pytest.mark.no_cover
+def test_random_writes_and_undos_beside_a_portal(new_club):
+    """No undo moves a later submission unless forced, and nothing loses, splits or orphans a member's record."""
+    outcomes = set()
+
+    class Machine(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.db, self.stack = new_club("portal"), ExitStack()
+            self.portal, self.agent = Portal(self.db), self.stack.enter_context(connect(self.db))
+            self.orphans, self.awarded_after = self.db.orphans(), {}
+            self.agent.ok(CURATE, "merge", canonical_group_id=SWORDTAIL, defunct_group_id=SWORDTAIL_TYPO)
+
+        def last_change(self):
+            return self.db.value("SELECT max(change_id) FROM mcp_change")
+
+        @rule(call=single_writes.filter(lambda call: call["operation"] != "undo"))
+        def we_write(self, call):
+            self.check(call["tool"], {name: value for name, value in call.items() if name != "tool"})
+
+        @rule(back=st.integers(0, 3), force=st.booleans())
+        def we_undo(self, back, force):
+            change_id = max(self.last_change() - back, 1)
+            later = [each for each, change in self.awarded_after.items() if change >= change_id]
+            credited = [self.portal.species_credited(each) for each in later]
+            answer = self.check(CURATE, {"operation": "undo", "change_id": change_id, "force": force})
+            assert force or [self.portal.species_credited(each) for each in later] == credited
+            outcomes.add(answer.get("details", {}).get("requires") or ("warnings" in answer, answer["success"]))
+
+        @rule(group_id=st.sampled_from([SWORDTAIL, SWORDTAIL, 1, 5]), name=st.sampled_from([None, "Red Swordtail"]))
+        def the_portal_approves(self, group_id, name):
+            self.awarded_after[self.portal.award(5, group_id, name)] = self.last_change()
+
+        @precondition(lambda self: self.db.sql("SELECT 1 FROM species_collection"))
+        @rule(
+            statement=st.sampled_from(["DELETE FROM species_collection", "UPDATE species_collection SET notes = 'x'"])
+        )
+        def a_member_edits(self, statement):
+            self.db.sql(statement)
+
+        def check(self, tool, arguments):
+            records = "SELECT id, points FROM submissions UNION ALL SELECT id, notes FROM species_collection"
+            before = self.db.sql(records)
+            answer = self.agent.call(tool, arguments["operation"], **arguments)
+            assert self.db.sql(records) == before and self.db.orphans() <= self.orphans
+            assert all(len(self.portal.species_credited(each)) <= 1 for each in self.awarded_after)
+            return answer
+
+        def teardown(self):
+            self.stack.close()
+
+    run_state_machine_as_test(Machine, settings=settings(max_examples=25, stateful_step_count=15))
+    assert outcomes >= {"force", (True, True), (False, True), (False, False)}

@@ -1,5 +1,7 @@
 """Renaming, merging, linking submissions and defining classes."""
 
+import pytest
+
 from tests.support.client import CURATE, SPECIES
 from tests.support.databases import (
     ANUBIAS,
@@ -183,3 +185,27 @@ def test_differing_credits_of_one_image_are_reported_and_never_mixed(agent, db):
     (difference,) = agent.ok(CURATE, "merge", **PAIR)["differences"]
     assert difference == {"field": f"attribution of {IMAGE}", "kept": "Another club", "dropped": "A club"}
     assert db.sql("SELECT attribution, license FROM species_images") == [("Another club", None)]
+
+
+@on_portal
+def test_a_merge_warns_of_a_member_who_will_have_two_collection_entries(agent, db):
+    db.sql("DROP TABLE species_collection")
+    db.sql("CREATE TABLE species_collection (member_id, removed_date, group_id REFERENCES species_name_group)")
+    for member, removed in ((1, None), (2, "2025-01-01")):
+        db.insert("species_collection", member_id=member, group_id=SWORDTAIL)
+        db.insert("species_collection", member_id=member, group_id=SWORDTAIL_TYPO, removed_date=removed)
+    merged = agent.ok(CURATE, "merge", canonical_group_id=SWORDTAIL, defunct_group_id=SWORDTAIL_TYPO)
+    assert [each for each in merged["warnings"] if "collection" in each] == [
+        "1 member had both in their collection, and will see Xiphophorus hellerii there twice."
+    ]
+
+
+@on_portal
+@pytest.mark.parametrize(("epithet", "status"), [("guentheri", "rejected"), ("hellerii", "accepted")])
+def test_a_merge_leaves_no_recommendation_of_the_other_entry_pending(agent, db, epithet, status):
+    db.sql("DELETE FROM iucn_canonical_recommendations WHERE group_id = ?", SWORDTAIL)
+    db.sql("UPDATE iucn_canonical_recommendations SET suggested_canonical_species = ?", epithet)
+    before = db.state()
+    merged = agent.ok(CURATE, "merge", canonical_group_id=SWORDTAIL, defunct_group_id=SWORDTAIL_TYPO)
+    assert db.sql("SELECT group_id, status FROM iucn_canonical_recommendations") == [(SWORDTAIL, status)]
+    assert agent.undo(merged) and db.state() == before

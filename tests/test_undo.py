@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from species_mcp.cli import main
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
-from tests.support.marks import on_every_layout, on_portal
+from tests.support.marks import on_every_layout, on_ours, on_portal
 
 PAIR = {"canonical_group_id": SWORDTAIL, "defunct_group_id": SWORDTAIL_TYPO}
 
@@ -145,6 +146,51 @@ def test_one_change_shows_its_old_and_new_values(agent):
     ]
     (row,) = agent.ok(CURATE, "history", change_id=change_id, offset=1)["results"][0]["rows"]
     assert row["key"] == {"group_id": BRONZE}
+
+
+def test_one_change_is_shown_by_species_name(agent):
+    def shown(change, **paging):
+        history = agent.ok(CURATE, "history", change_id=change["change_id"], **paging)
+        return [(each["canonical_name"], each["field"], each["old"], each["new"]) for each in history["changes"]]
+
+    renamed = agent.ok(CURATE, "rename", group_id=ZEBRA, new_canonical_genus="Brachydanio")
+    merged = agent.ok(CURATE, "merge", **PAIR)
+    agent.ok(SPECIES, "delete", group_id=ZEBRA)
+    assert shown(renamed) == [
+        ("Brachydanio rerio", "canonical_name", "Danio rerio", "Brachydanio rerio"),
+        ("Brachydanio rerio", "scientific_name", None, "Brachydanio rerio"),
+    ]
+    assert shown(renamed, offset=1, limit=1) == shown(renamed)[1:]
+    for expected in [
+        ("Xiphophorus helleri", "canonical_name", "Xiphophorus helleri", None),
+        ("Xiphophorus helleri", "common_name", "Red Swordtail", None),
+        ("Xiphophorus hellerii", "common_name", None, "Red Swordtail"),
+        ("Xiphophorus hellerii", "is_cares_species", False, True),
+        ("Xiphophorus hellerii", "iucn_taxon_id", None, 77),
+    ]:
+        assert expected in shown(merged)
+
+
+@on_ours
+def test_paging_through_a_large_change_misses_nothing_when_answers_are_cut(agent):
+    names = [f"{number} {'long name ' * 25}".strip() for number in range(150)]
+    change_id, seen, offset = agent.create("Betta rubra", common_names=names)["change_id"], [], 0
+    while offset is not None:
+        page = agent.ok(CURATE, "history", change_id=change_id, offset=offset)
+        seen, offset = seen + page["changes"], page.get("next_offset")
+        assert len(str(page)) < 32_000
+    assert [each["new"] for each in seen if each["field"] == "common_name"] == names
+
+
+def test_a_pruned_change_stays_in_the_history_and_cannot_be_undone(agent, db, capsys):
+    old, new = (agent.ok(SPECIES, "update", group_id=each, base_points=20) for each in (PANDA, OSCAR))
+    db.sql("UPDATE mcp_change SET at = '2020-01-01T00:00:00.000Z' WHERE change_id = ?", old["change_id"])
+    words = ["prune", "--db", db.location, "--before"]
+    assert main([*words, "soon"]) == main([*words, "2999-01-01", "--read-only"]) == 1
+    assert main([*words, "2999-01-01", "--preview"]) == main([*words, "2021-01-01"]) == 0
+    assert "Would prune 2 changes" in capsys.readouterr().out and db.value("SELECT count(*) FROM mcp_change_step") == 1
+    assert blocked(agent, old)["pruned"] and agent.undo(new)
+    assert agent.ok(CURATE, "history", group_id=PANDA)["results"][0]["pruned"]
 
 
 @on_portal

@@ -97,5 +97,5 @@ def unknown_keys(keys: Sequence[str]) -> NotFound:
 def dismiss(editor: Editor, keys: Sequence[str]) -> Dismissed:
     known = dismissed_keys(editor)
     new = [(key,) for key in dict.fromkeys(keys) if key not in known]
-    editor.db.insert_many(DISMISSALS.name, ["suggestion_key"], new)
+    editor.db.insert_rows(DISMISSALS.name, ["suggestion_key"], new)
     return {"dismissed": len(new), "message": f"Dismissed {counted(len(new), 'suggestion')}."}

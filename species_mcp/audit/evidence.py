@@ -19,7 +19,7 @@ from species_mcp.nomenclature.reference import reference_key
 from species_mcp.nomenclature.spelling import SAME_WORD, compare
 from species_mcp.nomenclature.text import canonical_key, squash
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS
-from species_mcp.services.classes import class_key
+from species_mcp.services.classes import CATCH_ALL_CLASSES, class_key
 
 _MEDIUM, _LOW = 0.5, 0.35
 _SLIP = 0.16
@@ -65,12 +65,12 @@ class Weighing:
             score = _LOW
         if score < _LOW:
             return None
-        differences = differences_between(one, other)
+        keep, drop = sorted((one, other), key=lambda entry: self._standing(entry, other if entry is one else one))[::-1]
+        differences = differences_between(keep, drop)
         is_proven = {clue.proves for clue in clues} >= {"spelling", "names"} or any(c.proves == "all" for c in clues)
         is_safe = is_proven and not differences and all(clue.weight >= 0 for clue in clues)
         certainty: Certainty = "high" if is_safe else "medium" if score >= _MEDIUM else "low"
-        keep, drop = sorted((one, other), key=lambda entry: self._standing(entry, other if entry is one else one))[::-1]
-        return Verdict(keep, drop, certainty, score, [clue.reason for clue in clues] + differences_between(keep, drop))
+        return Verdict(keep, drop, certainty, score, [clue.reason for clue in clues] + differences)
 
     def _from_sources(self, one: Entry, other: Entry) -> tuple[list[Clue], list[Clue]]:
         """The sources that make them one species, and those that make them two."""
@@ -243,6 +243,8 @@ def differences_between(keep: Entry, drop: Entry) -> list[str]:
     differences = []
     if None not in (keep.base_points, drop.base_points) and keep.base_points != drop.base_points:
         differences.append(f"points differ: {keep.base_points} would stay, {drop.base_points} would go")
-    if class_key(keep.program_class) != class_key(drop.program_class):
+    if len({class_key(keep.program_class), class_key(drop.program_class)} - CATCH_ALL_CLASSES) > 1:
         differences.append(f"classes differ: {keep.program_class} would stay, {drop.program_class} would go")
+    if drop.is_cares_species and not keep.is_cares_species:
+        differences.append(f"{keep.name} would become a CARES species")
     return differences

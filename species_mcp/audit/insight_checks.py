@@ -13,7 +13,8 @@ from species_mcp.nomenclature.form import is_scientific
 from species_mcp.nomenclature.text import squash
 from species_mcp.services.insights import Insight, insight_of
 from species_mcp.services.lookup import listed
-from species_mcp.store.engine import among
+from species_mcp.store.identity import reused_ids
+from species_mcp.store.queries import among
 from species_mcp.store.tables import COMMON, INSIGHTS, SCIENTIFIC
 
 _NAME_FIELDS = {"popular_common_name": COMMON, "other_common_names": COMMON, "synonyms": SCIENTIFIC}
@@ -32,7 +33,7 @@ def insight_disagrees(survey: Survey) -> Iterator[Suggestion]:
         row = dict(zip(INSIGHTS.c.keys(), values, strict=True))
         entry = survey.entries.get(row["group_id"])
         is_wanted = row["claim_type"] in (*_NAME_FIELDS, _STATUS) and not row["superseded_at"]
-        if is_wanted and entry and survey.covers(entry):
+        if is_wanted and entry and survey.covers(entry) and not reused_ids(survey.catalogue.db, entry[:1]):
             insight = insight_of(row)
             for found in (
                 _about_status(entry, insight) if row["claim_type"] == _STATUS else _about_names(survey, entry, insight)

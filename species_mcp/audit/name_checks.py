@@ -13,10 +13,11 @@ from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin, root
 from species_mcp.nomenclature.text import name_key, squash
-from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, NameKind
+from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES_TYPES, NameKind
 
 # A label from a care sheet, run into the name before it: "Red OrandaAdult Size: 7 inch".
 _RUN_ON = re.compile(r"(?<=[a-z]{2})\s*(?=[A-Z][a-z]+ [A-Z][a-z]+:)|(?<=[a-z]{2})(?=[A-Z][a-z]+:)")
+_PLAIN_CLASS = re.compile(r"[^{}<>\\\x00-\x1f\x7f-\x9f\ufffd]+")
 _WORDS_IN_A_SENTENCE = 16
 _MOST_HOLDERS_SHOWN = 10
 
@@ -41,6 +42,8 @@ def garbled_text(survey: Survey) -> Iterator[Suggestion]:
             fix *= is_free and is_scientific(f"{genus} {epithet}")
             reason = f"its canonical name {entry.name!r} should read '{genus} {epithet}'"
             yield suggest("garbled_text", "high" if fix else "medium", [entry], [reason], fix)
+        for label, text in _odd_fields(entry):
+            yield suggest("garbled_text", "medium", [entry], [f"its {label} {text[:80]!r} looks damaged"], about=label)
         for kind in NAME_KINDS:
             for text in names_of_kind(entry, kind):
                 if (found := _diagnose(text)) is not None:
@@ -107,6 +110,16 @@ def _alike(entry: Entry, kind: NameKind) -> dict[str, list[str]]:
     return groups
 
 
+def _odd_fields(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Values that no repair can guess at, each with its label."""
+    if "\ufffd" in entry.name:
+        yield "canonical name", entry.name
+    if not _PLAIN_CLASS.fullmatch(entry.program_class):
+        yield "class", entry.program_class
+    if entry.species_type is not None and entry.species_type not in SPECIES_TYPES:
+        yield "type", entry.species_type
+
+
 def _diagnose(text: str) -> tuple[Certainty, str, str] | None:
     """How sure we are that the name is damaged, what it should be, and why."""
     meant = repair(text)
@@ -133,9 +146,8 @@ def _replace(survey: Survey, entry: Entry, kind: NameKind, text: str, meant: str
 
 def _is_latin(survey: Survey, entry: Entry, text: str, own: set[str]) -> bool:
     if name_key(text) in own:
-        return survey.reads_as_latin(tuple(name_key(text).split() * 2)) and looks_latin(
-            entry.epithet.split()[0].lower()
-        )
+        own_words, epithet = tuple(name_key(text).split()), entry.epithet.partition(" ")[0].lower()
+        return len(own_words) > 1 and survey.reads_as_latin(own_words) and looks_latin(epithet)
     words = plain_binomial(repair(text))
     if words is None or not looks_latin(words[1]) or repair(text) != repair(text).capitalize():
         return False

@@ -12,10 +12,13 @@ from species_mcp.services.submissions import identify_submission, unlinked_submi
 
 
 def orphaned_rows(survey: Survey) -> Iterator[Suggestion]:
-    for table, (removable, members) in orphans_by_table(survey.catalogue).items() if survey.is_whole else ():
+    for table, (removable, members, _) in orphans_by_table(survey.catalogue).items() if survey.is_whole else ():
         if removable:
             reason = f"{counted(len(removable), 'row')} of {table} belong to species that are gone"
-            yield suggest("orphaned_rows", "high", [], [reason], [curate("remove_orphans", table=table)], about=table)
+            # Rows under a negative id were set aside because their species' id seemed to have been reused.
+            is_sure = not any(type(row.get("group_id")) is int and row["group_id"] < 0 for row in removable)
+            fix = [curate("remove_orphans", table=table)]
+            yield suggest("orphaned_rows", "high" if is_sure else "medium", [], [reason], fix, about=table)
         if members:
             reason = f"{counted(len(members), 'record')} of members in {table} refer to species that are gone"
             yield suggest("orphaned_rows", "medium", [], [reason, "mend them in the portal"], about=f"{table} members")

@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import takewhile
 
 from species_mcp.audit.suggestions import Certainty, Item, Suggestion, merge, rename, suggest, update
-from species_mcp.audit.survey import CATCH_ALL_CLASSES, HABITAT_CLASSES, Survey, is_telling
+from species_mcp.audit.survey import HABITAT_CLASSES, Survey, is_telling
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.typed_names import has_latin_name, parts_of, reading_of, words_of
@@ -15,7 +15,7 @@ from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS, JOINING_WORDS, SHOP_WORDS, VAGUE_WORDS
-from species_mcp.services.classes import Classes, class_key
+from species_mcp.services.classes import CATCH_ALL_CLASSES, Classes, class_key
 
 _CLEAR_MAJORITY = 2 / 3
 
@@ -104,7 +104,7 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
                 or _by_head_word(survey, entry, own, usual_for_word)
             )
         if found and found[1] != own and (better := classes.spelling(entry.species_type, found[1])):
-            reason = f"it is in {entry.program_class or 'no class'}, but {found[2].format(better)}"
+            reason = f"it is in {entry.program_class or 'no class'}, but {found[2]}{'' if namesake else f' {better}'}"
             yield suggest("class_outlier", found[0], [entry], [reason], [update(entry, program_class=better)])
 
 
@@ -115,7 +115,7 @@ def _by_genus(survey: Survey, entry: Entry, own: str) -> tuple[Certainty, str, s
     ((usual, count),) = others.most_common(1)
     if count < _CLEAR_MAJORITY * others.total() or (own not in CATCH_ALL_CLASSES and count < 2):
         return None
-    return "medium", usual, f"{count} other {entry.genus} {'is' if count == 1 else 'are'} in {{}}"
+    return "medium", usual, f"{count} other {entry.genus} {'is' if count == 1 else 'are'} in"
 
 
 def _by_family(
@@ -123,8 +123,8 @@ def _by_family(
 ) -> tuple[Certainty, str, str] | None:
     for opinion in survey.references.opinions(entry.name, entry.species_type):
         if opinion.family and (key := usual().get((entry.species_type, opinion.family))):
-            said = f"{opinion.dated} has it in {opinion.family}".replace("{", "{{").replace("}", "}}")
-            return "medium", key, f"{said}, which is usually in {{}}"
+            said = f"{opinion.dated} has it in {opinion.family}"
+            return "medium", key, f"{said}, which is usually in"
     return None
 
 
@@ -149,7 +149,7 @@ def _by_head_word(
     if len(set(words.values())) != 1:
         return None
     word, key = next(iter(words.items()))
-    return "medium" if own in CATCH_ALL_CLASSES else "low", key, f"species called {word!r} are usually in {{}}"
+    return "medium" if own in CATCH_ALL_CLASSES else "low", key, f"species called {word!r} are usually in"
 
 
 def _usual_for_head_word(survey: Survey, species_type: str | None, word: str) -> str | None:

@@ -15,13 +15,12 @@ from species_mcp.nomenclature.reference import reference_key
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
 from species_mcp.services.catalogue import Catalogue
-from species_mcp.services.classes import class_key
+from species_mcp.services.classes import CATCH_ALL_CLASSES, class_key
 from species_mcp.services.references import Opinion, References
-from species_mcp.store import portal_iucn
+from species_mcp.store import identity, portal
 from species_mcp.store.tables import COMMON, REPLACED_NAMES, NameKind
 
-# These say where a species lives, or nothing at all, rather than what it is related to.
-CATCH_ALL_CLASSES = {"miscellaneous", "other", ""}
+# These say where a species lives rather than what it is related to.
 HABITAT_CLASSES = {"native", "marine", "brackish water"}
 _NO_HEADS = VAGUE_WORDS | DESCRIBING_WORDS
 _QUOTED = re.compile(r"""["“”‘].*""")
@@ -29,6 +28,8 @@ _QUOTED = re.compile(r"""["“”‘].*""")
 
 class Survey:
     def __init__(self, catalogue: Catalogue, group_id: int | None = None, species_type: str | None = None) -> None:
+        if group_id is None:
+            catalogue.db.expect_slow_work()
         self.catalogue = catalogue
         self.index = catalogue.index
         self.entries = self.index.entries
@@ -74,7 +75,7 @@ class Survey:
     @cached_property
     def _recommendations(self) -> dict[int, list[tuple[str, str, str | None]]]:
         by_species = defaultdict(list)
-        for group_id, name, status, date in portal_iucn.recommendations(self.catalogue.db):
+        for group_id, name, status, date, _ in portal.recommendations(self.catalogue.db):
             by_species[group_id].append((name, status, date))
         return by_species
 
@@ -91,8 +92,10 @@ class Survey:
     def successors(self) -> dict[str, list[Entry]]:
         """For each name that a curator replaced, the species that had it."""
         found = defaultdict(list)
-        for row in self.catalogue.db.rows(REPLACED_NAMES.name, {}):
-            if entry := self.entries.get(row["group_id"]):
+        rows = self.catalogue.db.rows(REPLACED_NAMES.name, {})
+        reused = identity.reused_ids(self.catalogue.db, {row["group_id"] for row in rows})
+        for row in rows:
+            if (entry := self.entries.get(row["group_id"])) and entry.group_id not in reused:
                 found[reference_key(row["name"])].append(entry)
         return found
 

@@ -40,4 +40,4 @@ def _accept(options: Namespace, run: Run) -> None:
     accepted = run("curate_taxonomy", "accept", **chosen, preview=options.preview, reason=options.reason)
     show_table(["Skipped", "Why"], ([each["key"], each["reason"]] for each in accepted["skipped_suggestions"]))
     show_table(["Merges and renames"], ([each] for each in accepted["merges_and_renames"]))
-    show_outcome(accepted)
+    show_outcome(options, accepted)

@@ -23,6 +23,8 @@ def run_config(options: Namespace) -> int:
     folder = (settings.data_dir or Path()).expanduser().resolve()
     if settings.data_dir or folder != folder.parent:
         arguments += ["--data-dir", str(folder)]
+    if settings.read_only:
+        arguments.append("--read-only")
     server: dict[str, object] = {"command": command, "args": arguments}
     if settings.db and "://" in settings.db:
         # A password in the arguments would show in every process list.

@@ -1,15 +1,40 @@
 """What the commands share."""
 
 import getpass
+import re
+import shlex
+import subprocess
+import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
-from species_mcp.errors import Invalid, quoted
+from species_mcp.errors import Forbidden, Invalid, quoted
 from species_mcp.settings import Settings, load_settings
 
 
 def settings_from(options: Namespace) -> Settings:
     return load_settings(**{name: value for name, value in vars(options).items() if name in Settings.model_fields})
+
+
+def file_named(options: Namespace) -> Path:
+    """A person at a shell may name a file anywhere, unless a data folder is set."""
+    path, folder = Path(options.file).expanduser().resolve(), settings_from(options).data_dir
+    if folder and not path.is_relative_to(folder := folder.expanduser().resolve()):
+        raise Forbidden(f"{path} is outside the data folder. Use a path inside {folder}.")
+    return path
+
+
+def undo_command(settings: Settings, change_id: int) -> str:
+    """A PostgreSQL URL is given without its password."""
+    location = settings.location.removeprefix("sqlite:///")
+    database = without_password(location) if "://" in location else str(Path(location).expanduser().resolve())
+    words = ["species-mcp", "call", "curate_taxonomy", "undo", f"change_id={change_id}", "--db", database]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"(?<=[?&])password=[^&]*&?", "", re.sub(r"(://[^:/@]*):.*@", r"\1@", url)).rstrip("?&")
 
 
 def person() -> str:

@@ -30,6 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.add_argument("--db", metavar="X", help="a SQLite path or postgresql:// URL (default: your own catalogue)")
         sub.add_argument("--data-dir", metavar="DIR", help="the only folder whose files operations may use")
+        sub.add_argument("--read-only", action="store_true", default=None, help="refuse every write to the database")
         sub.set_defaults(module=module)
         return sub
 
@@ -37,9 +38,6 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("--transport", choices=["stdio", "http"], default="stdio")
     serve.add_argument("--host", default="127.0.0.1", metavar="H", help="for http; beyond loopback it needs a token")
     serve.add_argument("--port", type=int, default=8000, metavar="P", help="for http (default: 8000)")
-    serve.add_argument(
-        "--read-only", action="store_true", default=None, help="offer no writes, and never touch the file"
-    )
 
     call = command("call", "calling", "Run one operation and print its JSON")
     call.add_argument("tool", metavar="TOOL", help="manage_species, manage_names or curate_taxonomy")
@@ -93,6 +91,9 @@ def build_parser() -> argparse.ArgumentParser:
     restore = command("restore", "maintaining", "Replace the database with a backup, keeping what it held")
     restore.add_argument("file", metavar="FILE")
     command("check", "maintaining", "Check the database's integrity and schema")
+    prune = command("prune", "maintaining", "Drop what undo needs of older changes; they stay in the history")
+    prune.add_argument("--before", required=True, metavar="DATE", help="such as 2026-01-31")
+    prune.add_argument("--preview", action="store_true", help="count the changes, and drop nothing")
 
     config = command("config", "clients", "Print a client's configuration")
     config.add_argument("client", choices=CLIENTS)

@@ -1,23 +1,27 @@
-"""`species-mcp backup`, `restore` and `check`."""
+"""`species-mcp backup`, `restore`, `check` and `prune`."""
 
 from argparse import Namespace
-from pathlib import Path
+from contextlib import closing
 
-from species_mcp.cli.common import settings_from
+from species_mcp.cli.common import file_named, settings_from
 from species_mcp.cli.terminal import say
+from species_mcp.errors import Forbidden, Invalid, counted, quoted
+from species_mcp.services.history import prune
 from species_mcp.store import maintenance
+from species_mcp.store.database import open_database
+from species_mcp.times import read_time
 
 
 def run_backup(options: Namespace) -> int:
-    target = Path(options.file).expanduser().resolve()
+    target = file_named(options)
     maintenance.back_up(settings_from(options).location, target, force=options.force)
     say(f"Backed up to {target}.")
     return 0
 
 
 def run_restore(options: Namespace) -> int:
-    backup = Path(options.file).expanduser().resolve()
-    kept = maintenance.restore(settings_from(options).location, backup)
+    backup = file_named(options)
+    kept = maintenance.restore(_writable(options), backup)
     say(f"Restored {backup}." + (f" What it replaced is kept in {kept}." if kept else ""))
     return 0
 
@@ -28,3 +32,21 @@ def run_check(options: Namespace) -> int:
         say(line)
     say("The database is damaged. Restore it from a backup." if faults else "The database is sound.")
     return int(bool(faults))
+
+
+def run_prune(options: Namespace) -> int:
+    try:
+        before = read_time(options.before)
+    except ValueError as error:
+        raise Invalid.field("--before", f"{quoted(options.before)} {error}", "one such as 2026-01-31") from None
+    with closing(open_database(_writable(options))) as database:
+        changes = counted(prune(database, before, preview=options.preview), "change")
+    say(f"Would prune {changes}." if options.preview else f"Pruned {changes}. They can no longer be undone.")
+    return 0
+
+
+def _writable(options: Namespace) -> str:
+    settings = settings_from(options)
+    if settings.read_only:
+        raise Forbidden(f"{options.command} writes to the database, which --read-only and its variable forbid.")
+    return settings.location

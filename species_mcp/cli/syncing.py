@@ -20,7 +20,7 @@ def run_sync(options: Namespace) -> int:
             for each in synced["results"]
         )
         show_table(["Species", "Outcome", "Red List", "Detail"], rows)
-        show_outcome(synced)
+        show_outcome(options, synced)
         say(f"Still due: {synced['remaining']:,}.")
 
     return for_a_person(options, command)

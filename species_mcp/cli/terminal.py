@@ -10,7 +10,7 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from species_mcp.cli.common import person, settings_from
+from species_mcp.cli.common import person, settings_from, undo_command
 from species_mcp.operations.call import Caller
 from species_mcp.operations.dispatch import Dispatcher
 
@@ -55,13 +55,13 @@ def show_warnings(answer: dict[str, Any]) -> None:
         say(f"Warning: {warning}")
 
 
-def show_outcome(answer: dict[str, Any]) -> None:
+def show_outcome(options: Namespace, answer: dict[str, Any]) -> None:
     say(answer["message"])
     show_warnings(answer)
     for hint in answer.get("hints", ()):
         say(hint)
     if answer.get("change_id"):
-        say(f"To undo it: species-mcp call curate_taxonomy undo change_id={answer['change_id']}")
+        say(f"To undo it: {undo_command(settings_from(options), answer['change_id'])}")
 
 
 @contextmanager

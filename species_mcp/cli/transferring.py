@@ -2,9 +2,8 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 
-from species_mcp.cli.common import read_pairs
+from species_mcp.cli.common import file_named, read_pairs, settings_from
 from species_mcp.cli.grammar import EXPORT_FILTERS
 from species_mcp.cli.terminal import Run, for_a_person, say, show_notes, show_outcome, show_table, show_warnings
 from species_mcp.errors import counted
@@ -36,7 +35,7 @@ def run_import(options: Namespace) -> int:
         for name in ("problems", *NOTES):
             show_notes(name.replace("_", " ").capitalize(), report.get(name, []), None if options.all else _NOTES_SHOWN)
         say("")
-        show_outcome(report)
+        show_outcome(options, report)
 
     return _with_file(options, command)
 
@@ -53,10 +52,6 @@ def run_export(options: Namespace) -> int:
 
 
 def _with_file(options: Namespace, command: Callable[[Run, str], None]) -> int:
-    """A person at a shell may name a file anywhere, unless they confine themselves with --data-dir."""
-    path = Path(options.file).expanduser().resolve()
-    return for_a_person(
-        options,
-        lambda run: command(run, str(path)),
-        data_dir=(options.data_dir and Path(options.data_dir)) or path.parent,
-    )
+    path = file_named(options)
+    folder = settings_from(options).data_dir or path.parent
+    return for_a_person(options, lambda run: command(run, str(path)), data_dir=folder)

@@ -1,21 +1,31 @@
-"""The entries, the structures derived from them, and keeping both true to the tables."""
+"""The catalogue's species in memory, as of one snapshot, and the structures that are derived from them."""
 
+import copy
+import itertools
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from contextlib import nullcontext
-from typing import TypeVar, cast
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from typing import Self, TypeVar, cast
 
-from species_mcp.index.entries import BLOCK_SIZE, Entry, read_entries, read_fingerprints
+from species_mcp.index.entries import Entry, read_entries
 from species_mcp.memory import building
 from species_mcp.store.session import Session
 
-# Past this share of the catalogue, building the parts again is quicker than mending them.
+# Past this share of the catalogue, building a part again is quicker than mending it.
 _MEND_AT_MOST = 0.25
 _ALWAYS_MEND = 2_000
+_REVISIONS = itertools.count()
+
+# The species that have changed, each as it was before. A new one has None.
+Outdated = dict[int, Entry | None]
 
 
 class Part(ABC):
-    """A structure derived from the entries. It is built on first use and then follows every change."""
+    """A structure derived from the entries. It is built on first use, and then follows every change.
+
+    What its containers hold must be immutable, so that copying each container makes an independent copy.
+    """
 
     def __init__(self, entries: Mapping[int, Entry]) -> None:
         self.entries = entries
@@ -25,7 +35,13 @@ class Part(ABC):
         for entry in self.entries.values():
             self.add(entry)
 
-    def mend(self, outdated: Mapping[int, Entry | None]) -> None:
+    def copy(self, entries: Mapping[int, Entry]) -> Self:
+        twin = copy.copy(self)
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items() if name != "entries"})
+        twin.entries = entries
+        return twin
+
+    def mend(self, outdated: Outdated) -> None:
         for group_id, old in outdated.items():
             new = self.entries.get(group_id)
             if not (old and new) or self.cares_about(old, new):
@@ -47,74 +63,87 @@ class Part(ABC):
 P = TypeVar("P", bound=Part)
 
 
-class CatalogueIndex:
-    """Only use it while holding the database's turn, and after `catch_up`."""
+class IndexState:
+    """Any number of threads may read a state. Only `refresh` changes it, and then nobody else may be using it."""
 
-    def __init__(self) -> None:
-        self.entries: dict[int, Entry] = {}
-        # Rises with every change to the entries.
-        self.revision = 0
-        self._parts: dict[type[Part], Part] = {}
-        # For each part, the species that have changed since it was last used, as it still has them.
-        self._behind: dict[type[Part], dict[int, Entry | None]] = {}
-        self._fingerprints: dict[int, int | None] = {}
-        self._outside_version: object = None
+    def __init__(self, origin: "IndexState | None" = None) -> None:
+        """A state with an origin copies each part from there when it needs it, so the origin must not change."""
+        self.entries: dict[int, Entry] = dict(origin.entries) if origin else {}
+        # Equal for two states only if their entries are.
+        self.revision: int = origin.revision if origin else next(_REVISIONS)
+        self._origin = origin
+        self._since_origin: Outdated = {}
+        self._parts: dict[type[Part], tuple[Part, Outdated]] = {}
+        self._locks: dict[type[Part], threading.Lock] = defaultdict(threading.Lock)
 
-    def part(self, kind: type[P]) -> P:
-        """Mended only when asked for, so that a long write does not keep up parts that it never uses."""
-        behind = self._behind.get(kind)
-        if behind is None:
-            with building():
-                self._parts[kind] = kind(self.entries)
-            self._behind[kind] = {}
-        elif behind:
-            self._parts[kind].mend(behind)
-            behind.clear()
-        return cast(P, self._parts[kind])
+    def independent_copy(self) -> "IndexState":
+        twin = IndexState(self)
+        for kind in list(self._parts):
+            twin.part(kind, lambda: None)
+        twin._origin = None
+        return twin
 
-    def catch_up(self, session: Session) -> None:
-        if self._outside_version == session.outside_version and not session.written:
-            session.release()
-            return
-        stale, fingerprints = set(session.written), self._fingerprints
-        if self._outside_version != session.outside_version:
-            fingerprints = {**read_fingerprints(session)}
-            for block in fingerprints.keys() | self._fingerprints.keys():
-                if fingerprints.get(block, 0) != self._fingerprints.get(block, 0):
-                    # If the reading fails half-way, the old fingerprint must not vouch for the block either.
-                    self._fingerprints[block] = None
-                    # SQL's division rounds towards zero, so block 0 reaches below zero too.
-                    stale.update(range((block - (block <= 0)) * BLOCK_SIZE, (block + 1) * BLOCK_SIZE))
-        whole = self._outside_version is None or len(stale) > max(len(self.entries) // 2, _ALWAYS_MEND)
-        with building() if whole else nullcontext():
+    def part(self, kind: type[P], before_slow_work: Callable[[], None]) -> P:
+        """Parts are mended only when asked for, so that a long write does not keep up those that it never uses."""
+        part, outdated = self._parts.get(kind) or (None, {})
+        if part and not outdated:
+            return cast(P, part)
+        if len(outdated) > _ALWAYS_MEND // 10 or not (part or self._origin):
+            before_slow_work()
+        with self._locks[kind]:
+            # It is taken out meanwhile, so that no other thread uses a half-mended part and no failure leaves one.
+            held, outdated = self._parts.pop(kind) if kind in self._parts else self._new_part(kind, before_slow_work)
+            held.mend(outdated)
+            self._parts[kind] = held, {}
+        return cast(P, held)
+
+    def _new_part(self, kind: type[Part], before_slow_work: Callable[[], None]) -> tuple[Part, Outdated]:
+        if self._origin and self._is_worth_mending(self._since_origin):
+            return self._origin.part(kind, before_slow_work).copy(self.entries), self._since_origin
+        with building():
+            return kind(self.entries), {}
+
+    def refresh(self, session: Session, stale: Collection[int] | None) -> None:
+        """Reads these species again, or with None all of them."""
+        if stale is None or len(stale) > _ALWAYS_MEND // 2:
+            session.expect_slow_work()
+        chosen = None if stale is None or len(stale) > max(len(self.entries) // 2, _ALWAYS_MEND) else sorted(stale)
+        gone = set(self.entries) if chosen is None else self.entries.keys() & chosen
+        with building(lasting=chosen is None):
             # Rows are compared as they come, so that reading everything again does not hold it twice.
-            gone = set(self.entries) if whole else stale & self.entries.keys()
-            for entry in read_entries(session, None if whole else sorted(stale)):
+            for entry in read_entries(session, chosen):
                 gone.discard(entry.group_id)
                 self._replace(entry.group_id, entry)
         for group_id in gone:
             self._replace(group_id, None)
-        for kind, behind in list(self._behind.items()):
-            if len(behind) > max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND):
-                del self._parts[kind], self._behind[kind]
-        if (whole or len(stale) > BLOCK_SIZE) and session.engine.outside_version() != session.outside_version:
-            # That was no one snapshot, so a block that was written meanwhile must be read again.
-            now = read_fingerprints(session)
-            fingerprints = {
-                block: mark if now.get(block) == mark else None
-                for block, mark in {**dict.fromkeys(now), **fingerprints}.items()
-            }
-        # What we wrote may yet be rolled back, so no fingerprint can vouch for its block.
-        fingerprints.update({int(group_id / BLOCK_SIZE): None for group_id in session.written})
-        self._fingerprints, self._outside_version = fingerprints, session.outside_version
-        session.written.clear()
+        self._parts = {kind: held for kind, held in self._parts.items() if self._is_worth_mending(held[1])}
+
+    def _is_worth_mending(self, outdated: Outdated) -> bool:
+        return len(outdated) <= max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND)
 
     def _replace(self, group_id: int, new: Entry | None) -> None:
         if (old := self.entries.get(group_id)) != new:
-            self.revision += 1
-            for behind in self._behind.values():
-                behind.setdefault(group_id, old)
+            self.revision = next(_REVISIONS)
+            for _, outdated in self._parts.values():
+                outdated.setdefault(group_id, old)
+            if self._origin:
+                self._since_origin.setdefault(group_id, old)
             if new:
                 self.entries[group_id] = new
             else:
                 del self.entries[group_id]
+
+
+class CatalogueIndex:
+    """One call's view of the index. It stays true to that call's snapshot, whatever is written meanwhile."""
+
+    def __init__(self, state: IndexState, session: Session) -> None:
+        self.entries: Mapping[int, Entry] = state.entries
+        self._state, self._session = state, session
+
+    @property
+    def revision(self) -> int:
+        return self._state.revision
+
+    def part(self, kind: type[P]) -> P:
+        return self._state.part(kind, self._session.expect_slow_work)

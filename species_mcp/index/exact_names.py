@@ -27,7 +27,7 @@ class ExactNames(Part):
         key = name_key(name)
         return [entry for entry in self.with_letters(squash(name)) if key in map(name_key, entry.all_names)]
 
-    def ids_with_letters(self, letters: str) -> list[int]:
+    def ids_with_letters(self, letters: str) -> tuple[int, ...]:
         return self._postings.get(hash(letters))
 
     def with_letters(self, letters: str) -> list[Entry]:

@@ -1,20 +1,18 @@
 """Scientific names by genus and by epithet, so that a fuzzy search only scores a handful."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import compress, count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from species_mcp.index.catalogue_index import Part
 from species_mcp.index.entries import Entry
+from species_mcp.index.postings import without
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.spelling import most_edits, root, sound
-
-T = TypeVar("T")
 
 
 class LatinName(NamedTuple):
@@ -24,19 +22,12 @@ class LatinName(NamedTuple):
     group_id: int
 
 
-class _Genus:
+class _Genus(NamedTuple):
     """Parallel tuples, which take a quarter of the memory of a tuple for each name."""
 
-    __slots__ = ("epithets", "group_ids", "texts")
-
-    def __init__(self) -> None:
-        self.epithets: tuple[str, ...] = ()
-        self.texts: tuple[str, ...] = ()
-        self.group_ids: tuple[int, ...] = ()
-
-
-def _without(items: tuple[T, ...], place: int) -> tuple[T, ...]:
-    return items[:place] + items[place + 1 :]
+    epithets: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+    group_ids: tuple[int, ...] = ()
 
 
 def latin_names_of(entry: Entry) -> Iterator[LatinName]:
@@ -54,21 +45,20 @@ def _initial(genus: str) -> str:
 class LatinNames(Part):
     def build(self) -> None:
         self._genera: dict[str, _Genus] = {}
-        self._by_initial: dict[str, list[str]] = defaultdict(list)
-        # Tuples, since most have one item and a list would take twice the memory.
+        self._by_initial: dict[str, tuple[str, ...]] = {}
         self._genera_of_root: dict[str, tuple[str, ...]] = {}
         self._roots: dict[str, str] = {}
         super().build()
 
     def add(self, entry: Entry) -> None:
         for name in latin_names_of(entry):
-            genus = self._genera.get(name.genus)
-            if genus is None:
-                genus = self._genera[name.genus] = _Genus()
-                self._by_initial[_initial(name.genus)].append(name.genus)
-            genus.epithets += (name.epithet,)
-            genus.texts += (name.text,)
-            genus.group_ids += (entry.group_id,)
+            if name.genus not in self._genera:
+                initial = _initial(name.genus)
+                self._by_initial[initial] = (*self._by_initial.get(initial, ()), name.genus)
+            epithets, texts, group_ids = self._genera.get(name.genus, ((), (), ()))
+            self._genera[name.genus] = _Genus(
+                (*epithets, name.epithet), (*texts, name.text), (*group_ids, name.group_id)
+            )
             if name.epithet not in self._roots:
                 self._roots[name.epithet] = root(name.epithet)
             key = self._roots[name.epithet]
@@ -76,15 +66,13 @@ class LatinNames(Part):
 
     def remove(self, entry: Entry) -> None:
         for name in latin_names_of(entry):
-            genus = self._genera[name.genus]
-            place = list(zip(genus.texts, genus.group_ids, strict=True)).index((name.text, entry.group_id))
-            genus.epithets, genus.texts = _without(genus.epithets, place), _without(genus.texts, place)
-            genus.group_ids = _without(genus.group_ids, place)
-            genera = self.genera_with(name.epithet)
-            self._genera_of_root[self._roots[name.epithet]] = _without(genera, genera.index(name.genus))
-            if not genus.epithets:
+            key, initial = self._roots[name.epithet], _initial(name.genus)
+            self._genera_of_root[key] = without(self._genera_of_root[key], name.genus)
+            if others := without(tuple(zip(*self._genera[name.genus], strict=True)), name[1:]):
+                self._genera[name.genus] = _Genus(*zip(*others, strict=True))
+            else:
                 del self._genera[name.genus]
-                self._by_initial[_initial(name.genus)].remove(name.genus)
+                self._by_initial[initial] = without(self._by_initial[initial], name.genus)
 
     def has_genus(self, genus: str) -> bool:
         return genus in self._genera
@@ -96,12 +84,7 @@ class LatinNames(Part):
         return self._roots.get(epithet) or root(epithet)
 
     def in_genus(self, genus: str) -> list[LatinName]:
-        found = self._genera.get(genus)
-        return (
-            [LatinName(genus, *row) for row in zip(found.epithets, found.texts, found.group_ids, strict=True)]
-            if found
-            else []
-        )
+        return [LatinName(genus, *row) for row in zip(*self._genera.get(genus, _Genus()), strict=True)]
 
     def species_in(self, genus: str) -> tuple[int, ...]:
         return self._genera[genus].group_ids if genus in self._genera else ()
@@ -130,7 +113,7 @@ class LatinNames(Part):
 
     def near_epithet_under(self, start: str, epithet: str) -> list[LatinName]:
         """In every genus that starts with these letters."""
-        genera = [genus for genus in self._by_initial.get(_initial(start), []) if genus.startswith(start)]
+        genera = [genus for genus in self._by_initial.get(_initial(start), ()) if genus.startswith(start)]
         return [name for genus in genera for name in self.near_epithet(genus, epithet, edits=1)]
 
     def genera_with(self, epithet: str) -> tuple[str, ...]:
@@ -144,6 +127,6 @@ class LatinNames(Part):
 
     def near_genera(self, genus: str) -> list[str]:
         """Only among those that start with the same sound: a first letter is seldom what is wrong."""
-        choices = self._by_initial.get(_initial(genus), [])
+        choices = self._by_initial.get(_initial(genus), ())
         hits = process.extract(genus, choices, scorer=OSA.distance, score_cutoff=min(most_edits(genus), 3), limit=6)
         return [text for text, _, _ in hits]

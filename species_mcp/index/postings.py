@@ -6,33 +6,35 @@ from typing import Generic, TypeVar
 K = TypeVar("K")
 
 
+def without(items: tuple[K, ...], item: K) -> tuple[K, ...]:
+    """Leaves out the item's first occurrence."""
+    place = items.index(item)
+    return items[:place] + items[place + 1 :]
+
+
 class Postings(Generic[K]):
-    def __init__(self) -> None:
-        self._ids: dict[K, int | list[int]] = {}
+    def __init__(self, ids: dict[K, int | tuple[int, ...]] | None = None) -> None:
+        self._ids = ids or {}
+
+    def __copy__(self) -> "Postings[K]":
+        return Postings(self._ids.copy())
 
     def __contains__(self, key: K) -> bool:
         return key in self._ids
 
-    def get(self, key: K) -> list[int]:
-        found = self._ids.get(key)
-        return [] if found is None else [found] if isinstance(found, int) else found
+    def get(self, key: K) -> tuple[int, ...]:
+        found = self._ids.get(key, ())
+        return (found,) if isinstance(found, int) else found
 
     def add(self, keys: Iterable[K], group_id: int) -> None:
         """`keys` must not repeat."""
         ids = self._ids
         for key in keys:
-            found = ids.get(key)
-            if found is None:
-                ids[key] = group_id
-            elif isinstance(found, int):
-                ids[key] = [found, group_id]
-            else:
-                found.append(group_id)
+            ids[key] = (*self.get(key), group_id) if key in ids else group_id
 
     def remove(self, keys: Iterable[K], group_id: int) -> None:
         for key in keys:
-            found = self._ids[key]
-            if isinstance(found, int) or len(found) == 1:
-                del self._ids[key]
+            if others := without(self.get(key), group_id):
+                self._ids[key] = others
             else:
-                found.remove(group_id)
+                del self._ids[key]

@@ -60,10 +60,10 @@ class Substrings(Part):
 
     def build(self) -> None:
         self.names = {group_id: _folded_names(entry) for group_id, entry in self.entries.items()}
-        self._blocks: list[list[int]] = []
+        self._blocks: list[tuple[int, ...]] = []
         self._numbers: dict[int, int] = {}
         for group_id in self.names:
-            self._blocks[self._block_of(group_id)].append(group_id)
+            self._blocks[self._block_of(group_id)] += (group_id,)
         self._texts = [self._block_text(block) for block in self._blocks]
         size = len(self._blocks) // 8 + 1
         bitmaps: dict[tuple[str, ...], bytearray] = defaultdict(lambda: bytearray(size))
@@ -76,7 +76,7 @@ class Substrings(Part):
     def add(self, entry: Entry) -> None:
         number = self._block_of(entry.group_id)
         if entry.group_id not in self.names:
-            self._blocks[number].append(entry.group_id)
+            self._blocks[number] += (entry.group_id,)
         self.names[entry.group_id] = _folded_names(entry)
         self._texts += [""] * (len(self._blocks) - len(self._texts))
         self._texts[number] = self._block_text(self._blocks[number])
@@ -108,7 +108,7 @@ class Substrings(Part):
     def _block_of(self, group_id: int) -> int:
         number = self._numbers.setdefault(group_id // _BLOCK_SIZE, len(self._blocks))
         if number == len(self._blocks):
-            self._blocks.append([])
+            self._blocks.append(())
         return number
 
     def _candidate_blocks(self, squashed: str) -> Iterator[int]:
@@ -119,7 +119,7 @@ class Substrings(Part):
             yield number
             number = bits.find("1", number + 1)
 
-    def _block_text(self, block: list[int]) -> str:
+    def _block_text(self, block: tuple[int, ...]) -> str:
         return "\t".join([*map(self.names.__getitem__, block), ""]).replace(" ", "")
 
 

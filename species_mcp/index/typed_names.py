@@ -1,7 +1,6 @@
 """The catalogue's names as the parser reads them: their cleaned forms, trade codes and everyday words."""
 
 import math
-from collections import defaultdict
 from functools import lru_cache
 
 from rapidfuzz import process
@@ -9,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from species_mcp.index.catalogue_index import Part
 from species_mcp.index.entries import Entry
-from species_mcp.index.postings import Postings
+from species_mcp.index.postings import Postings, without
 from species_mcp.nomenclature.parser import Reading, is_plain, parse, plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
@@ -51,14 +50,14 @@ class TypedNames(Part):
         self.cleaned: Postings[str] = Postings()
         self.codes: Postings[str] = Postings()
         self.words: Postings[str] = Postings()
-        self._vocabulary: dict[str, list[str]] = defaultdict(list)
+        self._vocabulary: dict[str, tuple[str, ...]] = {}
         super().build()
 
     def add(self, entry: Entry) -> None:
         keys, codes, words = _keys(entry)
         for word in words:
             if word not in self.words:
-                self._vocabulary[word[0]].append(word)
+                self._vocabulary[word[0]] = (*self._vocabulary.get(word[0], ()), word)
         for postings, found in ((self.cleaned, keys), (self.codes, codes), (self.words, words)):
             postings.add(found, entry.group_id)
 
@@ -68,18 +67,18 @@ class TypedNames(Part):
             postings.remove(found, entry.group_id)
         for word in words:
             if word not in self.words:
-                self._vocabulary[word[0]].remove(word)
+                self._vocabulary[word[0]] = without(self._vocabulary[word[0]], word)
 
     def rarity(self, word: str) -> float:
         """How much sharing this word says."""
         return math.log(2 + len(self.entries) / (1 + len(self.words.get(word))))
 
     def longer_words(self, start: str) -> list[str]:
-        return [word for word in self._vocabulary.get(start[0], []) if word.startswith(start)]
+        return [word for word in self._vocabulary.get(start[0], ()) if word.startswith(start)]
 
     def near_words(self, word: str) -> list[str]:
         edits = 0 if len(word) < 4 else 1 if len(word) < 7 else 2
-        choices = self._vocabulary.get(word[0], [])
+        choices = self._vocabulary.get(word[0], ())
         return [text for text, _, _ in process.extract(word, choices, scorer=OSA.distance, score_cutoff=edits, limit=4)]
 
 

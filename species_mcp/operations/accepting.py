@@ -33,7 +33,7 @@ class Accepted(Written):
 
 
 def apply_fixes(call: Call, suggestions: Sequence[Suggestion], skipped: list[Skipped], *, were_read: bool) -> Accepted:
-    skipped += [
+    unfixable = skipped + [
         Skipped(key=each["key"], reason="It has no automatic fix.") for each in suggestions if "fix" not in each
     ]
     fixable = [each for each in suggestions if "fix" in each]
@@ -41,10 +41,12 @@ def apply_fixes(call: Call, suggestions: Sequence[Suggestion], skipped: list[Ski
 
     def apply(editor: Editor) -> Accepted:
         fixes, applied = _Fixes(editor, were_read), Counter[str]()
+        skipped = list(unfixable)
         for done, suggestion in enumerate(fixable):
             call.caller.progress(done, len(fixable))
             try:
-                fixes.apply(suggestion["fix"])
+                with editor.db.item(done):
+                    fixes.apply(suggestion["fix"])
                 applied[suggestion["check"]] += 1
             except CatalogueError as error:
                 skipped.append({"key": suggestion["key"], "reason": error.message})

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from species_mcp import limits
 
@@ -21,7 +21,8 @@ def answer_of(body: dict[str, Any], *, may_cut: bool) -> Answer:
     encoded = encode(body)
     while may_cut and len(encoded) > limits.ANSWER_BYTES and _cut(body, len(encoded) - limits.ANSWER_BYTES):
         encoded = encode(body)
-    return Answer(body, encoded.decode())
+    # Read back from the text, so that the two are equal whatever odd value another program has stored.
+    return Answer(from_json(encoded), encoded.decode())
 
 
 def _cut(body: dict[str, Any], excess: int) -> bool:
@@ -38,9 +39,11 @@ def _cut(body: dict[str, Any], excess: int) -> bool:
     owner, name = max(lists, key=lambda place: len(encode(place[0][place[1]])))
     # Named as the contract names counts: common_names has common_name_count.
     owner.setdefault(f"{name.removesuffix('s')}_count", len(owner[name]))
-    owner[name] = list(owner[name])
+    owner[name], length = list(owner[name]), len(owner[name])
     _drop_tail(owner[name], min(excess, len(encode(owner[name])) // 2))
     body["truncated"] = True
+    if owner is body and name == "changes":
+        body["next_offset"] = body.get("next_offset", body["change_count"]) - (length - len(body[name]))
     return True
 
 

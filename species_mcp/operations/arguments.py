@@ -11,7 +11,7 @@ from species_mcp.operations.kinds import Flag, Id, Kind, Limit, Name, Offset, Te
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.lookup import identify
 from species_mcp.services.paging import Window
-from species_mcp.store.schema import Row
+from species_mcp.store.values import Row
 
 Groups = tuple[tuple[str, ...], ...]
 

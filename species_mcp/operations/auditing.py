@@ -45,6 +45,7 @@ class FindDuplicates(MaybeSpecies, Paged):
     "find_duplicates",
     "entries that may be one species; judge each, and use brief for many",
     {"min_certainty": "low", "limit": 5},
+    slow=True,
 )
 def find_duplicates(call: Call, arguments: FindDuplicates) -> Page[Suggestion]:
     """The likeliest pairs come first. `group_ids` is the species to keep, then the one to drop. Without a checklist
@@ -56,7 +57,7 @@ class Audit(FindDuplicates):
     checks: Checks | None = None
 
 
-@CURATE.operation("audit", "suggested fixes, with a count per check", {"min_certainty": "low", "limit": 5})
+@CURATE.operation("audit", "suggested fixes, with a count per check", {"min_certainty": "low", "limit": 5}, slow=True)
 def audit(call: Call, arguments: Audit) -> checks.Audit:
     """`high` is safe to apply unread. `summary` counts each check's suggestions, and `high_certainty` those that
     `accept` with `checks` would apply. A `fix` is a list of `batch` items."""
@@ -131,5 +132,8 @@ def remove_orphans(editor: Editor, arguments: RemoveOrphans) -> orphans.OrphansR
 def _current(call: Call, names: Collection[str], min_certainty: str, species_type: str | None) -> list[Suggestion]:
     with call.reading() as catalogue:
         return checks.run_checks(
-            Survey(catalogue, species_type=species_type), names, min_certainty, lambda done, total: None
+            Survey(catalogue, species_type=species_type),
+            names,
+            min_certainty,
+            lambda done, total: call.caller.check_cancelled(),
         )

@@ -92,7 +92,7 @@ def batch(call: Call, arguments: Batch) -> BatchResult:
         except CatalogueError as error:
             if not arguments.continue_on_error:
                 raise _at(index, error) from None
-            items.append(error)
+            items.append(_at(index, error))
     reasons = dict.fromkeys(item[1].reason for item in items if isinstance(item, tuple) and item[1].reason)
     call.reason = call.reason or "; ".join(map(str, reasons))[: limits.TEXT_CHARACTERS] or None
     return call.write(lambda editor: _run_all(call, editor, items, arguments.continue_on_error))
@@ -104,10 +104,10 @@ def _run_all(call: Call, editor: Editor, items: Sequence[Item | CatalogueError],
     for index, item in enumerate(items):
         call.caller.progress(index, len(items))
         if isinstance(item, CatalogueError):
-            results.append(_at(index, item).envelope())
+            results.append(item.envelope())
             continue
         try:
-            with editor.db.savepoint() if keep_going else nullcontext():
+            with editor.db.item(index), editor.db.savepoint() if keep_going else nullcontext():
                 result = run_item(editor, item)
         except CatalogueError as error:
             if not keep_going:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from species_mcp.files.paths import DataFolder
 from species_mcp.services.catalogue import Catalogue, Editor, Library, Remarks
-from species_mcp.store import journal
+from species_mcp.store.journal import Author
 from species_mcp.store.tables import NAME_KINDS, SPECIES
 
 R = TypeVar("R", bound=Mapping[str, Any])
@@ -25,6 +25,7 @@ class Caller:
     name: str
     # Called with the work done and its total. It raises if the caller has cancelled.
     progress: Progress = lambda done, total: None
+    check_cancelled: Callable[[], None] = lambda: None
     # A terminal has room for an answer that would swamp a model.
     wants_everything: bool = False
     is_remote: bool = False
@@ -40,6 +41,7 @@ class Call:
     preview: bool = False
     reason: str | None = None
     needs_index: bool = True
+    is_bulk: bool = False
     remarks: Remarks = field(default_factory=Remarks)
     # `change_id`, once something has changed or would have.
     outcome: dict[str, int | None] = field(default_factory=dict)
@@ -59,24 +61,27 @@ class Call:
         return self.library.reading(self.remarks)
 
     def write(self, action: Callable[[Editor], R]) -> R:
-        """Run the action as one change, which any later write of this call joins. A preview runs it and rolls back."""
-        with self.library.editing(self.caller.name, self.remarks, needs_index=self.needs_index) as editor:
-            result, work = action(editor), editor.db
-            if self.preview:
-                _forget_new_ids(result, work.created)
-                if work.steps:
-                    self.outcome["change_id"] = None
-                return result
-            earlier = self.outcome.get("change_id")
-            if work.steps and not (earlier and journal.extend(work, earlier, result["message"])):
-                self.outcome["change_id"] = journal.record(
-                    work,
-                    actor=editor.actor,
-                    operation=self.operation,
-                    reason=self.reason,
-                    summary=result["message"],
-                )
-            work.commit()
+        """Runs the action as one change, which any later write of this call joins. The action may be run again."""
+
+        def edit(editor: Editor) -> tuple[R, Remarks]:
+            result = action(editor)
+            editor.db.summary = result["message"]
+            return result, editor.remarks
+
+        if self.needs_index:
+            self.library.prepare_index()
+        (result, remarks), work, change_id = self.library.write(
+            edit,
+            Author(self.caller.name, self.operation, self.reason, continues=self.outcome.get("change_id")),
+            preview=self.preview,
+            pace="bulk" if self.is_bulk else "ordinary",
+            check_cancelled=self.caller.check_cancelled,
+        )
+        self.remarks.add(remarks)
+        if work.steps:
+            self.outcome["change_id"] = change_id
+        if self.preview:
+            _forget_new_ids(result, work.created)
         return result
 
 

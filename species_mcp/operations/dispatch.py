@@ -18,7 +18,7 @@ from species_mcp.research.fields import field_definitions
 from species_mcp.services.catalogue import Library, Remarks
 from species_mcp.services.classes import Classes
 from species_mcp.settings import Settings
-from species_mcp.store.opening import open_database
+from species_mcp.store.database import open_database
 from species_mcp.transfer.starter import load_starter_once
 
 log = logging.getLogger(__name__)
@@ -51,10 +51,10 @@ class Dispatcher:
 
     def is_healthy(self) -> bool:
         try:
-            self.open().database.ping()
+            with self.open().database.reading():
+                return True
         except CatalogueError:
             return False
-        return True
 
     def call(self, tool: str, sent: Mapping[str, Any], caller: Caller) -> Answer:
         try:
@@ -77,6 +77,7 @@ class Dispatcher:
             call.needs_index = arguments.needs_index
         if operation.bulk(arguments):
             self._rate_limit.admit(caller.name)
+            call.is_bulk = True
         body = {"success": True, **operation.run(call, arguments), **call.outcome, **call.remarks.fields()}
         if call.preview:
             body |= {"preview": True, "message": f"Preview only, nothing stored: {body['message']}"}

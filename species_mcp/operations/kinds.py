@@ -14,8 +14,8 @@ from species_mcp.errors import quoted
 from species_mcp.nomenclature import form
 from species_mcp.nomenclature.text import did_you_mean, is_storable, tidy
 from species_mcp.nomenclature.urls import web_address
-from species_mcp.store.journal import timestamp
 from species_mcp.store.tables import IUCN_CATEGORIES, IUCN_TRENDS, SPECIES_TYPES
+from species_mcp.times import timestamp
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,30})(?:\.0*)?")

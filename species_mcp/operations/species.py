@@ -27,8 +27,8 @@ from species_mcp.services.catalogue import Catalogue, Editor
 from species_mcp.services.details import SpeciesDetail, species_detail
 from species_mcp.services.lookup import species_by_ids
 from species_mcp.services.paging import Window
-from species_mcp.store.layout import LINK_TABLES
-from species_mcp.store.schema import Row
+from species_mcp.store.tables import LINK_TABLES
+from species_mcp.store.values import Row
 
 _UPDATABLE = (
     *("base_points", "is_cares_species", "species_type", "program_class"),

@@ -21,6 +21,8 @@ class Traits(TypedDict, total=False):
     # Stores its `program_class`, which must therefore exist.
     needs_known_class: bool
     goes_online: bool
+    # A read that may take seconds.
+    slow: bool
     # What to say of an argument that callers are apt to try here.
     redirects: Mapping[str, str]
 
@@ -42,6 +44,7 @@ class Operation:
     never_cut: bool = False
     needs_known_class: bool = False
     goes_online: bool = False
+    slow: bool = False
     redirects: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -7,7 +7,7 @@ from species_mcp.operations import kinds
 from species_mcp.operations.arguments import Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
 from species_mcp.operations.kinds import Epithet, Flag, Genus, Id, Ids, Moment, SpeciesType
 from species_mcp.operations.table import CURATE
-from species_mcp.services import classes, history, merging, renaming, submissions
+from species_mcp.services import classes, history, merging, renaming, submissions, undoing
 from species_mcp.services.catalogue import Catalogue, Editor
 from species_mcp.services.lookup import species_by_id
 
@@ -52,8 +52,8 @@ class Merge(Writing):
 )
 def merge(editor: Editor, arguments: Merge) -> merging.Merged:
     """Every row that refers to the defunct species or its names moves, and its canonical name becomes a synonym. The
-    survivor's empty fields are filled; where both have a value it keeps its own, and `differences` says so. Merging
-    across types needs `force`."""
+    survivor's empty fields are filled, and a catch-all class counts as empty. Where both have a value it keeps its
+    own, and `differences` says so. Merging across types needs `force`."""
     survivor, defunct = (
         species_by_id(editor, each) for each in (arguments.canonical_group_id, arguments.defunct_group_id)
     )
@@ -79,7 +79,7 @@ class History(MaybeSpecies, Paged):
 
 @CURATE.operation("history", "past changes, newest first", {"limit": 5})
 def list_history(catalogue: Catalogue, arguments: History) -> history.History:
-    """With `change_id` it gives that change's old and new values, and `limit` and `offset` page through those rows.
+    """With `change_id` it gives that change's old and new values under `changes`, and `limit` and `offset` page those.
     Rows of tables that may concern members are only counted. A deleted species keeps its history under its id."""
     if arguments.change_id:
         return history.show_change(catalogue, arguments.change_id, arguments.window)
@@ -89,13 +89,15 @@ def list_history(catalogue: Catalogue, arguments: History) -> history.History:
 
 class Undo(Writing):
     change_id: Id
+    force: Flag = False
 
 
 @CURATE.operation("undo", "reverse any one change", {"change_id": 1, "preview": True})
-def undo(editor: Editor, arguments: Undo) -> history.Undone:
+def undo(editor: Editor, arguments: Undo) -> undoing.Undone:
     """Restores every row exactly, ids included, as a new change that can be undone in turn. It refuses, naming the
-    rows, if something that it would overwrite has changed, or something newer depends on a row that it would remove."""
-    return history.undo(editor, arguments.change_id)
+    rows, if something that it would overwrite has changed, or something newer depends on a row that it would remove.
+    It needs `force` if a submission that was approved since would count for another species."""
+    return undoing.undo(editor, arguments.change_id, force=arguments.force)
 
 
 class DefineClass(Writing):

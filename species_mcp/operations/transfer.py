@@ -78,7 +78,9 @@ class Exported(TypedDict):
     preview: NotRequired[bool]
 
 
-@SPECIES.operation("export", "a file, or in markdown a printable points list", {"format": "markdown", "genus": "Betta"})
+@SPECIES.operation(
+    "export", "a file, or in markdown a printable points list", {"format": "markdown", "genus": "Betta"}, slow=True
+)
 def export_file(call: Call, arguments: Export) -> Exported:
     """Takes the filters of `search`. csv, xlsx and json come back through `import` whole. The format defaults to the
     path's extension, or else csv. Without `path`, a small text export comes as `content`. `force` overwrites a file."""

@@ -48,7 +48,7 @@ def build_server(dispatcher: Dispatcher) -> Server:
         strict_input_validation=False,
     )
     for tool in TOOLS.values():
-        server.add_tool(CatalogueTool.of(tool, dispatcher))
-    add_resources(server, dispatcher)
-    add_prompts(server, dispatcher)
+        server.add_tool(CatalogueTool.of(tool, dispatcher, server.workers))
+    add_resources(server, dispatcher, server.workers)
+    add_prompts(server, dispatcher, server.workers)
     return server

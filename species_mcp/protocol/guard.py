@@ -8,8 +8,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from species_mcp import limits
+from species_mcp.logs import log_event
 from species_mcp.protocol.access import IDENTITY, Access
-from species_mcp.protocol.logs import log_event
 from species_mcp.protocol.messages import readable
 
 _HEALTH = "/health"

@@ -2,17 +2,17 @@
 
 import json
 
-import anyio.to_thread
 from fastmcp.exceptions import PromptError
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from mcp.types import GetPromptRequestParams, GetPromptResult
 
 from species_mcp import limits
 from species_mcp.errors import CatalogueError
+from species_mcp.logs import logged
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.protocol.hooks import Server
-from species_mcp.protocol.logs import logged
 from species_mcp.protocol.resources import protocol_error
+from species_mcp.protocol.workers import Workers
 from species_mcp.research.brief import research_brief
 from species_mcp.services.lookup import identify
 
@@ -68,7 +68,7 @@ class _Refusals(Middleware):
             raise protocol_error(cause) if isinstance(cause, CatalogueError) else error from None
 
 
-def add_prompts(server: Server, dispatcher: Dispatcher) -> None:
+def add_prompts(server: Server, dispatcher: Dispatcher, workers: Workers) -> None:
     def brief(species: str) -> str:
         is_id = species.isascii() and species.isdigit() and len(species) < 18
         with dispatcher.open().reading() as catalogue:
@@ -79,7 +79,7 @@ def add_prompts(server: Server, dispatcher: Dispatcher) -> None:
 
     async def research_species(species: str) -> str:
         """Fill in one species' profile, with sources. Takes an exact name or a group_id."""
-        return await anyio.to_thread.run_sync(brief, species.strip())
+        return await workers.run(lambda: brief(species.strip()))
 
     server.prompt(reconcile_list)
     server.prompt(clean_up_catalogue)

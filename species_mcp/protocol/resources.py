@@ -1,9 +1,9 @@
 """The views as MCP resources and templates."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-import anyio.to_thread
 from fastmcp.resources import Resource, ResourceTemplate
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from mcp import McpError
@@ -13,12 +13,13 @@ from pydantic import AnyUrl
 
 from species_mcp import limits
 from species_mcp.errors import CatalogueError, Invalid, NotFound
+from species_mcp.logs import logged
 from species_mcp.operations.answers import encode
 from species_mcp.operations.completions import completions
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.operations.views import VIEWS, next_uri, read_view
 from species_mcp.protocol.hooks import Server
-from species_mcp.protocol.logs import logged
+from species_mcp.protocol.workers import Workers
 from species_mcp.services.paging import Window
 
 RESOURCE_NOT_FOUND = -32002
@@ -28,8 +29,8 @@ _JSON = "application/json"
 class _ViewReader(Middleware):
     """Reads every resource. FastMCP's own reader gives one content item, and error code 0 for a missing one."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, dispatcher: Dispatcher, workers: Workers) -> None:
+        self._dispatcher, self._workers = dispatcher, workers
 
     async def on_read_resource(
         self,
@@ -38,7 +39,7 @@ class _ViewReader(Middleware):
     ) -> Sequence[ReadResourceContents]:
         try:
             with logged("resource"):
-                return await anyio.to_thread.run_sync(self._read, str(context.message.uri))
+                return await self._workers.run(partial(self._read, str(context.message.uri)))
         except CatalogueError as error:
             raise protocol_error(error) from None
 
@@ -60,7 +61,7 @@ def protocol_error(error: CatalogueError) -> McpError:
     return McpError(ErrorData(code=code, message=error.message, data=error.envelope()))
 
 
-def add_resources(server: Server, dispatcher: Dispatcher) -> None:
+def add_resources(server: Server, dispatcher: Dispatcher, workers: Workers) -> None:
     for view in VIEWS:
         description = view.description + (". Takes ?limit=&offset=" if view.is_list else "")
         shared: dict[str, Any] = {"name": view.name, "description": description, "mime_type": _JSON}
@@ -69,10 +70,10 @@ def add_resources(server: Server, dispatcher: Dispatcher) -> None:
             server.add_template(ResourceTemplate(uri_template=view.uri, parameters=parameters, **shared))
         else:
             server.add_resource(Resource(uri=AnyUrl(view.uri), **shared))
-    server.add_middleware(_ViewReader(dispatcher))
+    server.add_middleware(_ViewReader(dispatcher, workers))
 
     def choices(argument: str, typed: str) -> list[str]:
         with dispatcher.open().reading() as catalogue:
             return completions(catalogue, argument, typed[: limits.NAME_CHARACTERS])
 
-    server.on_completion(lambda argument, typed: anyio.to_thread.run_sync(choices, argument, typed))
+    server.on_completion(lambda argument, typed: workers.run(partial(choices, argument, typed)))

@@ -1,4 +1,7 @@
-"""The stdio transport. Unlike the SDK's, it answers every line, and finishes its calls before it stops."""
+"""The stdio transport. Unlike the SDK's, it answers every line, and finishes its calls before it stops.
+
+It also keeps cancellations from the SDK, which answers a cancelled request, and misses one that it has not yet begun.
+"""
 
 import asyncio
 import json
@@ -21,8 +24,8 @@ Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObj
 
 
 @asynccontextmanager
-async def stdio_streams() -> AsyncIterator[Streams]:
-    transport = _Transport()
+async def stdio_streams(cancelled: set[str]) -> AsyncIterator[Streams]:
+    transport = _Transport(cancelled)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(transport.write_answers)
         tasks.start_soon(transport.close_when_done)
@@ -34,11 +37,12 @@ async def stdio_streams() -> AsyncIterator[Streams]:
 
 
 class _Transport:
-    def __init__(self) -> None:
+    def __init__(self, cancelled: set[str]) -> None:
         self._incoming, for_server = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
         from_server, self._outgoing = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self.streams: Streams = for_server, from_server
-        self._unanswered: set[types.RequestId] = set()
+        self._unanswered: set[str] = set()
+        self._cancelled = cancelled
         self._stopping = anyio.Event()
 
     def start_reading(self) -> None:
@@ -67,14 +71,20 @@ class _Transport:
             self._write(_refusal(line))
             return
         if isinstance(message.root, types.JSONRPCRequest):
-            self._unanswered.add(message.root.id)
+            self._unanswered.add(str(message.root.id))
+        elif isinstance(message.root, types.JSONRPCNotification) and message.root.method == "notifications/cancelled":
+            self._cancelled |= self._unanswered & {str((message.root.params or {}).get("requestId"))}
+            return
         self._incoming.send_nowait(SessionMessage(message))
 
     async def write_answers(self) -> None:
         async for sent in self._outgoing:
-            self._write(sent.message.model_dump_json(by_alias=True, exclude_none=True))
-            if isinstance(sent.message.root, types.JSONRPCResponse | types.JSONRPCError):
-                self._unanswered.discard(sent.message.root.id)
+            answered = sent.message.root
+            request_id = str(answered.id) if isinstance(answered, types.JSONRPCResponse | types.JSONRPCError) else None
+            if request_id not in self._cancelled:
+                self._write(sent.message.model_dump_json(by_alias=True, exclude_none=True))
+            self._unanswered.discard(request_id)
+            self._cancelled.discard(request_id)
 
     def _write(self, text: str) -> None:
         try:

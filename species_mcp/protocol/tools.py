@@ -2,24 +2,28 @@
 
 import asyncio
 import time
+from collections.abc import Container
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 import anyio.from_thread
-import anyio.to_thread
 from fastmcp import Context
+from fastmcp.exceptions import ToolError
 from fastmcp.server.dependencies import get_context
 from fastmcp.tools.tool import Tool, ToolResult
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import PrivateAttr
 
+from species_mcp.errors import Cancelled
+from species_mcp.logs import logged
 from species_mcp.operations import table
 from species_mcp.operations.answers import Answer
 from species_mcp.operations.call import Caller
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.operations.schemas import input_schema
 from species_mcp.protocol.access import IDENTITY, Identity
-from species_mcp.protocol.logs import logged
+from species_mcp.protocol.workers import Workers
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 
@@ -41,14 +45,20 @@ class _Result(ToolResult):
 class _Progress:
     """Reports from the worker thread without waiting, so that a slow client never prolongs a lock."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, cancelled: Container[str]) -> None:
         self._context = context
+        self._request_id, self._cancelled = context.request_id, cancelled
         self._loop = asyncio.get_running_loop()
         self._next_report, self._reported = 0.0, -1
         self.sending: list[Future[None]] = []
 
-    def __call__(self, done: int, total: int | None) -> None:
+    def check_cancelled(self) -> None:
         anyio.from_thread.check_cancelled()
+        if self._request_id in self._cancelled:
+            raise Cancelled
+
+    def __call__(self, done: int, total: int | None) -> None:
+        self.check_cancelled()
         if done > self._reported and (now := time.monotonic()) >= self._next_report:
             self._next_report, self._reported = now + _SECONDS_BETWEEN_REPORTS, done
             self.sending.append(
@@ -60,9 +70,10 @@ class CatalogueTool(Tool):
     """Takes raw arguments and declares no output schema, so that every refusal is our own envelope."""
 
     _dispatcher: Dispatcher = PrivateAttr()
+    _workers: Workers = PrivateAttr()
 
     @classmethod
-    def of(cls, declared: table.Tool, dispatcher: Dispatcher) -> "CatalogueTool":
+    def of(cls, declared: table.Tool, dispatcher: Dispatcher, workers: Workers) -> "CatalogueTool":
         operations = declared.offered(may_write=not dispatcher.settings.read_only)
         writes = any(operation.writes for operation in operations)
         tool = cls(
@@ -77,18 +88,23 @@ class CatalogueTool(Tool):
                 openWorldHint=any(operation.goes_online for operation in operations),
             ),
         )
-        tool._dispatcher = dispatcher
+        tool._dispatcher, tool._workers = dispatcher, workers
         return tool
 
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         context = get_context()
-        progress = _Progress(context)
+        progress = _Progress(context, self._workers.cancelled)
         caller = _caller(context, progress)
         operation = table.TOOLS[self.name].by_any_name.get(str(arguments.get("operation"))[:100].strip().lower())
-        with logged("call", tool=self.name, operation=operation and operation.name, actor=caller.name) as line:
-            answer = await anyio.to_thread.run_sync(self._dispatcher.call, self.name, arguments, caller)
-            line |= {name: answer.body[name] for name in ("change_id", "preview") if answer.body.get(name)}
-            line["outcome"] = answer.body.get("error_code", "ok")
+        work = partial(self._dispatcher.call, self.name, arguments, caller)
+        try:
+            with logged("call", tool=self.name, operation=operation and operation.name, actor=caller.name) as line:
+                answer = await self._workers.run(work, is_slow=bool(operation and (operation.writes or operation.slow)))
+                line |= {name: answer.body[name] for name in ("change_id", "preview") if answer.body.get(name)}
+                line["outcome"] = answer.body.get("error_code", "ok")
+        except Cancelled:
+            # The transport sends this to nobody.
+            raise ToolError("The call was cancelled.") from None
         if progress.sending:
             await asyncio.gather(*map(asyncio.wrap_future, progress.sending), return_exceptions=True)
         return _Result(answer)
@@ -97,6 +113,7 @@ class CatalogueTool(Tool):
 def _caller(context: Context, progress: _Progress) -> Caller:
     if context.request_context and (request := context.request_context.request) is not None:
         identity: Identity = request.scope[IDENTITY]
-        return Caller(identity.name, progress, is_remote=True, may_write=identity.may_write)
+        return Caller(identity.name, progress, progress.check_cancelled, is_remote=True, may_write=identity.may_write)
     hello = context.session.client_params
-    return Caller("".join(filter(str.isprintable, hello.clientInfo.name[:100])) if hello else "anonymous", progress)
+    name = "".join(filter(str.isprintable, hello.clientInfo.name[:100])) if hello else "anonymous"
+    return Caller(name, progress, progress.check_cancelled)

@@ -9,22 +9,25 @@ from starlette.middleware import Middleware
 
 from species_mcp import limits
 from species_mcp.errors import Invalid
+from species_mcp.logs import log_event, log_to_stderr
 from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.protocol.access import Access
 from species_mcp.protocol.guard import Guard
 from species_mcp.protocol.hooks import Server, let_streams_finish
-from species_mcp.protocol.logs import log_event, log_to_stderr
 from species_mcp.protocol.stdio import stdio_streams
+from species_mcp.protocol.workers import Workers, favour_short_calls
 
 
 class GuardedServer(Server):
     def __init__(self, dispatcher: Dispatcher, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._dispatcher = dispatcher
+        self.workers = Workers()
 
     async def run_stdio_async(self, *ignored: Any, **also_ignored: Any) -> None:
         log_to_stderr()
-        await self.serve_streams(stdio_streams())
+        favour_short_calls()
+        await self.serve_streams(stdio_streams(self.workers.cancelled))
 
     def http_app(self, path: str | None = None, *ignored: Any, **options: Any) -> StarletteWithLifespan:
         if options.get("transport") == "sse":
@@ -36,6 +39,7 @@ class GuardedServer(Server):
         host = options.get("host") or "127.0.0.1"
         Access(self._dispatcher.settings).require_safe(host)
         log_to_stderr()
+        favour_short_calls()
         log_event("starting", host=host, port=options.get("port"))
         let_streams_finish()
         if threading.current_thread() is threading.main_thread():

@@ -9,8 +9,8 @@ from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.insights import current, insight_rows
 from species_mcp.services.lookup import canonical_name
 from species_mcp.services.name_rows import names_of
-from species_mcp.store.schema import Row
 from species_mcp.store.tables import NAME_KINDS
+from species_mcp.store.values import Row
 
 _PREFERRED = {
     "Fish": "FishBase, Eschmeyer's Catalog of Fishes, the IUCN Red List, then Seriously Fish and PlanetCatfish",

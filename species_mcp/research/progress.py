@@ -8,9 +8,9 @@ from sqlalchemy import bindparam, case, func, select
 from species_mcp.research.fields import fields_of_type
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.insights import DONE, FAILED, QUEUED
-from species_mcp.store.engine import among
-from species_mcp.store.journal import timestamp
+from species_mcp.store.queries import among
 from species_mcp.store.tables import INSIGHTS, LEASES, RESEARCH, RESEARCH_ATTEMPTS, SPECIES
+from species_mcp.times import timestamp
 
 _R, _A, _I, _S = RESEARCH.c, RESEARCH_ATTEMPTS.c, INSIGHTS.c, SPECIES.c
 _TOTAL = select(func.count()).select_from(SPECIES)

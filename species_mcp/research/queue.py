@@ -13,10 +13,10 @@ from species_mcp.services.catalogue import Catalogue, Editor, Library, Written
 from species_mcp.services.insights import QUEUED, current, insight_rows, set_research
 from species_mcp.services.lookup import canonical_name, species_by_ids
 from species_mcp.services.submissions import most_breeders
-from species_mcp.store.engine import among
-from species_mcp.store.journal import timestamp
-from species_mcp.store.schema import Row
+from species_mcp.store.queries import among
 from species_mcp.store.tables import LEASES, RESEARCH, SPECIES
+from species_mcp.store.values import Row
+from species_mcp.times import timestamp
 
 _R, _L, _ID = RESEARCH.c, LEASES.c, SPECIES.c.group_id
 _IS_UNRESEARCHED = ~select(_R.id).where(_R.group_id == _ID).exists()
@@ -32,8 +32,7 @@ _UNRESEARCHED_FROM = (
     select(_ID).where(bindparam("first") <= _ID, _IS_UNRESEARCHED).order_by(_ID).limit(bindparam("limit"))
 )
 _LEASED = select(_L.group_id)
-_EXPIRE = LEASES.delete().where(_L.expires_at <= bindparam("now"))
-RELEASE = LEASES.delete().where(_L.group_id == bindparam("id"))
+_EXPIRED = select(_L.group_id).where(_L.expires_at <= bindparam("now"))
 
 
 class Queued(Written):
@@ -63,12 +62,12 @@ def queue_species(editor: Editor, group_ids: Collection[int], priority: int) -> 
 
 def claim_species(editor: Editor, library: Library, limit: int, researcher: str) -> Claimed:
     now = datetime.now(UTC)
-    editor.db.unjournalled(_EXPIRE, now=timestamp(now))
+    editor.db.delete_rows(LEASES.name, [{"group_id": each} for each in editor.db.column(_EXPIRED, now=timestamp(now))])
     group_ids = editor.db.column(_QUEUED, limit=limit)
     if len(group_ids) < limit:
         group_ids += islice(_unresearched(editor, library, limit), limit - len(group_ids))
     expires_at = timestamp(now + timedelta(seconds=editor.settings.lease_seconds))
-    editor.db.insert_unjournalled(
+    editor.db.append_rows(
         LEASES.name, ("group_id", "researcher", "expires_at"), [(each, researcher, expires_at) for each in group_ids]
     )
     insights = insight_rows(editor, group_ids)

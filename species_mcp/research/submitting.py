@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 from species_mcp import limits
 from species_mcp.errors import counted
 from species_mcp.research.fields import fields_of_type
-from species_mcp.research.queue import RELEASE, missing_fields
+from species_mcp.research.queue import missing_fields
 from species_mcp.research.validation import checked_insights
 from species_mcp.services.catalogue import Editor, Written
 from species_mcp.services.insights import (
@@ -20,9 +20,9 @@ from species_mcp.services.insights import (
     set_research,
 )
 from species_mcp.services.lookup import canonical_name
-from species_mcp.store.journal import timestamp
-from species_mcp.store.schema import Row
 from species_mcp.store.tables import LEASES, RESEARCH_ATTEMPTS
+from species_mcp.store.values import Row
+from species_mcp.times import timestamp
 
 
 class Effort(NamedTuple):
@@ -73,14 +73,14 @@ def _log(editor: Editor, group_id: int, effort: Effort, fields_filled: int, erro
         "error": error,
         **effort._asdict(),
     }
-    editor.db.insert_unjournalled(RESEARCH_ATTEMPTS.name, tuple(values), [tuple(values.values())])
+    editor.db.insert_rows(RESEARCH_ATTEMPTS.name, tuple(values), [tuple(values.values())])
     lease = editor.db.row(LEASES.name, {"group_id": group_id})
     # A failure that comes in late must not end the lease of whoever has the species by now.
     is_anothers = (
         lease and effort.researcher != editor.actor and lease["researcher"] not in (effort.researcher, editor.actor)
     )
-    if not (error and is_anothers):
-        editor.db.unjournalled(RELEASE, id=group_id)
+    if lease and not (error and is_anothers):
+        editor.db.delete_rows(LEASES.name, [lease])
 
 
 def _answer(editor: Editor, species: Row, saved: int, filled: Sequence[Row], message: str) -> Submitted:

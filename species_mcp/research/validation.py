@@ -14,7 +14,7 @@ from species_mcp.nomenclature.text import did_you_mean, is_storable, squash, tid
 from species_mcp.nomenclature.urls import web_address
 from species_mcp.research.fields import Field, Fields
 from species_mcp.services.insights import PROVENANCE, Insight
-from species_mcp.store.journal import timestamp
+from species_mcp.times import timestamp
 
 METHODOLOGIES = ("extraction", "model_inference")
 VALUE_SHAPES = {

@@ -9,10 +9,9 @@ from sqlalchemy import bindparam, select
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.reference import is_formal
 from species_mcp.services.catalogue import Catalogue
-from species_mcp.store import layout
-from species_mcp.store.journal import timestamp
 from species_mcp.store.tables import SPECIES, SYNC_ATTEMPTS
 from species_mcp.store.unit_of_work import UnitOfWork
+from species_mcp.times import timestamp
 
 IUCN = "iucn"
 # The words of the portal's log.
@@ -38,7 +37,7 @@ _OF_SPECIES = _OF_SOURCE.where(SYNC_ATTEMPTS.c.group_id == bindparam("id"))
 
 
 def record_attempt(work: UnitOfWork, source: str, attempt: Attempt) -> None:
-    work.insert_unjournalled(SYNC_ATTEMPTS.name, ("source", *Attempt._fields), [(source, *attempt)])
+    work.insert_rows(SYNC_ATTEMPTS.name, ("source", *Attempt._fields), [(source, *attempt)])
 
 
 def attempts_of(catalogue: Catalogue, source: str, group_id: int | None = None) -> list[Attempt]:
@@ -52,8 +51,9 @@ def attempts_of(catalogue: Catalogue, source: str, group_id: int | None = None) 
 
 def iucn_times(catalogue: Catalogue) -> dict[int, str]:
     """The species' own column, which the portal also writes and undo also restores."""
-    column = layout.column_of(catalogue.db.schema, "iucn_last_synced_at")
-    rows = catalogue.db.filled(SPECIES.name, "group_id", column) if column else []
+    rows = catalogue.db.all(
+        select(*SPECIES.c["group_id", "iucn_last_synced_at"]).where(SPECIES.c.iucn_last_synced_at.is_not(None))
+    )
     return {group_id: str(at).replace(" ", "T") for group_id, at in rows}
 
 

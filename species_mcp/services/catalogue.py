@@ -1,23 +1,27 @@
 """What a service works with: a transaction, the index as of that transaction, and a place for remarks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import TypedDict
+from typing import Any, TypedDict, TypeVar
 
-from species_mcp.index.catalogue_index import CatalogueIndex
+from species_mcp.index.catalogue_index import CatalogueIndex, IndexState
 from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.keeper import IndexKeeper
 from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames
 from species_mcp.services.flaws import flaws_in_names, split_submissions
 from species_mcp.services.references import References
 from species_mcp.settings import Settings
-from species_mcp.store.database import Database
+from species_mcp.store.database import Database, Outcome
+from species_mcp.store.journal import Author
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
 from species_mcp.store.tables import CATALOGUE_TABLES, NAME_KINDS, SPECIES, SUBMISSIONS
 from species_mcp.store.unit_of_work import UnitOfWork
+
+R = TypeVar("R")
 
 _NAMING_COLUMNS = {
     "canonical_genus",
@@ -35,22 +39,26 @@ class Remarks:
         self.warnings: list[str] = []
         self.hints: list[str] = []
 
+    def add(self, other: "Remarks") -> None:
+        self.warnings += other.warnings
+        self.hints += other.hints
+
     def fields(self) -> dict[str, list[str]]:
         found = {"warnings": self.warnings, "hints": self.hints}
         return {name: list(dict.fromkeys(texts)) for name, texts in found.items() if texts}
 
 
 class Catalogue:
-    def __init__(self, db: Session, index: CatalogueIndex, settings: Settings, remarks: Remarks) -> None:
+    def __init__(self, db: Session, library: "Library", borrowed: ExitStack, remarks: Remarks) -> None:
         self.db = db
-        self.settings = settings
+        self.settings = library.settings
         self.remarks = remarks
-        self._index = index
+        self._keeper, self._borrowed = library.index_keeper, borrowed
+        self._lent: IndexState | None = None
 
     @property
     def index(self) -> CatalogueIndex:
-        self._index.catch_up(self.db)
-        return self._index
+        return CatalogueIndex(self._committed_state(), self.db)
 
     @property
     def exact_names(self) -> ExactNames:
@@ -66,22 +74,41 @@ class Catalogue:
     def hint(self, text: str) -> None:
         self.remarks.hints.append(text)
 
+    def _committed_state(self) -> IndexState:
+        self._lent = self._lent or self._borrowed.enter_context(self._keeper.lend(self.db))
+        return self._lent
+
 
 class Editor(Catalogue):
     db: UnitOfWork
 
-    def __init__(self, db: UnitOfWork, index: CatalogueIndex, settings: Settings, remarks: Remarks, actor: str) -> None:
-        super().__init__(db, index, settings, remarks)
+    def __init__(self, db: UnitOfWork, library: "Library", borrowed: ExitStack, actor: str) -> None:
+        super().__init__(db, library, borrowed, Remarks())
         self.actor = actor
+        self._draft: IndexState | None = None
+        self._writes_in_draft = 0
         self._inspected: set[int] = set()
         self._has_inspected_submissions = False
+        borrowed.callback(setattr, db, "before_step", db.before_step)
         db.before_step = self._note_flaws
 
+    @property
+    def index(self) -> CatalogueIndex:
+        """Shows this work's own writes, in a private copy that no other call sees."""
+        if unseen := self.db.catalogue_writes[self._writes_in_draft :]:
+            self._draft = self._draft or IndexState(self._committed_state())
+            self._draft.refresh(self.db, set[int]().union(*unseen))
+            self._writes_in_draft += len(unseen)
+        return CatalogueIndex(self._draft or self._committed_state(), self.db)
+
     def _note_flaws(self, step: Step, species: set[int]) -> None:
-        is_about_names = step.table in CATALOGUE_TABLES and not _NAMING_COLUMNS.isdisjoint(step.columns)
-        if is_about_names and (unseen := species - self._inspected - self.db.created[SPECIES.name]):
-            self._inspected |= unseen
-            self.db.flaws.update(flaws_in_names(self.index, unseen))
+        """Records what was wrong before the work touched it. See `flaws`."""
+        if step.table in CATALOGUE_TABLES:
+            # The index must be borrowed now, while the tables still hold only what is committed.
+            committed = CatalogueIndex(self._committed_state(), self.db)
+            if not _NAMING_COLUMNS.isdisjoint(step.columns):
+                self.db.flaws.update(flaws_in_names(committed, species - self._inspected))
+                self._inspected |= species
         moves_a_name = step.action == "update" and step.table != SPECIES.name and "group_id" in step.columns
         if (moves_a_name or step.table == SUBMISSIONS.name) and not self._has_inspected_submissions:
             self._has_inspected_submissions = True
@@ -94,21 +121,26 @@ class Library:
     def __init__(self, database: Database, settings: Settings) -> None:
         self.database = database
         self.settings = settings
+        self.index_keeper = IndexKeeper(database)
         # Where to start looking for a species that nobody has researched. Only a hint, to pass over finished work.
         self.researched_below = 0
-        self._index = CatalogueIndex()
 
     @contextmanager
     def reading(self, remarks: Remarks | None = None) -> Iterator[Catalogue]:
-        with self.database.reading() as session:
-            yield Catalogue(session, self._index, self.settings, remarks or Remarks())
+        with self.database.reading() as session, ExitStack() as borrowed:
+            yield Catalogue(session, self, borrowed, remarks or Remarks())
 
-    @contextmanager
-    def editing(self, actor: str, remarks: Remarks | None = None, *, needs_index: bool = True) -> Iterator[Editor]:
-        # Whatever the index has to build, it builds before the write lock is taken.
-        if needs_index:
-            with self.reading() as catalogue:
-                for part in (ExactNames, Tally, LatinNames, TypedNames):
-                    catalogue.index.part(part)
-        with self.database.writing() as work:
-            yield Editor(work, self._index, self.settings, remarks or Remarks(), actor)
+    def prepare_index(self) -> None:
+        """Builds what a write may need, so that it does not have to do that under the lock."""
+        with self.reading() as catalogue:
+            for part in (ExactNames, Tally, LatinNames, TypedNames):
+                catalogue.index.part(part)
+
+    def write(self, action: Callable[[Editor], R], author: Author, **options: Any) -> Outcome[R]:
+        """Takes the options of `Database.write`. Each run of the action gets a new editor."""
+
+        def edit(work: UnitOfWork) -> R:
+            with ExitStack() as borrowed:
+                return action(Editor(work, self, borrowed, author.actor))
+
+        return self.database.write(edit, author, **options)

@@ -22,6 +22,8 @@ BUILT_IN = {
     "Invert": ("Shrimp", "Snail", "Other"),
     "Coral": ("Hard", "Soft"),
 }
+# The keys of the classes that say nothing about a species.
+CATCH_ALL_CLASSES = {"miscellaneous", "other", ""}
 _PORTAL_SPELLINGS = {"primative plants": "primitive plants", "water lilles": "water lilies"}
 
 
@@ -101,11 +103,11 @@ def define_class(editor: Editor, species_type: str, name: str, *, remove: bool) 
     if remove:
         _check_removable(editor, species_type, name, known)
     if remove or not known:
-        editor.db.delete(CLASSES.name, own)
+        editor.db.delete_rows(CLASSES.name, own)
         # A row records a departure from the built-in list, either way.
         if remove == built_in:
             row = {"species_type": species_type, "program_class": known or name, "removed": int(remove)}
-            editor.db.insert(CLASSES.name, row)
+            editor.db.insert_row(CLASSES.name, row)
     if not remove and not built_in and not is_ours(editor.db):
         editor.warn(f"The portal's forms do not know the class {name!r}; members cannot choose it until they do.")
     done = "Removed" if remove else "Already had" if known else "Added"

@@ -10,8 +10,8 @@ from species_mcp.services.red_list import assessment_url
 from species_mcp.services.search import SpeciesSummary
 from species_mcp.services.submissions import SubmissionSummary, submissions_of, usage_of
 from species_mcp.store import layout
-from species_mcp.store.schema import Row
-from species_mcp.store.tables import NAME_KINDS, NameKind
+from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, NameKind
+from species_mcp.store.values import Row
 
 
 class CommonNameItem(TypedDict):
@@ -49,7 +49,7 @@ def species_detail(catalogue: Catalogue, species: Row, include: Collection[str] 
     group_id = species["group_id"]
     usage = usage_of(catalogue, group_id)
     detail = layout.fields_of(catalogue.db.schema, species)
-    detail |= {field: layout.links_of(catalogue.db, field, [species])[group_id] for field in layout.LINK_TABLES}
+    detail |= {field: layout.links_of(catalogue.db, field, [species])[group_id] for field in LINK_TABLES}
     detail |= {f"{kind.text}s": name_items(catalogue, kind, group_id) for kind in NAME_KINDS}
     detail |= {"submission_count": usage.total, "breeder_count": len(usage.breeders)}
     if url := assessment_url(catalogue, species, detail["iucn_last_synced_at"]):

@@ -7,9 +7,10 @@ from statistics import fmean
 from typing import Any, NotRequired, TypedDict, cast
 
 from species_mcp.services.catalogue import Catalogue, Editor
-from species_mcp.store.journal import timestamp
-from species_mcp.store.schema import Row
+from species_mcp.store.identity import reused_ids
 from species_mcp.store.tables import INSIGHTS, LEASES, RESEARCH
+from species_mcp.store.values import Row
+from species_mcp.times import timestamp
 
 QUEUED, DONE, FAILED = "queued", "done", "failed"
 UNRESEARCHED: Row = {
@@ -57,6 +58,8 @@ def insight_rows(catalogue: Catalogue, group_ids: Collection[int]) -> dict[int, 
     found = defaultdict(list)
     for row in catalogue.db.rows_among(INSIGHTS.name, ["group_id"], [(each,) for each in group_ids]):
         found[row["group_id"]].append(row)
+    for group_id in reused_ids(catalogue.db, found):
+        del found[group_id]
     return found
 
 
@@ -77,10 +80,9 @@ def profile(catalogue: Catalogue, group_id: int) -> list[Insight]:
 
 
 def research_rows(catalogue: Catalogue, group_ids: Collection[int]) -> dict[int, Row]:
-    return {
-        row["group_id"]: row
-        for row in catalogue.db.rows_among(RESEARCH.name, ["group_id"], [(each,) for each in group_ids])
-    }
+    rows = catalogue.db.rows_among(RESEARCH.name, ["group_id"], [(each,) for each in group_ids])
+    reused = reused_ids(catalogue.db, [row["group_id"] for row in rows])
+    return {row["group_id"]: row for row in rows if row["group_id"] not in reused}
 
 
 def standing(catalogue: Catalogue, group_id: int) -> Standing:
@@ -94,8 +96,8 @@ def set_research(editor: Editor, changes: Mapping[int, Row]) -> int:
     new = [
         (group_id, *(UNRESEARCHED | change).values()) for group_id, change in changes.items() if group_id not in held
     ]
-    editor.db.insert_many(RESEARCH.name, ("group_id", *UNRESEARCHED), new)
-    return len(new) + len(editor.db.update_many(RESEARCH.name, [(row, changes[each]) for each, row in held.items()]))
+    editor.db.insert_rows(RESEARCH.name, ("group_id", *UNRESEARCHED), new)
+    return len(new) + len(editor.db.update_rows(RESEARCH.name, [(row, changes[each]) for each, row in held.items()]))
 
 
 def add_insights(
@@ -131,9 +133,9 @@ def add_insights(
         # Old insights from a file do not answer a request for new research.
         if group_id not in standings or any("created_at" not in insight for insight in insights):
             summaries[group_id] |= {"state": DONE, "failures": 0}
-    editor.db.update_many(INSIGHTS.name, superseded)
+    editor.db.update_rows(INSIGHTS.name, superseded)
     columns = ("group_id", *_CLAIM, *PROVENANCE)
-    editor.db.insert_many(INSIGHTS.name, columns, [tuple(row[column] for column in columns) for row in new])
+    editor.db.insert_rows(INSIGHTS.name, columns, [tuple(row[column] for column in columns) for row in new])
     set_research(editor, summaries)
     return stored
 
@@ -143,14 +145,14 @@ def join_research(editor: Editor, survivor_id: int, defunct_id: int) -> None:
     standings = research_rows(editor, [survivor_id, defunct_id])
     leases = {each: editor.db.row(LEASES.name, {"group_id": each}) for each in (survivor_id, defunct_id)}
     if (lease := leases[defunct_id]) and not leases[survivor_id]:
-        editor.db.insert_unjournalled(LEASES.name, tuple(lease), [tuple((lease | {"group_id": survivor_id}).values())])
+        editor.db.insert_rows(LEASES.name, tuple(lease), [tuple((lease | {"group_id": survivor_id}).values())])
     if defunct_id not in standings:
         return
     rows = insight_rows(editor, standings)
     kept = current(rows[survivor_id])
     fields, now = {row["claim_type"] for row in kept}, timestamp()
     doubled = [row for row in current(rows[defunct_id]) if row["claim_type"] in fields]
-    editor.db.update_many(INSIGHTS.name, [(row, {"superseded_at": now}) for row in doubled])
+    editor.db.update_rows(INSIGHTS.name, [(row, {"superseded_at": now}) for row in doubled])
     both = list(standings.values())
     joined = {
         "state": min((row["state"] for row in both), key=(QUEUED, DONE, FAILED).index),
@@ -158,7 +160,7 @@ def join_research(editor: Editor, survivor_id: int, defunct_id: int) -> None:
         "research_version": max(row["research_version"] for row in both),
     }
     # A new row in place of both, so that undoing the merge notices any research done since.
-    editor.db.delete(RESEARCH.name, both)
+    editor.db.delete_rows(RESEARCH.name, both)
     set_research(editor, {survivor_id: joined | _summary(kept + current(rows[defunct_id]))})
 
 

@@ -11,8 +11,9 @@ from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import tidy
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.checked_resolver import CheckedResolver
-from species_mcp.store.schema import Row
+from species_mcp.store.identity import reused_ids
 from species_mcp.store.tables import MERGED_SPECIES, SPECIES
+from species_mcp.store.values import Row
 
 _MERGED_INTO = (
     select(SPECIES.c.group_id, SPECIES.c.canonical_genus, SPECIES.c.canonical_species_name)
@@ -58,7 +59,8 @@ def species_by_ids(catalogue: Catalogue, group_ids: Sequence[int]) -> list[Row]:
 
 def missing_species(catalogue: Catalogue, group_ids: list[int]) -> NotFound:
     others = {"missing_group_ids": group_ids[:100]} if len(group_ids) > 1 else {}
-    if merged := catalogue.db.one(_MERGED_INTO, group_id=group_ids[0]):
+    merged = catalogue.db.one(_MERGED_INTO, group_id=group_ids[0])
+    if merged and not reused_ids(catalogue.db, merged[:1]):
         survivor = SpeciesLabel(group_id=merged[0], canonical_name=f"{merged[1]} {merged[2]}")
         message = f"Species {group_ids[0]} was merged into {survivor['canonical_name']}. Use group_id {merged[0]}."
         return NotFound(message, [survivor], merged_into=merged[0], **others)

@@ -2,8 +2,8 @@
 
 from species_mcp.nomenclature.text import name_key, tidy
 from species_mcp.services.catalogue import Catalogue, Editor
-from species_mcp.store.schema import Row
 from species_mcp.store.tables import NameKind
+from species_mcp.store.values import Row, as_text
 
 
 def names_of(catalogue: Catalogue, kind: NameKind, group_id: int) -> list[Row]:
@@ -13,11 +13,11 @@ def names_of(catalogue: Catalogue, kind: NameKind, group_id: int) -> list[Row]:
 def equal_names(catalogue: Catalogue, kind: NameKind, group_id: int, text: str) -> list[Row]:
     """The species' rows with this name, case and spacing aside; one spelt exactly so comes first."""
     key = name_key(text)
-    rows = [row for row in names_of(catalogue, kind, group_id) if name_key(row[kind.text]) == key]
+    rows = [row for row in names_of(catalogue, kind, group_id) if name_key(as_text(row[kind.text])) == key]
     return sorted(rows, key=lambda row: row[kind.text] != text)
 
 
 def ensure_name(editor: Editor, kind: NameKind, group_id: int, text: str) -> Row:
     if existing := equal_names(editor, kind, group_id, text):
         return existing[0]
-    return editor.db.insert(kind.table.name, {"group_id": group_id, kind.text: tidy(text)})
+    return editor.db.insert_row(kind.table.name, {"group_id": group_id, kind.text: tidy(text)})

@@ -12,9 +12,9 @@ from species_mcp.services.lookup import canonical_name, listed, species_by_id
 from species_mcp.services.name_rows import ensure_name, equal_names, names_of
 from species_mcp.services.paging import Page, Window
 from species_mcp.services.submissions import link, species_through, submissions_using
-from species_mcp.store.references import delete_with_dependents, fold_into
-from species_mcp.store.schema import Row
+from species_mcp.store.foreign_keys import delete_with_dependents, fold_into
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES, SUBMISSIONS, NameKind
+from species_mcp.store.values import Row
 
 _ALL = {kind: select(kind.table).join(SPECIES) for kind in NAME_KINDS}
 _IDS = {kind: select(kind.table.c[kind.id]).join(SPECIES).order_by(kind.table.c[kind.id]) for kind in NAME_KINDS}
@@ -61,7 +61,7 @@ def add_names(editor: Editor, species: Row, texts: Mapping[NameKind, str]) -> Na
     for kind, text in texts.items():
         _require_free(editor, kind, group_id, text)
         warn_if_shared(editor, group_id, text)
-        ids[kind.id] = editor.db.insert(kind.table.name, {"group_id": group_id, kind.text: text})[kind.id]
+        ids[kind.id] = editor.db.insert_row(kind.table.name, {"group_id": group_id, kind.text: text})[kind.id]
     added = " and ".join(f"the {kind.label} name {text!r}" for kind, text in texts.items())
     return cast(NamesWritten, {"group_id": group_id, **ids, "message": f"Added {added} to {canonical_name(species)}."})
 
@@ -81,7 +81,7 @@ def update_name(
             f"{counted(len(submissions), 'submission')} would move to {canonical_name(target)} with this name.",
             submissions_affected=len(submissions),
         )
-    editor.db.update(kind.table.name, name, {"group_id": target["group_id"], kind.text: text})
+    editor.db.update_row(kind.table.name, name, {"group_id": target["group_id"], kind.text: text})
     if submissions:
         link(editor, submissions, target)
         editor.warn(f"{counted(len(submissions), 'submission')} moved to {canonical_name(target)} with this name.")
@@ -110,7 +110,7 @@ def delete_name(editor: Editor, kind: NameKind, name_id: int, *, force: bool) ->
     else:
         for submission in submissions if species else ():
             assert species is not None
-            editor.db.update(SUBMISSIONS.name, submission, _links_without(editor, kind, name, species, submission))
+            editor.db.update_row(SUBMISSIONS.name, submission, _links_without(editor, kind, name, species, submission))
         delete_with_dependents(editor.db, kind.table.name, [name])
         _warn_if_canonical_is_gone(editor, kind, group_id, text)
     owner = canonical_name(species) if species else "a species that is gone"

@@ -5,14 +5,16 @@ from typing import NamedTuple
 from species_mcp.errors import Invalid, counted, quoted
 from species_mcp.nomenclature.text import did_you_mean
 from species_mcp.services.catalogue import Catalogue, Editor, Written
-from species_mcp.store.references import delete_with_dependents
-from species_mcp.store.schema import Row
-from species_mcp.store.tables import SPECIES
+from species_mcp.store.foreign_keys import delete_with_dependents
+from species_mcp.store.tables import NAME_KINDS, SPECIES
+from species_mcp.store.values import Row
 
 
 class Orphans(NamedTuple):
     removable: list[Row]
     members_records: list[Row]
+    # Names that the portal still shows on a member's entry or submission.
+    labels: list[Row]
 
 
 class OrphansRemoved(Written):
@@ -21,27 +23,44 @@ class OrphansRemoved(Written):
 
 
 def orphans_by_table(catalogue: Catalogue) -> dict[str, Orphans]:
-    return {table: _orphans_in(catalogue, table) for table in _tables(catalogue)}
+    schema, found = catalogue.db.schema, {}
+    tables = sorted({key.table for key in schema.incoming[SPECIES.name]} - {SPECIES.name})
+    for table in tables:
+        rows, is_members = catalogue.db.rows_without_parent(table, SPECIES.name), schema.tables[table].is_members_record
+        found[table] = Orphans([row for row in rows if not is_members(row)], list(filter(is_members, rows)), [])
+    kept_by_members = {
+        row[column]
+        for table in tables
+        for row in found[table].members_records
+        for column in schema.species_columns(table)
+    }
+    for table in (kind.table.name for kind in NAME_KINDS):
+        names, found[table] = found[table].removable, Orphans([], found[table].members_records, [])
+        for name in names:
+            is_label = name["group_id"] in kept_by_members or _is_used_by_a_member(catalogue, table, name)
+            (found[table].labels if is_label else found[table].removable).append(name)
+    return found
 
 
 def remove_orphans(editor: Editor, table: str) -> OrphansRemoved:
-    tables = _tables(editor)
-    if table.lower() not in tables:
-        issue = f"{quoted(table)} is no table that refers to species" + did_you_mean(table, tables)
-        raise Invalid.field("table", issue, f"one of {', '.join(tables)}")
-    removable, members = _orphans_in(editor, table.lower())
-    delete_with_dependents(editor.db, table.lower(), removable)
+    orphans, name = orphans_by_table(editor), table.lower()
+    if name not in orphans:
+        issue = f"{quoted(table)} is no table that refers to species" + did_you_mean(table, orphans)
+        raise Invalid.field("table", issue, f"one of {', '.join(orphans)}")
+    removable, members, labels = orphans[name]
+    delete_with_dependents(editor.db, name, removable)
     if members:
         editor.warn(f"Left {counted(len(members), 'record')} of members; only the portal should change those.")
-    message = f"Removed {counted(len(removable), 'orphaned row')} from {table.lower()}."
+    if labels:
+        editor.warn(f"Left {counted(len(labels), 'name')} that the portal still shows on a member's record.")
+    message = f"Removed {counted(len(removable), 'orphaned row')} from {name}."
     return {"removed": len(removable), "members_records_left": len(members), "message": message}
 
 
-def _tables(catalogue: Catalogue) -> list[str]:
-    return sorted({reference.table for reference in catalogue.db.schema.incoming[SPECIES.name]} - {SPECIES.name})
-
-
-def _orphans_in(catalogue: Catalogue, table: str) -> Orphans:
-    shape = catalogue.db.schema.tables[table]
-    rows = catalogue.db.rows_without_parent(table, SPECIES.name)
-    return Orphans(*([row for row in rows if shape.is_members_record(row) == wanted] for wanted in (False, True)))
+def _is_used_by_a_member(catalogue: Catalogue, table: str, name: Row) -> bool:
+    schema = catalogue.db.schema
+    return any(
+        schema.tables[key.table].is_members_record(row)
+        for key in schema.incoming[table]
+        for row in catalogue.db.dependents(key, [name])
+    )

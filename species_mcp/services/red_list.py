@@ -9,13 +9,13 @@ from species_mcp.index.ordering import Tally
 from species_mcp.services.attempts import IUCN, SUCCESS, iucn_times
 from species_mcp.services.catalogue import Catalogue
 from species_mcp.services.paging import Page, Window
-from species_mcp.store import portal_iucn
-from species_mcp.store.schema import Row
+from species_mcp.store import portal
 from species_mcp.store.tables import IUCN_CATEGORIES, SYNC_ATTEMPTS
+from species_mcp.store.values import Row
 
 _A = SYNC_ATTEMPTS.c
 _FIELDS = ("group_id", "sync_date", "status", "category_found", "error_message")
-_PORTAL = table(portal_iucn.LOG, column("id"), *map(column, _FIELDS))
+_PORTAL = table(portal.LOG, column("id"), *map(column, _FIELDS))
 _LOGS = {
     True: select(*(_PORTAL.c[field] for field in _FIELDS)).order_by(_PORTAL.c.id.desc()),
     False: select(_A.group_id, _A.at, _A.status, _A.category, _A.detail)
@@ -61,7 +61,7 @@ def coverage(catalogue: Catalogue) -> Coverage:
 def sync_log(catalogue: Catalogue, window: Window) -> Page[dict[str, Any]]:
     """The portal's log where there is one, since it has the portal's own attempts too."""
     entries = catalogue.index.entries
-    rows = catalogue.db.all(_PAGES[portal_iucn.has_log(catalogue.db.schema)], limit=window.limit, offset=window.offset)
+    rows = catalogue.db.all(_PAGES[portal.has_log(catalogue.db.schema)], limit=window.limit, offset=window.offset)
     attempts = [
         dict(zip(_FIELDS, row, strict=True), canonical_name=entries[row[0]].name if row[0] in entries else None)
         for row in rows
@@ -70,11 +70,11 @@ def sync_log(catalogue: Catalogue, window: Window) -> Page[dict[str, Any]]:
 
 
 def assessment_url(catalogue: Catalogue, species: Row, synced_at: str | None) -> str | None:
-    if portal_iucn.URL_COLUMN in species:
-        return species[portal_iucn.URL_COLUMN] or None
+    if portal.URL_COLUMN in species:
+        return species[portal.URL_COLUMN] or None
     found = catalogue.db.one(_URL, group_id=species["group_id"], at=str(synced_at)) if synced_at else None
     return found[0] if found else None
 
 
 def _by_status(catalogue: Catalogue) -> dict[str, int]:
-    return dict(catalogue.db.all(_BY_STATUS[portal_iucn.has_log(catalogue.db.schema)]))
+    return dict(catalogue.db.all(_BY_STATUS[portal.has_log(catalogue.db.schema)]))

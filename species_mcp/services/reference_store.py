@@ -1,9 +1,11 @@
 """Storing reference names. They are no part of the catalogue, so none of this is journalled."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
+from typing import TypeVar
 
 from sqlalchemy import bindparam, select
 
@@ -11,12 +13,12 @@ from species_mcp.errors import CatalogueError, Conflict, NotFound, quoted
 from species_mcp.nomenclature.reference import Usage, reference_key
 from species_mcp.nomenclature.text import name_key
 from species_mcp.store.database import Database
-from species_mcp.store.engine import Values
-from species_mcp.store.journal import timestamp
-from species_mcp.store.schema import Row
+from species_mcp.store.journal import Author
 from species_mcp.store.session import Session
 from species_mcp.store.tables import REFERENCE_NAMES, REFERENCE_SOURCES
 from species_mcp.store.unit_of_work import UnitOfWork
+from species_mcp.store.values import Row, Values
+from species_mcp.times import timestamp
 
 CHECKLIST, AUTHORITY = "checklist", "authority"
 _N, _S = REFERENCE_NAMES.c, REFERENCE_SOURCES.c
@@ -32,47 +34,48 @@ _COLUMNS = (
     "family",
     "checked_at",
 )
-_SET_STATE = REFERENCE_SOURCES.update().where(_S.source_id == bindparam("id")).values(state=bindparam("new_state"))
-_DROP_SOURCE = REFERENCE_SOURCES.delete().where(_S.source_id == bindparam("id"))
-_DROP_SOME_NAMES = REFERENCE_NAMES.delete().where(
-    _N.id.in_(select(_N.id).where(_N.source_id == bindparam("id")).limit(_ROWS_A_STEP))
-)
-_DROP_NAME = REFERENCE_NAMES.delete().where(_N.name_key == bindparam("key"), _N.source_id + 0 == bindparam("id"))
+_SOME_NAMES = select(_N.id).where(_N.source_id == bindparam("id")).limit(_ROWS_A_STEP)
+_NAMED = select(_N.id).where(_N.name_key == bindparam("key"), _N.source_id + 0 == bindparam("id"))
+R = TypeVar("R")
 
 
 def store_checklist(
     database: Database, label: str, published: str | None, usages: Iterator[Usage], progress: Callable[[int], None]
 ) -> bool:
     """Loads in short steps, hidden, and then takes the place of any checklist of that label. True if there was one."""
-    with _step(database) as work:
-        source_id = _new_source(work, label, CHECKLIST, "loading", published)
+
+    def add(rows: list[Values], work: UnitOfWork) -> None:
+        _require_loading(work, source_id)
+        work.append_rows(REFERENCE_NAMES.name, _COLUMNS, rows)
+
+    def show(work: UnitOfWork) -> bool:
+        _require_loading(work, source_id)
+        replaced = _retire(work, label)
+        _set_state(work, source_id, "visible")
+        return replaced
+
+    source_id = _step(database, lambda work: _new_source(work, label, CHECKLIST, "loading", published))
     try:
         done = 0
         while rows := _rows(source_id, islice(usages, _ROWS_A_STEP), None):
             progress(done := done + len(rows))
-            with _step(database) as work:
-                _require_loading(work, source_id)
-                work.insert_unjournalled(REFERENCE_NAMES.name, _COLUMNS, rows)
-        with _step(database) as work:
-            _require_loading(work, source_id)
-            replaced = _retire(work, label)
-            work.unjournalled(_SET_STATE, id=source_id, new_state="visible")
+            _step(database, partial(add, rows))
+        return _step(database, show)
     except BaseException:
-        with suppress(CatalogueError), _step(database) as work:
-            work.unjournalled(_SET_STATE, id=source_id, new_state="retired")
+        with suppress(CatalogueError):
+            _step(database, lambda work: _set_state(work, source_id, "retired"))
         raise
     finally:
         _sweep(database)
-    return replaced
 
 
 def remove_checklist(database: Database, label: str, *, preview: bool) -> None:
-    with database.writing() as work:
+    def remove(work: UnitOfWork) -> None:
         if not _retire(work, label):
             labels = [row["label"] for row in _visible(work, CHECKLIST)]
             raise NotFound(f"No checklist is loaded as {quoted(label)}. details.suggestions has the labels.", labels)
-        if not preview:
-            work.commit()
+
+    _step(database, remove, preview=preview)
     if not preview:
         _sweep(database)
 
@@ -87,15 +90,19 @@ def store_answer(work: UnitOfWork, label: str, name: str, usages: Sequence[Usage
         *(Usage(accepted, "accepted", None, each.kingdom, each.family) for accepted, each in implied.items()),
     ]
     for each in (name, *implied):
-        work.unjournalled(_DROP_NAME, id=source_id, key=reference_key(each))
-    work.insert_unjournalled(REFERENCE_NAMES.name, _COLUMNS, _rows(source_id, usages, at))
+        work.delete_rows(
+            REFERENCE_NAMES.name, [{"id": row} for row in work.column(_NAMED, id=source_id, key=reference_key(each))]
+        )
+    work.insert_rows(REFERENCE_NAMES.name, _COLUMNS, _rows(source_id, usages, at))
 
 
-@contextmanager
-def _step(database: Database) -> Iterator[UnitOfWork]:
-    with database.writing() as work:
-        yield work
-        work.commit()
+def _step(database: Database, action: Callable[[UnitOfWork], R], *, preview: bool = False) -> R:
+    return database.write(action, Author("", "load_checklist"), preview=preview, pace="brief").result
+
+
+def _set_state(work: UnitOfWork, source_id: int, state: str) -> None:
+    for row in work.rows(REFERENCE_SOURCES.name, {"source_id": source_id}):
+        work.update_row(REFERENCE_SOURCES.name, row, {"state": state})
 
 
 def _rows(source_id: int, usages: Iterable[Usage], at: str | None) -> list[Values]:
@@ -121,13 +128,13 @@ def _visible(db: Session, kind: str) -> list[Row]:
 
 def _new_source(work: UnitOfWork, label: str, kind: str, state: str, published: str | None) -> int:
     values = {"label": label, "kind": kind, "state": state, "published": published, "loaded_at": timestamp()}
-    return int(work.insert_bookkeeping(REFERENCE_SOURCES.name, values)["source_id"])
+    return int(work.insert_row(REFERENCE_SOURCES.name, values)["source_id"])
 
 
 def _retire(work: UnitOfWork, label: str) -> bool:
     namesakes = [row for row in _visible(work, CHECKLIST) if name_key(row["label"]) == name_key(label)]
     for row in namesakes:
-        work.unjournalled(_SET_STATE, id=row["source_id"], new_state="retired")
+        _set_state(work, row["source_id"], "retired")
     return bool(namesakes)
 
 
@@ -145,7 +152,14 @@ def _sweep(database: Database) -> None:
         for source in sources:
             is_left = source["state"] == "retired" or (source["state"] == "loading" and source["loaded_at"] < abandoned)
             while is_left:
-                with _step(database) as work:
-                    work.unjournalled(_SET_STATE, id=source["source_id"], new_state="retired")
-                    if not (is_left := work.unjournalled(_DROP_SOME_NAMES, id=source["source_id"]) > 0):
-                        work.unjournalled(_DROP_SOURCE, id=source["source_id"])
+                is_left = _step(database, partial(_delete_some, source["source_id"]))
+
+
+def _delete_some(source_id: int, work: UnitOfWork) -> bool:
+    _set_state(work, source_id, "retired")
+    names = [{"id": each} for each in work.column(_SOME_NAMES, id=source_id)]
+    work.delete_rows(REFERENCE_NAMES.name, names)
+    work.delete_rows(
+        REFERENCE_SOURCES.name, [] if names else work.rows(REFERENCE_SOURCES.name, {"source_id": source_id})
+    )
+    return bool(names)

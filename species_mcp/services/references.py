@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.reference import fits_kingdom, reference_key
-from species_mcp.store.engine import among
+from species_mcp.store.queries import among
 from species_mcp.store.session import Session
 from species_mcp.store.tables import REFERENCE_NAMES, REFERENCE_SOURCES
 

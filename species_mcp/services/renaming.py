@@ -8,9 +8,9 @@ from species_mcp.services.name_rows import ensure_name, equal_names
 from species_mcp.services.names import warn_if_shared
 from species_mcp.services.species import require_unused
 from species_mcp.services.submissions import usage_of
-from species_mcp.store.references import fold_into
-from species_mcp.store.schema import Row
+from species_mcp.store.foreign_keys import fold_into
 from species_mcp.store.tables import REPLACED_NAMES, SCIENTIFIC, SPECIES
+from species_mcp.store.values import Row
 
 
 class Renamed(Written):
@@ -29,13 +29,13 @@ def rename(editor: Editor, species: Row, genus: str | None, epithet: str | None,
         require_unused(editor, genus, epithet, group_id)
         warn_if_shared(editor, group_id, new_name)
         warn_of_genus_change(editor, species, genus)
-        editor.db.update(SPECIES.name, species, {"canonical_genus": genus, "canonical_species_name": epithet})
+        editor.db.update_row(SPECIES.name, species, {"canonical_genus": genus, "canonical_species_name": epithet})
         if is_another_name:
-            editor.db.insert(REPLACED_NAMES.name, {"group_id": group_id, "name": old_name})
+            editor.db.insert_row(REPLACED_NAMES.name, {"group_id": group_id, "name": old_name})
         if is_another_name and keep_synonym:
             ensure_name(editor, SCIENTIFIC, group_id, old_name)
         variant = ensure_name(editor, SCIENTIFIC, group_id, new_name)
-        editor.db.update(SCIENTIFIC.table.name, variant, {SCIENTIFIC.text: new_name})
+        editor.db.update_row(SCIENTIFIC.table.name, variant, {SCIENTIFIC.text: new_name})
         if is_another_name and not keep_synonym:
             for old in equal_names(editor, SCIENTIFIC, group_id, old_name):
                 fold_into(editor.db, SCIENTIFIC.table.name, old, variant)
@@ -50,7 +50,9 @@ def rename(editor: Editor, species: Row, genus: str | None, epithet: str | None,
 
 def warn_of_genus_change(editor: Editor, species: Row, new_genus: str) -> None:
     old_genus = species["canonical_genus"]
-    if name_key(old_genus) != name_key(new_genus) and (approved := usage_of(editor, species["group_id"]).approved):
+    if name_key(str(old_genus)) != name_key(str(new_genus)) and (
+        approved := usage_of(editor, species["group_id"]).approved
+    ):
         editor.warn(
             f"{counted(approved, 'approved submission')} moved from {old_genus} to {new_genus}. "
             "Check the portal's specialty awards, which test genus names."

@@ -45,6 +45,8 @@ class ResolvedNames(TypedDict):
 def resolve_names(
     catalogue: Catalogue, names: Sequence[str], species_type: str | None, progress: Callable[[int, int], None]
 ) -> ResolvedNames:
+    if len(names) > 20:
+        catalogue.db.expect_slow_work()
     resolver = CheckedResolver(catalogue, species_type)
     answers: dict[str, ResolvedName] = {}
     for done, name in enumerate(names):

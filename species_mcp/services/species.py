@@ -12,9 +12,9 @@ from species_mcp.services.lookup import canonical_name, listed
 from species_mcp.services.names import warn_if_shared
 from species_mcp.services.submissions import usage_of
 from species_mcp.store import layout
-from species_mcp.store.references import Blocked, delete_with_dependents
-from species_mcp.store.schema import Row
+from species_mcp.store.foreign_keys import Blocked, delete_with_dependents
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES
+from species_mcp.store.values import Row
 
 USUAL_POINTS = (5, 10, 15, 20)
 
@@ -69,10 +69,10 @@ def create_species(
     for text in distinct:
         warn_if_shared(editor, None, text)
 
-    species = editor.db.insert(SPECIES.name, layout.columns_for(editor.db.schema, fields))
+    species = editor.db.insert_row(SPECIES.name, layout.columns_for(editor.db.schema, fields))
     group_id = species["group_id"]
     for kind, texts in ((SCIENTIFIC, [name]), (COMMON, distinct)):
-        editor.db.insert_many(kind.table.name, ("group_id", kind.text), [(group_id, text) for text in texts])
+        editor.db.insert_rows(kind.table.name, ("group_id", kind.text), [(group_id, text) for text in texts])
     for field, urls in links.items():
         layout.set_links(editor.db, field, [(species, urls)])
     return {"group_id": group_id, "canonical_name": name, "message": f"Created {name}."}
@@ -98,7 +98,7 @@ def update_species(
         edits.append((row, layout.columns_for(schema, differing)))
         for field in differing:
             changed.setdefault(field, set()).add(row["group_id"])
-    editor.db.update_many(SPECIES.name, edits)
+    editor.db.update_rows(SPECIES.name, edits)
 
     for field in dict.fromkeys([*links, *added_links]):
         held = layout.links_of(editor.db, field, species)
@@ -150,7 +150,7 @@ def delete_species(editor: Editor, species: Row, *, force: bool) -> Deleted:
 def set_base_points(editor: Editor, species: Sequence[Row], points: int, *, by_filter: bool) -> PointsSet:
     warn_of_odd_points(editor, points)
     old = {row["group_id"]: row["base_points"] for row in species}
-    updated = editor.db.update_many(SPECIES.name, [(row, {"base_points": points}) for row in species])
+    updated = editor.db.update_rows(SPECIES.name, [(row, {"base_points": points}) for row in species])
     if by_filter and (overwritten := sum(old[row["group_id"]] is not None for row in updated)):
         editor.warn(
             f"This overwrote the points of {counted(overwritten, 'species')}. "

@@ -13,9 +13,8 @@ from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.services.catalogue import Catalogue, Editor, Written
 from species_mcp.services.lookup import canonical_name
 from species_mcp.services.name_rows import ensure_name, names_of
-from species_mcp.store.engine import Values
-from species_mcp.store.schema import Row
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES, SUBMISSIONS, NameKind
+from species_mcp.store.values import Row, Values
 
 _S = SUBMISSIONS.c
 _OF_SPECIES = or_(
@@ -50,7 +49,7 @@ _OWNER = {
 }
 _UNLINKED = (
     select(_S.id, _S.species_type, _S.species_latin_name, _S.species_common_name)
-    .where(*(~owner.exists() for owner in _OWNER.values()))
+    .where(_S.approved_on.is_not(None), *(~owner.exists() for owner in _OWNER.values()))
     .order_by(_S.id)
 )
 TYPED_COLUMN = {COMMON: "species_common_name", SCIENTIFIC: "species_latin_name"}
@@ -111,7 +110,7 @@ def most_breeders(catalogue: Catalogue) -> list[BreederCount]:
 
 
 def unlinked_submissions(catalogue: Catalogue) -> list[Values]:
-    """The id, type and typed scientific and common name of each submission that counts for no species."""
+    """The id, type and typed scientific and common name of each approved submission that counts for no species."""
     return catalogue.db.all(_UNLINKED)
 
 
@@ -158,8 +157,8 @@ def link(editor: Editor, submissions: Sequence[Row], species: Row) -> int:
         if links[SCIENTIFIC.id] is None:
             links[SCIENTIFIC.id] = ensure_name(editor, SCIENTIFIC, group_id, canonical_name(species))[SCIENTIFIC.id]
         edits.append((submission, links))
-        editor.db.species.update({group_id}, filter(None, owners.values()))
-    return len(editor.db.update_many(SUBMISSIONS.name, edits))
+        editor.db.identify_species({group_id, *filter(None, owners.values())})
+    return len(editor.db.update_rows(SUBMISSIONS.name, edits))
 
 
 def link_submissions(editor: Editor, submission_ids: Sequence[int], species: Row) -> Linked:

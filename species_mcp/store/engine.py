@@ -1,109 +1,237 @@
-"""What differs between SQLite and PostgreSQL. Nothing above `store` knows which it is on."""
+"""What SQLite and PostgreSQL must each provide. Nothing above `store` knows which of them it is on."""
 
+import math
+import threading
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Boolean, ColumnElement, Dialect, bindparam
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy import Connection, Dialect, NullPool, create_engine
+from sqlalchemy import Engine as Connector
+from sqlalchemy.exc import DBAPIError
 
 from species_mcp.errors import DatabaseError
+from species_mcp.logs import log
+from species_mcp.store.queries import follow_the_layout
 from species_mcp.store.schema import Schema, TableShape
-
-Values = tuple[Any, ...]
+from species_mcp.store.values import Values
 
 LOCKED = "Another program holds the database's lock. Try again in a moment."
 
+# Names one state of a database's contents. Two transactions with equal versions see the same rows.
+Version = Hashable
+
+
+class Locked(Exception):
+    """Another connection is in the way of a write. Nothing was stored, and it may be tried again."""
+
+
+class Statement(NamedTuple):
+    """An INSERT, UPDATE or DELETE that changes one row for each tuple of values. The key's values come last."""
+
+    action: Literal["insert", "update", "delete"]
+    table: str
+    columns: tuple[str, ...]
+    key: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> int:
+        return len(self.columns) + len(self.key)
+
+
+class Link:
+    """One open connection, in autocommit mode, on which transactions are begun and ended by hand."""
+
+    def __init__(self, connector: Connector, generation: int = 0) -> None:
+        self.connection: Connection = connector.connect()
+        self.driver: Any = self.connection.connection.driver_connection
+        self.generation = generation
+        # The connection's own count of changes when it last looked, and the version that this stood for.
+        self.last_seen: tuple[int, Version] | None = None
+
+    def close(self) -> None:
+        self.connection.invalidate()
+        self.connection.close()
+
+
+class Transaction:
+    def __init__(self, link: Link, version: Version) -> None:
+        self.link = link
+        self.version = version
+        # Called before slow work, by which the transaction may arrange not to hold up other programs.
+        self.before_slow_work: Callable[[], None] = lambda: None
+        # A write that goes on past this moment counts as slow work.
+        self.deadline = math.inf
+
 
 class Engine(ABC):
-    """One connection, in autocommit mode, on which transactions are begun and ended by hand."""
+    """A pool of connections to one database. They are closed when it has been idle for `idle_seconds`."""
 
+    label: str
+    path: Path | None = None
     dialect: Dialect
-    url: str
+    idle_seconds: float
     placeholder: str
+    # The operator that finds a row by a key, which in SQLite may hold NULL.
+    same = "="
     # Follows INSERT and UPDATE, so that no table's own conflict clause can drop a row unseen.
     on_conflict = ""
     string_aggregate: str
     error: type[Exception]
     integrity_error: type[Exception]
-    path: Path | None = None
-    label: str
 
-    def __init__(self, read_only: bool) -> None:
+    def __init__(self, url: str, read_only: bool) -> None:
         self.read_only = read_only
-        self._connection: Any = None
-        self._connections_made = 0
+        self._url = url
+        self._connector = self._connector_for(self.connect)
+        self.dialect = self._connector.dialect
+        self._pool_lock = threading.RLock()
+        self._idle: list[Link] = []
+        self._generation = self._in_use = 0
+        self._last_used = 0.0
+        self._is_watching_for_idleness = False
 
-    @property
-    def connection(self) -> Any:
-        if self._connection is None:
-            self._connection = self.connect()
-            self._connections_made += 1
-        return self._connection
+    def _connector_for(self, connect: Callable[[], Any]) -> Connector:
+        connector = create_engine(self._url, creator=connect, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+        return follow_the_layout(connector)
+
+    @contextmanager
+    def link(self, *, fresh: bool = False) -> Iterator[Link]:
+        """Lends a connection, and rolls back what is left open on it. A fresh one is closed afterwards."""
+        with self._pool_lock:
+            self._in_use += 1
+            link, generation = self._idle.pop() if self._idle and not fresh else None, self._generation
+        is_reusable = False
+        try:
+            link = link or Link(self._connector, generation)
+            yield link
+            is_reusable = not fresh and self._roll_back(link)
+        except Exception as error:
+            # After a failure of the database the next call starts from a new connection, which is all it needs.
+            is_sound = not (fresh or isinstance(error, self.error | DBAPIError | DatabaseError))
+            is_reusable = is_sound and link is not None and self._roll_back(link)
+            raise
+        finally:
+            self._give_back(link, is_reusable)
+
+    def _roll_back(self, link: Link) -> bool:
+        try:
+            link.driver.rollback()
+        except self.error:
+            return False
+        return True
+
+    def _give_back(self, link: Link | None, is_reusable: bool) -> None:
+        with self._pool_lock:
+            self._in_use -= 1
+            self._last_used = time.monotonic()
+            if link and is_reusable and link.generation == self._generation:
+                self._idle.append(link)
+            elif link:
+                link.close()
+            if not self._is_watching_for_idleness:
+                self._is_watching_for_idleness = True
+                threading.Thread(target=self._close_when_idle, daemon=True).start()
+
+    def _close_when_idle(self) -> None:
+        while True:
+            time.sleep(self.idle_seconds / 4)
+            with self._pool_lock:
+                if not self._in_use and time.monotonic() - self._last_used >= self.idle_seconds:
+                    self._is_watching_for_idleness = False
+                    self.close()
+                    return
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection is not None:
-            connection.close()
+        """Closes the idle connections now, and those in use when they come back. Later calls open new ones."""
+        with self._pool_lock:
+            self._generation += 1
+            while self._idle:
+                self._idle.pop().close()
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """Turns the driver's errors into ones that name the cause and hold no SQL or secret."""
+        try:
+            yield
+        except (self.error, DBAPIError) as error:
+            cause: Any = getattr(error, "orig", error)
+            log.warning("database error: %s: %s", type(cause).__name__, self.redact(str(cause)))
+            self.close()
+            raise self.explain(cause) from None
 
     def quote(self, identifier: str) -> str:
         return self.dialect.identifier_preparer.quote_identifier(identifier)
 
-    def insert_sql(self, table: str, columns: Sequence[str]) -> str:
-        names, marks = ", ".join(map(self.quote, columns)), ", ".join([self.placeholder] * len(columns))
-        return f"INSERT {self.on_conflict} INTO {self.quote(table)} ({names}) VALUES ({marks})"
+    def sql_of(self, statement: Statement, marks: Sequence[str]) -> str:
+        """The statement's SQL, with one of the marks in the place of each value."""
+        table, columns = self.quote(statement.table), list(map(self.quote, statement.columns))
+        if statement.action == "insert":
+            return f"INSERT {self.on_conflict} INTO {table} ({', '.join(columns)}) VALUES ({', '.join(marks)})"
+        keys = zip(statement.key, marks[len(columns) :], strict=True)
+        where = " AND ".join(f"{self.quote(column)} {self.same} {mark}" for column, mark in keys)
+        if statement.action == "delete":
+            return f"DELETE FROM {table} WHERE {where}"
+        assignments = ", ".join(f"{column} = {mark}" for column, mark in zip(columns, marks, strict=False))
+        return f"UPDATE {self.on_conflict} {table} SET {assignments} WHERE {where}"
 
-    def outside_version(self) -> tuple[int, int]:
-        """Changes whenever another connection may have written. Our own writes leave it alone."""
-        return self._outside_writes(), self._connections_made
+    def execute(self, link: Link, statement: Statement, rows: Sequence[Values]) -> int:
+        """Returns the number of rows that changed."""
+        cursor = link.driver.cursor()
+        cursor.executemany(self.sql_of(statement, [self.placeholder] * statement.width), rows)
+        return int(cursor.rowcount)
 
-    def end(self, *, commit: bool) -> None:
-        if commit:
-            self.connection.commit()
-        elif self._connection is not None:
-            self._connection.rollback()
-
-    def execute_many(self, sql: str, rows: Sequence[Values]) -> None:
-        self.connection.cursor().executemany(sql, rows)
+    def stream(self, link: Link, sql: str) -> Iterator[Sequence[Values]]:
+        """A large result, some rows at a time."""
+        cursor = link.driver.execute(sql)
+        while rows := cursor.fetchmany(5_000):
+            yield rows
 
     def redact(self, message: str) -> str:
         """The driver's message without any secret of the connection."""
         return message
 
-    @abstractmethod
-    def connect(self) -> Any: ...
+    def damage(self, link: Link) -> list[str]:
+        """What the engine's own check of its storage finds, if it has one."""
+        return []
 
     @abstractmethod
-    def begin_read(self) -> None: ...
+    def connect(self) -> Any:
+        """A new connection of the driver's."""
 
     @abstractmethod
-    def try_begin_write(self) -> bool:
-        """Take the write lock if it is free."""
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """A transaction that sees one snapshot throughout."""
 
     @abstractmethod
-    def _outside_writes(self) -> int: ...
+    def begin_write(self, link: Link) -> Version:
+        """Takes the write lock, or raises `Locked` at once."""
 
     @abstractmethod
-    def reflect(self) -> Schema: ...
+    def commit(self, transaction: Transaction) -> Version | None:
+        """Returns the new version, if it is sure that nothing else has been written. It may raise `Locked`."""
 
     @abstractmethod
-    def among(self, column_sql: str, placeholder: str) -> str:
-        """SQL for "the column is in this list", with the whole list as one parameter."""
+    def is_aborted(self, link: Link) -> bool:
+        """True if a statement that failed has ended the whole transaction."""
 
     @abstractmethod
-    def list_parameter(self, values: Sequence[Any]) -> Any: ...
+    def recoverable(self, link: Link) -> AbstractContextManager[Any]:
+        """Inside this, a statement that breaks a constraint leaves the transaction usable."""
 
     @abstractmethod
-    def insert_returning(self, shape: TableShape, columns: Sequence[str], rows: Sequence[Values]) -> list[Values]:
-        """Insert rows that the database gives ids to, and return them whole, in order."""
+    def insert_returning(self, link: Link, shape: TableShape, asked: Statement, rows: Sequence[Values]) -> list[Values]:
+        """Inserts rows, and returns them whole and in order, with the ids and defaults that the database gave."""
 
     @abstractmethod
-    def recoverable(self) -> AbstractContextManager[Any]:
-        """Inside this, one failed statement leaves the transaction usable."""
+    def schema_stamp(self, link: Link) -> Hashable:
+        """A value that is quick to read, and changes whenever a table's definition does."""
+
+    @abstractmethod
+    def reflect(self, link: Link) -> Schema: ...
 
     @abstractmethod
     def explain(self, error: Exception) -> DatabaseError: ...
@@ -112,67 +240,9 @@ class Engine(ABC):
     def create_if_missing(self) -> None: ...
 
     @abstractmethod
-    def prepare_as_ours(self) -> None:
-        """Settings for a database that we are about to create the tables of."""
-
-    @abstractmethod
-    def back_up_before_upgrade(self) -> None: ...
-
-    def damage(self) -> list[str]:
-        """What the engine's own check of its storage finds, if it has one."""
-        return []
-
-    def stream(self, sql: str) -> Iterator[Sequence[Values]]:
-        """A large result, some rows at a time."""
-        cursor = self.connection.execute(sql)
-        while rows := cursor.fetchmany(5_000):
-            yield rows
-
-    @abstractmethod
-    def last_id(self, shape: TableShape) -> int:
+    def last_id(self, link: Link, shape: TableShape) -> int:
         """The highest id that the table has ever given out."""
 
     @abstractmethod
-    def reserve_ids(self, shape: TableShape, last: int) -> None:
-        """Make sure that the table gives out no id up to this one, nor any that it holds."""
-
-
-class _Among(FunctionElement[bool]):
-    type = Boolean()
-    inherit_cache = True
-    _is_implicitly_boolean = True
-
-
-def among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
-    """`column IN :parameter` for a list of any length, in a statement that is compiled once."""
-    return _Among(column, bindparam(parameter))
-
-
-def sqlite_among(column_sql: str, placeholder: str) -> str:
-    return f"{column_sql} IN (SELECT value FROM json_each({placeholder}))"
-
-
-def postgres_among(column_sql: str, placeholder: str) -> str:
-    return f"{column_sql} = ANY({placeholder})"
-
-
-@compiles(_Among)
-def _compile_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
-    render = sqlite_among if compiler.dialect.name == "sqlite" else postgres_among
-    return render(*(compiler.process(clause, **options) for clause in element.clauses))
-
-
-def engine_for(location: str, *, read_only: bool = False) -> Engine:
-    scheme, separator, rest = location.partition("://")
-    if separator and scheme.partition("+")[0] in ("postgresql", "postgres"):
-        try:
-            from species_mcp.store.postgres import PostgresEngine
-        except ImportError:
-            raise DatabaseError("PostgreSQL needs the `postgres` extra: pip install '.[postgres]'.") from None
-        return PostgresEngine(f"postgresql://{rest}", read_only)
-    if separator and scheme != "sqlite":
-        raise DatabaseError("The database must be a SQLite file's path or a postgresql:// URL.")
-
-    from species_mcp.store.sqlite import SqliteEngine
-
-    return SqliteEngine(Path(location.removeprefix("sqlite:///")).expanduser().resolve(), read_only)
+    def reserve_ids(self, link: Link, shape: TableShape, last: int) -> None:
+        """Makes sure that the table gives out no id up to this one, nor any that it holds."""

@@ -1,145 +1,102 @@
-"""Storing a unit of work as a change, and playing a change backwards."""
+"""Storing a unit of work as a change, and reading a change's steps back."""
 
 import json
-from datetime import UTC, datetime
+from typing import NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlmodel import col, select
 
-from species_mcp.store.schema import Row
+from species_mcp.store import identity
+from species_mcp.store.queries import among
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import CHANGE_STEPS, CHANGED_SPECIES, CHANGES
-from species_mcp.store.unit_of_work import RowRejected, UnitOfWork
-
-_STEPS = (
-    select(CHANGE_STEPS.c.step)
-    .where(CHANGE_STEPS.c.change_id == bindparam("change_id"))
-    .order_by(CHANGE_STEPS.c.step_id)
+from species_mcp.store.tables import (
+    CHANGE_STEPS,
+    CHANGED_SPECIES,
+    CHANGES,
+    NAME_KINDS,
+    SPECIES,
+    SUBMISSIONS,
+    ChangedSpecies,
+    ChangeStep,
+    Submission,
 )
-_SPECIES = select(CHANGED_SPECIES.c.group_id).where(CHANGED_SPECIES.c.change_id == bindparam("change_id"))
-_RESTATE = (
-    CHANGES.update()
-    .where(CHANGES.c.change_id == bindparam("id"))
-    .values(summary=bindparam("new_summary"), flaws=bindparam("new_flaws"))
-)
+from species_mcp.store.unit_of_work import UnitOfWork
+from species_mcp.times import timestamp
 
 
-def timestamp(moment: datetime | None = None) -> str:
-    """The portal's form, which also sorts as text."""
-    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+class Author(NamedTuple):
+    """Who makes a change, how and why."""
+
+    actor: str
+    operation: str
+    reason: str | None = None
+    # An earlier change to add to, unless it has been undone, so that one undo reverses a call that commits in steps.
+    continues: int | None = None
 
 
-def record(work: UnitOfWork, *, actor: str, operation: str, reason: str | None, summary: str) -> int:
-    values = {"at": timestamp(), "actor": actor, "operation": operation, "reason": reason, "summary": summary}
-    change_id = int(
-        work.insert_bookkeeping(CHANGES.name, values | {"flaws": json.dumps(sorted(work.flaws))})["change_id"]
+def record(work: UnitOfWork, author: Author) -> int | None:
+    """Writes the journal's entry for the work, if it changed anything, and returns the change's id."""
+    if not work.steps:
+        return None
+    change = (
+        work.row(CHANGES.name, {"change_id": author.continues, "undone": 0, "pruned": 0}) if author.continues else None
     )
-    _store_steps(work, change_id, work.species)
+    with work.unjournalled():
+        if change:
+            flaws = json.dumps(sorted(work.flaws.union(json.loads(change["flaws"]))))
+            work.update_row(CHANGES.name, change, {"summary": work.summary, "flaws": flaws})
+            known = set(species_of(work, change["change_id"]))
+        else:
+            known = set()
+            values = {
+                "at": timestamp(),
+                "actor": author.actor,
+                "operation": author.operation,
+                "reason": author.reason,
+                "summary": work.summary or author.operation,
+                "flaws": json.dumps(sorted(work.flaws)),
+                "carried_submissions": json.dumps(sorted(submissions_moving_with_names(work, work.steps))),
+            }
+            change = work.insert_row(CHANGES.name, values)
+    change_id: int = change["change_id"]
+    steps = [(change_id, text) for step in work.steps for text in step.encode()]
+    work.append_rows(CHANGE_STEPS.name, ("change_id", "step"), steps)
+    seen = _portraits(work)
+    species = [(change_id, group_id, *seen.get(group_id, (None, None))) for group_id in sorted(work.species - known)]
+    work.append_rows(CHANGED_SPECIES.name, ("change_id", "group_id", "canonical_name", "traits"), species)
     return change_id
 
 
-def extend(work: UnitOfWork, change_id: int, summary: str) -> bool:
-    """Add to a change that commits in steps, so that one undo reverses them all. False if it has been undone."""
-    change = work.row(CHANGES.name, {"change_id": change_id})
-    if change is None or change["undone"]:
-        return False
-    flaws = json.dumps(sorted(work.flaws.union(json.loads(change["flaws"]))))
-    work.unjournalled(_RESTATE, id=change_id, new_summary=summary, new_flaws=flaws)
-    _store_steps(work, change_id, work.species - species_of(work, change_id))
-    return True
+def _portraits(work: UnitOfWork) -> dict[int, identity.Portrait]:
+    """Each species as the work leaves it, and one that it deleted as it was then."""
+    found, stale = {}, set(work.species)
+    for step in work.steps:
+        if step.table == SPECIES.name and step.action == "update":
+            stale.update(group_id for (group_id,) in step.project(step.after, step.key))
+        elif step.table == SPECIES.name:
+            for group_id, *fields in step.project(step.before or step.after, ("group_id", *identity.PORTRAIT_COLUMNS)):
+                found[group_id] = identity.portrait_of(*fields)
+                stale.discard(group_id)
+    return found | identity.portraits(work, stale)
 
 
-def _store_steps(work: UnitOfWork, change_id: int, new_species: set[int]) -> None:
-    steps = [(change_id, text) for step in work.steps for text in step.encode()]
-    work.insert_unjournalled(CHANGE_STEPS.name, ("change_id", "step"), steps)
-    species = [(change_id, group_id) for group_id in sorted(new_species)]
-    work.insert_unjournalled(CHANGED_SPECIES.name, ("change_id", "group_id"), species)
+def submissions_moving_with_names(session: Session, steps: list[Step]) -> set[int]:
+    """The submissions that use a name which these steps give to another species."""
+    found: set[int] = set()
+    for kind in NAME_KINDS:
+        moves = [step for step in steps if step.table == kind.table.name and step.action == "update"]
+        moved = [key for step in moves if "group_id" in step.columns for (key,) in step.project(step.after, step.key)]
+        if moved:
+            found.update(session.all(select(Submission.id).where(among(SUBMISSIONS.c[kind.id], moved))))
+    return found
 
 
 def steps_of(session: Session, change_id: int) -> list[Step]:
-    return [Step.decode(text) for text in session.column(_STEPS, change_id=change_id)]
+    query = select(ChangeStep.step).where(ChangeStep.change_id == change_id).order_by(col(ChangeStep.step_id))
+    return list(map(Step.decode, session.all(query)))
 
 
-def species_of(session: Session, change_id: int) -> set[int]:
-    return set(session.column(_SPECIES, change_id=change_id))
-
-
-def reverse(work: UnitOfWork, change: Row) -> list[Row]:
-    """Play a change backwards. Returns the rows in the way; if there are any, the work must be rolled back."""
-    inverses = [step.inverse() for step in reversed(steps_of(work, change["change_id"]))]
-    for done, step in enumerate(inverses):
-        if obstacles := _try(work, step):
-            return obstacles + _changed_rows_in(work, inverses[done + 1 :], inverses[: done + 1])
-    tolerated = set(json.loads(change["flaws"]))
-    return [
-        {**missing, "issue": f"is gone, and a restored row of {step.table} would refer to it"}
-        for step in inverses
-        for flaw, missing in work.dangling(step, _still_there(work, step))
-        if flaw not in tolerated
-    ]
-
-
-def _try(work: UnitOfWork, step: Step) -> list[Row]:
-    if not work.schema.has(step.table, *step.columns):
-        return [{"table": step.table, "issue": "no longer has the columns that were changed"}]
-    current = _current(work, step)
-    if obstacles := _mismatches(work, step, current) or _new_dependents(work, step, list(current.values())):
-        return obstacles
-    try:
-        work.apply(step, list(current.values()))
-    except RowRejected:
-        shape = work.schema.tables[step.table]
-        issue = "would clash with a newer row"
-        return [{**shape.describe(row), "issue": issue} for row in step.named(step.after or step.before)]
-    return []
-
-
-def _current(work: UnitOfWork, step: Step) -> dict[tuple[object, ...], Row]:
-    rows = work.rows_among(step.table, step.key, step.project(step.before or step.after, step.key))
-    return {tuple(row[column] for column in step.key): row for row in rows}
-
-
-def _mismatches(work: UnitOfWork, step: Step, current: dict[tuple[object, ...], Row]) -> list[Row]:
-    shape = work.schema.tables[step.table]
-    if step.action == "insert":
-        return [{**shape.describe(row), "issue": "has taken the id of a row to restore"} for row in current.values()]
-    obstacles = []
-    for key, values in zip(step.project(step.before, step.key), step.before, strict=True):
-        row = current.get(key)
-        if row is None:
-            obstacles.append({**shape.describe(dict(zip(step.key, key, strict=True))), "issue": "has been deleted"})
-        elif changed := [column for column, value in zip(step.columns, values, strict=True) if row[column] != value]:
-            obstacles.append({**shape.describe(row), "issue": f"has changed in {', '.join(changed)}"})
-    return obstacles
-
-
-def _new_dependents(work: UnitOfWork, step: Step, current: list[Row]) -> list[Row]:
-    """Rows that refer to what this step takes away. Those of the change itself are already gone by now."""
-    taken = set(step.columns if step.action == "delete" else step.columns[len(step.key) :])
-    return [
-        {**work.schema.tables[reference.table].describe(row), "issue": f"is newer and depends on a row of {step.table}"}
-        for reference in work.schema.incoming[step.table]
-        if not taken.isdisjoint(reference.target_columns)
-        for row in work.dependents(reference, current)
-        if reference.table != step.table or row not in current
-    ]
-
-
-def _changed_rows_in(work: UnitOfWork, remaining: list[Step], earlier: list[Step]) -> list[Row]:
-    """Further rows that have changed, so that one refusal names them all. Only a row's first step can be judged."""
-    seen = {(step.table, key) for step in earlier for key in step.project(step.before + step.after, step.key)}
-    obstacles = []
-    for step in remaining:
-        keys = {(step.table, key) for key in step.project(step.before + step.after, step.key)}
-        if keys.isdisjoint(seen) and work.schema.has(step.table, *step.columns):
-            obstacles += _mismatches(work, step, _current(work, step))
-        seen |= keys
-    return obstacles
-
-
-def _still_there(work: UnitOfWork, step: Step) -> list[tuple[object, ...]]:
-    """The step's results that no later step replaced."""
-    if not step.after or not work.schema.outgoing[step.table]:
-        return []
-    rows = work.rows_among(step.table, step.key, step.project(step.after, step.key))
-    return [tuple(row[column] for column in step.columns) for row in rows]
+def species_of(session: Session, change_id: int) -> dict[int, ChangedSpecies]:
+    return {
+        each.group_id: each for each in session.all(select(ChangedSpecies).where(ChangedSpecies.change_id == change_id))
+    }

@@ -11,22 +11,18 @@ from typing import Any
 from sqlalchemy import bindparam, select
 
 from species_mcp.errors import Invalid
-from species_mcp.store.references import delete_with_dependents, fold_into
-from species_mcp.store.schema import Row, Schema
+from species_mcp.store.foreign_keys import delete_with_dependents, fold_into
+from species_mcp.store.schema import Schema
 from species_mcp.store.session import Session
-from species_mcp.store.tables import CREATED_BY_US, MARKERS, SPECIES
+from species_mcp.store.tables import CREATED_BY_US, LINK_TABLES, MARKERS, SPECIES
 from species_mcp.store.unit_of_work import UnitOfWork
+from species_mcp.store.values import Row, is_set
 
 PLAIN_FIELDS = (
     *("canonical_genus", "canonical_species_name", "species_type", "program_class", "base_points"),
     *("is_cares_species", "iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at"),
 )
-LINK_TABLES = {
-    "external_references": ("species_external_references", "reference_url"),
-    "image_links": ("species_images", "image_url"),
-}
 _PLACE_COLUMNS = ("id", "group_id", "display_order", "created_at", "updated_at")
-_PORTAL_COLUMNS = {"iucn_taxon_id": "iucn_redlist_id", "iucn_last_synced_at": "iucn_last_updated"}
 _MARKER = select(MARKERS.c.name).where(MARKERS.c.name == bindparam("name"))
 
 
@@ -40,8 +36,7 @@ def is_ours(session: Session) -> bool:
 
 
 def column_of(schema: Schema, field: str) -> str | None:
-    columns = schema.tables[SPECIES.name].columns
-    return next((name for name in (_PORTAL_COLUMNS.get(field), field) if name in columns), None)
+    return schema.column_for(SPECIES.name, field)
 
 
 def fields_of(schema: Schema, row: Row) -> Row:
@@ -49,11 +44,6 @@ def fields_of(schema: Schema, row: Row) -> Row:
     fields = {field: row.get(column_of(schema, field) or field) for field in PLAIN_FIELDS}
     fields["is_cares_species"] = is_set(fields["is_cares_species"])
     return {"group_id": row["group_id"], **fields}
-
-
-def is_set(flag: object) -> bool:
-    """SQLite keeps whatever it is given, so a flag may be text."""
-    return flag.lower() not in ("", "0", "false") if isinstance(flag, str) else bool(flag)
 
 
 def columns_for(schema: Schema, fields: Mapping[str, Any]) -> Row:
@@ -71,7 +61,7 @@ def links_of(session: Session, field: str, species: Collection[Row]) -> dict[int
     """Each species' URLs, in display order."""
     table, url = LINK_TABLES[field]
     if not session.schema.has(table):
-        return {row["group_id"]: _decode(row.get(field)) for row in species}
+        return {row["group_id"]: decode_links(row.get(field)) for row in species}
     rows = _link_rows(session, table, species)
     return {row["group_id"]: [link[url] for link in rows[row["group_id"]]] for row in species}
 
@@ -81,7 +71,7 @@ def set_links(work: UnitOfWork, field: str, wanted: Sequence[tuple[Row, Sequence
     table, url = LINK_TABLES[field]
     if not work.schema.has(table):
         encoded = [(row, {field: json.dumps(list(urls)) if urls else None}) for row, urls in wanted]
-        work.update_many(SPECIES.name, [(row, columns_for(work.schema, links)) for row, links in encoded])
+        work.update_rows(SPECIES.name, [(row, columns_for(work.schema, links)) for row, links in encoded])
         return
     held = _link_rows(work, table, [row for row, _ in wanted])
     dropped, reordered, added = [], [], []
@@ -92,8 +82,8 @@ def set_links(work: UnitOfWork, field: str, wanted: Sequence[tuple[Row, Sequence
         known = {link[url] for link in links}
         added += [(row["group_id"], address, place) for address, place in places.items() if address not in known]
     delete_with_dependents(work, table, dropped)
-    work.update_many(table, reordered)
-    work.insert_many(table, ("group_id", url, "display_order"), added)
+    work.update_rows(table, reordered)
+    work.insert_rows(table, ("group_id", url, "display_order"), added)
 
 
 def join_links(work: UnitOfWork, survivor: Row, defunct: Row) -> tuple[int, list[tuple[str, Any, Any]]]:
@@ -104,7 +94,7 @@ def join_links(work: UnitOfWork, survivor: Row, defunct: Row) -> tuple[int, list
     folded, differences = 0, []
     for field, (table, url) in LINK_TABLES.items():
         if not work.schema.has(table):
-            kept, extra = _decode(survivor.get(field)), _decode(defunct.get(field))
+            kept, extra = decode_links(survivor.get(field)), decode_links(defunct.get(field))
             if not set(extra) <= set(kept):
                 set_links(work, field, [(survivor, list(dict.fromkeys(kept + extra)))])
             continue
@@ -122,10 +112,10 @@ def join_links(work: UnitOfWork, survivor: Row, defunct: Row) -> tuple[int, list
                 ]
                 differences += differing
                 # One source's licence must not end up under another's attribution.
-                work.update(table, twin, {} if differing else credits)
+                work.update_row(table, twin, {} if differing else credits)
             else:
                 place += 1
-                work.update(table, link, {"group_id": survivor["group_id"], "display_order": place})
+                work.update_row(table, link, {"group_id": survivor["group_id"], "display_order": place})
     return folded, differences
 
 
@@ -137,7 +127,7 @@ def _link_rows(session: Session, table: str, species: Collection[Row]) -> dict[i
     return by_species
 
 
-def _decode(stored: object) -> list[str]:
+def decode_links(stored: object) -> list[str]:
     if isinstance(stored, str) and stored.strip():
         try:
             stored = json.loads(stored)

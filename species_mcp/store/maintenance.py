@@ -1,5 +1,7 @@
 """Backing up, restoring and checking. A backup is a SQLite file, so these also move a catalogue between engines."""
 
+import mmap
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,17 +11,21 @@ from typing import NamedTuple
 from sqlmodel import SQLModel
 
 from species_mcp.errors import Conflict, DatabaseError, Forbidden, Invalid, counted
-from species_mcp.store.database import Database
-from species_mcp.store.engine import engine_for
+from species_mcp.store.database import Database, engine_for, open_database
+from species_mcp.store.engine import Statement, Transaction
 from species_mcp.store.layout import is_ours
-from species_mcp.store.opening import REVISIONS, open_database, stored_revision, usable_revision
+from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.session import Session
-from species_mcp.store.sqlite import FILE_ENDINGS, SqliteEngine, backup_path, private_file
-from species_mcp.store.tables import CHANGES, REFERENCE_SOURCES, SPECIES, SUBMISSIONS, VERSION_TABLE
-from species_mcp.store.unit_of_work import UnitOfWork
+from species_mcp.store.sqlite import SqliteEngine
+from species_mcp.store.sqlite_files import FILE_ENDINGS, backup_path, file_state, private_database
+from species_mcp.store.tables import CHANGES, OWN_PREFIX, REFERENCE_SOURCES, SPECIES, SUBMISSIONS, VERSION_TABLE
 
-_PORTALS = (
-    "was not created by this server. Restoring a portal's file would roll back its members too; use its own backups."
+_PORTALS = "Restoring a portal's file would roll back its members too; use its own backups."
+# Parts of the definitions of a portal's tables, which no database of ours has.
+_SIGN_OF_A_PORTAL = re.compile(
+    rb"""TABLE\s+(?:IF NOT EXISTS\s+)?["`]?(?:members|migrations|species_collection)\b"""
+    rb"""|REFERENCES\s+["`]?members\b|iucn_redlist_id\s+INT""",
+    re.IGNORECASE,
 )
 
 
@@ -30,25 +36,23 @@ class Findings(NamedTuple):
 
 def check(location: str) -> Findings:
     with closing(open_database(location, read_only=True)) as database, database.reading() as session:
+        session.expect_slow_work()
         faults, revision = _faults(session), usable_revision(session)
         later = "Its tables will be added or upgraded, after a backup, when a server next opens it."
         notes = [f"Format {revision}." if revision == REVISIONS[-1] else later]
-        for table, parent in sorted(
-            {(each.table, each.target) for found in session.schema.outgoing.values() for each in found}
-        ):
-            if not faults and (orphans := session.rows_without_parent(table, parent)):
-                notes.append(
-                    f"{counted(len(orphans), 'row')} of {table} refer to a missing row of {parent}; see audit."
-                )
+        pairs = {(key.table, key.target) for keys in session.schema.outgoing.values() for key in keys}
+        for table, parent in () if faults else sorted(pairs):
+            if orphans := len(session.rows_without_parent(table, parent)):
+                notes.append(f"{counted(orphans, 'row')} of {table} refer to a missing row of {parent}; see audit.")
     return Findings(faults, notes)
 
 
 def _faults(session: Session) -> list[str]:
-    faults = session.engine.damage()
-    for model in SQLModel.metadata.sorted_tables if stored_revision(session) == REVISIONS[-1] else ():
-        missing = [column.name for column in model.columns if not session.schema.has(model.name, column.name)]
-        if missing and (model.name.startswith("mcp_") or is_ours(session)):
-            faults.append(f"{model.name} lacks {', '.join(missing)}.")
+    faults = session.engine.damage(session.transaction.link)
+    for table in SQLModel.metadata.sorted_tables if usable_revision(session) == REVISIONS[-1] else ():
+        missing = [column.name for column in table.columns if not session.schema.has(table.name, column.name)]
+        if missing and (table.name.startswith(OWN_PREFIX) or is_ours(session)):
+            faults.append(f"{table.name} lacks {', '.join(missing)}.")
     return faults
 
 
@@ -64,38 +68,49 @@ def back_up(location: str, target: Path, *, force: bool) -> None:
         if any(Path(f"{target}{end}").exists() for end in ("-wal", "-journal")):
             raise Invalid(f"{target} has a journal beside it, so it is or was in use as a database. Name another file.")
         # Checked before it takes its name, so that a nightly backup never replaces the last good one with a bad one.
-        with private_file(target) as copy:
+        with private_database(target) as copy:
             _back_up(database, copy)
-            with closing(Database(engine_for(str(copy), read_only=True))) as copied, copied.reading() as session:
-                if faults := _faults(session):
-                    raise DatabaseError(f"The database is damaged, so no backup was made: {faults[0]}")
+            if faults := check(str(copy)).faults:
+                raise DatabaseError(f"The database is damaged, so no backup was made: {faults[0]}")
 
 
 def restore(location: str, backup: Path) -> Path | None:
-    """Returns the file that keeps what was replaced, if there was anything."""
+    """Returns the file that keeps what was replaced, if there was anything. A refusal leaves every file as it was."""
     with _verified_copy(backup) as source:
         kept = _set_aside_if_damaged(location)
-        with closing(open_database(location)) as database, source.reading() as rows, database.writing() as work:
-            # With the lock held, no write can fall between what is kept and what replaces it.
-            if any(
-                next(work.engine.stream(f"SELECT 1 FROM {table} LIMIT 1"), None)
-                for table in (SPECIES.name, CHANGES.name, SUBMISSIONS.name, REFERENCE_SOURCES.name)
-            ):
-                with closing(open_database(location, read_only=True)) as current:
-                    _back_up(current, kept := backup_path(database.engine.path or backup))
-            _copy(rows, work)
-    return kept
+        with closing(open_database(location)) as database, source.reading() as rows:
+            keep_as = backup_path(database.engine.path or backup)
+
+            def replace_every_row(transaction: Transaction) -> bool:
+                session = Session(database.engine, transaction, database.engine.reflect(transaction.link))
+                # With the lock held, no write can fall between what is kept and what replaces it.
+                has_content = any(
+                    session.driver.execute(f"SELECT 1 FROM {table.name} LIMIT 1").fetchone()
+                    for table in (SPECIES, CHANGES, SUBMISSIONS, REFERENCE_SOURCES)
+                )
+                if has_content:
+                    _back_up(database, keep_as)
+                _copy(rows, session)
+                return has_content
+
+            try:
+                with database.engine.explaining_errors():
+                    return keep_as if database.lock.run(replace_every_row).result else kept
+            except (Conflict, DatabaseError) as error:
+                if "outcome" not in error.details:
+                    keep_as.unlink(missing_ok=True)
+                raise
 
 
 def _back_up(database: Database, target: Path) -> None:
     if isinstance(database.engine, SqliteEngine):
-        with database.explaining_errors():
+        with database.engine.explaining_errors():
             database.engine.back_up(target)
         return
-    with private_file(target) as partial, closing(open_database(str(partial))) as copy:
-        with database.reading() as rows, copy.writing() as work:
-            _copy(rows, work)
-        copy.engine.connection.execute("PRAGMA journal_mode = DELETE").fetchone()
+    with tempfile.TemporaryDirectory() as folder, closing(open_database(f"{folder}/copy.db")) as copy:
+        with database.reading() as rows, copy.engine.explaining_errors():
+            copy.lock.run(lambda each: _copy(rows, Session(copy.engine, each, copy.engine.reflect(each.link))))
+        _back_up(copy, target)
 
 
 @contextmanager
@@ -109,32 +124,38 @@ def _verified_copy(backup: Path) -> Iterator[Database]:
         with closing(open_database(str(backup), read_only=True)) as original:
             with original.reading() as session:
                 if not is_ours(session):
-                    raise Forbidden(f"{backup} {_PORTALS}")
+                    raise Forbidden(f"{backup} was not created by this server. {_PORTALS}")
             _back_up(original, Path(folder) / "copy.db")
         with closing(open_database(f"{folder}/copy.db")) as copy:
+            with copy.reading() as session:
+                _require_only_our_tables(session, "a copy would lose its rows")
             yield copy
 
 
 def _set_aside_if_damaged(location: str) -> Path | None:
-    """Refuses a portal's database, before anything is added to it."""
-    with closing(Database(engine_for(location, read_only=True))) as database:
-        path = database.engine.path
+    """Makes every check of the target before anything is added to it."""
+    with closing(engine_for(location, read_only=True)) as engine:
+        path = engine.path
+        if path is not None and not path.exists():
+            return None
         try:
-            if path is not None and not path.exists():
-                return None
-            with database.explaining_errors():
+            with engine.explaining_errors():
                 if path is None:
-                    database.engine.create_if_missing()
-            with database.reading() as session:
-                if session.schema.tables and not is_ours(session):
-                    raise Forbidden(f"{database.engine.label} {_PORTALS}")
-                if not _faults(session):
-                    return None
+                    engine.create_if_missing()
+                with engine.reading() as transaction:
+                    session = Session(engine, transaction, engine.reflect(transaction.link))
+                    if session.schema.tables and not is_ours(session):
+                        raise Forbidden(f"{engine.label} was not created by this server. {_PORTALS}")
+                    if not _faults(session):
+                        _require_only_our_tables(session, "a restore could leave its rows orphaned")
+                        return None
         except DatabaseError as error:
             if not error.is_damage:
                 raise
     if path is None:
         raise DatabaseError("The PostgreSQL database is damaged. Restore into a new one.")
+    if _may_be_a_portals(path):
+        raise Forbidden(f"{path} is damaged, and shows signs of being a portal's. {_PORTALS}")
     kept = backup_path(path)
     for ending in FILE_ENDINGS:
         if (part := Path(f"{path}{ending}")).exists():
@@ -142,25 +163,37 @@ def _set_aside_if_damaged(location: str) -> Path | None:
     return kept
 
 
-def _copy(source: Session, work: UnitOfWork) -> None:
-    """Replaces every row, the journal's too, in one transaction."""
-    tables = [table.name for table in SQLModel.metadata.sorted_tables]
-    for name, shape in source.schema.tables.items():
-        if name != VERSION_TABLE and not (name in tables and work.schema.has(name, *shape.columns)):
-            raise Conflict(f"The table {name} is not, or not wholly, this server's, so a copy would lose rows of it.")
-    if foreign := sorted(work.schema.tables.keys() - {*tables, VERSION_TABLE}):
-        raise Conflict(f"The table {foreign[0]} is not this server's, and a restore could leave its rows orphaned.")
-    quote = source.engine.quote
+def _may_be_a_portals(path: Path) -> bool:
+    """SQLite cannot read the file, so its bytes are searched, and those of the backups that were taken beside it."""
+    backups = [each for each in path.parent.glob("*.bak") if each.name.startswith(f"{path.name}.")]
+    for each in filter(file_state, (path, Path(f"{path}-wal"), *backups)):
+        with each.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if _SIGN_OF_A_PORTAL.search(content):
+                return True
+    return False
+
+
+def _require_only_our_tables(session: Session, danger: str) -> None:
+    ours = {name: set(table.columns.keys()) for name, table in SQLModel.metadata.tables.items()}
+    for name, shape in session.schema.tables.items():
+        if name != VERSION_TABLE and not set(shape.columns) <= ours.get(name, set()):
+            raise Conflict(f"The table {name} is not, or not wholly, this server's, and {danger}.")
+
+
+def _copy(source: Session, target: Session) -> None:
+    """Replaces every row, the journal's too."""
+    _require_only_our_tables(source, "a copy would lose its rows")
+    tables, link = [table.name for table in SQLModel.metadata.sorted_tables], target.transaction.link
     for name in reversed(tables):
-        work.engine.connection.execute(f"DELETE FROM {work.engine.quote(name)}")
-    for name in filter(source.schema.tables.__contains__, tables):
+        target.driver.execute(f"DELETE FROM {name}")
+    for name in filter(source.schema.has, tables):
         shape = source.schema.tables[name]
+        query = f"SELECT {', '.join(map(source.engine.quote, shape.columns))} FROM {name}"
         try:
-            for rows in source.engine.stream(f"SELECT {', '.join(map(quote, shape.columns))} FROM {quote(name)}"):
-                work.insert_unjournalled(name, shape.columns, rows)
-        except work.engine.integrity_error:
-            raise Conflict(
-                f"{name} has orphaned or invalid rows, which this database cannot hold. Run check and audit."
-            ) from None
-        work.engine.reserve_ids(work.schema.tables[name], source.engine.last_id(shape))
-    work.commit()
+            for rows in source.engine.stream(source.transaction.link, query):
+                target.engine.execute(link, Statement("insert", name, shape.columns), rows)
+        except target.engine.integrity_error:
+            problem = f"{name} has orphaned or invalid rows, which this database cannot hold."
+            raise Conflict(f"{problem} Run check and audit.") from None
+        last_id = source.engine.last_id(source.transaction.link, shape)
+        target.engine.reserve_ids(link, target.schema.tables[name], last_id)

@@ -1,50 +1,46 @@
-"""Running Alembic under the write lock, after a backup. Imported only when there is something to do."""
+"""Running Alembic in one transaction, after a backup. Imported only when there is something to do."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from contextlib import ExitStack
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Connection, create_engine
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.pool import StaticPool
+from sqlalchemy import Connection
 
-from species_mcp.store.database import Database
-from species_mcp.store.opening import REVISIONS, scripts_folder, usable_revision
+from species_mcp.store.engine import Engine, Transaction
+from species_mcp.store.locking import WriteLock
+from species_mcp.store.revisions import REVISIONS, scripts_folder, usable_revision
 from species_mcp.store.session import Session
+from species_mcp.store.sqlite import SqliteEngine
+from species_mcp.store.sqlite_files import backup_path
 
 
-def upgrade(database: Database, revision: str = "head") -> None:
+def upgrade(engine: Engine, revision: str = "head") -> None:
     config = Config()
     config.set_main_option("script_location", str(scripts_folder()).replace("%", "%%"))
-    config.attributes["database"] = database
+    config.attributes["engine"] = engine
     command.upgrade(config, revision)
 
 
-@contextmanager
-def migration_connection(database: Database) -> Iterator[Connection]:
-    """A connection inside one transaction, so that an interrupted migration leaves nothing behind."""
-    engine = database.engine
-    with database.reading() as session:
-        usable_revision(session)
-        is_new = not session.schema.tables
-    with database.turn, database.explaining_errors():
-        if is_new:
-            engine.prepare_as_ours()
-        try:
-            shared = engine.connection
-            wrapper = create_engine(engine.url, creator=lambda: shared, poolclass=StaticPool)
-            with wrapper.connect() as connection, database.write_lock():
-                # Another server may have migrated while this one waited for the lock.
-                session = Session(engine, engine.reflect(), None, set())
-                if session.schema.tables and usable_revision(session) != REVISIONS[-1]:
-                    engine.back_up_before_upgrade()
-                connection.begin()
-                yield connection
-                engine.end(commit=True)
-        except DBAPIError as error:
-            cause: Any = error.orig
-            raise cause from None
-        finally:
-            engine.close()
+def migrate(engine: Engine, run_scripts: Callable[[Connection], None]) -> None:
+    """The backup is taken before the write lock, and is kept only if this process has changed the format."""
+
+    def revision_in(transaction: Transaction) -> tuple[str | None, bool]:
+        session = Session(engine, transaction, engine.reflect(transaction.link))
+        return usable_revision(session), not session.schema.tables
+
+    def run(transaction: Transaction) -> bool:
+        before = revision_in(transaction)
+        run_scripts(transaction.link.connection)
+        return revision_in(transaction) != before
+
+    with engine.explaining_errors(), ExitStack() as unless_changed:
+        with engine.reading() as transaction:
+            revision, is_empty = revision_in(transaction)
+        if isinstance(engine, SqliteEngine) and is_empty:
+            engine.use_wal()
+        elif isinstance(engine, SqliteEngine) and revision != REVISIONS[-1]:
+            engine.back_up(backup := backup_path(engine.path))
+            unless_changed.callback(backup.unlink)
+        if WriteLock(engine).run(run).result:
+            unless_changed.pop_all()

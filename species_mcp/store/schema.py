@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from species_mcp.store.tables import NAME_KINDS, SPECIES, SUBMISSIONS
-
-Row = dict[str, Any]
+from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, PORTAL_COLUMNS, SPECIES, SUBMISSIONS
+from species_mcp.store.values import Row
 
 
 @dataclass(frozen=True)
@@ -15,20 +14,22 @@ class TableShape:
     name: str
     columns: tuple[str, ...]
     key: tuple[str, ...]
+    # Each default is an SQL expression.
     defaults: Mapping[str, str] = field(default_factory=dict)
+    # True if the database may give the key of a deleted row to a new one.
+    reuses_keys: bool = False
 
     def is_members_record(self, row: Row) -> bool:
         return self.name == SUBMISSIONS.name or row.get("member_id") is not None
 
-    def describe(self, row: Row) -> Row:
-        """Names a row without showing its contents, or whose it is."""
-        return {"table": self.name, "key": {column: row[column] for column in self.key if column != "member_id"}}
+    def describe(self, row: Row, issue: str) -> Row:
+        """Names a row in a refusal, without showing its contents or whose it is."""
+        key = {column: row[column] for column in self.key if column != "member_id"}
+        return {"table": self.name, "key": key, "issue": issue}
 
 
 @dataclass(frozen=True)
-class Reference:
-    """A foreign key."""
-
+class ForeignKey:
     table: str
     columns: tuple[str, ...]
     target: str
@@ -42,42 +43,49 @@ class Reference:
 # The catalogue depends on these even where a database does not declare them.
 _IMPLIED = [
     *(
-        Reference(table, ("group_id",), SPECIES.name, ("group_id",), "CASCADE")
-        for table in (*(kind.table.name for kind in NAME_KINDS), "species_external_references", "species_images")
+        ForeignKey(table, ("group_id",), SPECIES.name, ("group_id",), "CASCADE")
+        for table in (*(kind.table.name for kind in NAME_KINDS), *(table for table, _ in LINK_TABLES.values()))
     ),
-    *(Reference(SUBMISSIONS.name, (kind.id,), kind.table.name, (kind.id,), "SET NULL") for kind in NAME_KINDS),
+    *(ForeignKey(SUBMISSIONS.name, (kind.id,), kind.table.name, (kind.id,), "SET NULL") for kind in NAME_KINDS),
 ]
 
 
 class Schema:
-    def __init__(self, tables: Iterable[TableShape], declared: Iterable[Reference]) -> None:
+    def __init__(self, tables: Iterable[TableShape], declared: Iterable[ForeignKey]) -> None:
         self.tables = {table.name: table for table in tables}
-        self.incoming: dict[str, list[Reference]] = defaultdict(list)
-        self.outgoing: dict[str, list[Reference]] = defaultdict(list)
+        self.incoming: dict[str, list[ForeignKey]] = defaultdict(list)
+        self.outgoing: dict[str, list[ForeignKey]] = defaultdict(list)
+        # SQLAlchemy's cache of compiled queries. It is kept here because their SQL depends on the layout.
+        self.compiled: dict[Any, Any] = {}
         seen = set()
-        for reference in (*declared, *_IMPLIED):
-            identity = (reference.table, reference.columns, reference.target)
-            if identity not in seen and self._can_follow(reference):
+        for key in (*declared, *_IMPLIED):
+            identity = (key.table, key.columns, key.target)
+            if identity not in seen and self._can_follow(key):
                 seen.add(identity)
-                self.incoming[reference.target].append(reference)
-                self.outgoing[reference.table].append(reference)
+                self.incoming[key.target].append(key)
+                self.outgoing[key.table].append(key)
 
     def has(self, table: str, *columns: str) -> bool:
         return table in self.tables and all(column in self.tables[table].columns for column in columns)
+
+    def column_for(self, table: str, model_field: str) -> str | None:
+        """The column that holds a model's field in this database, if there is one."""
+        names = (PORTAL_COLUMNS.get(model_field, model_field), model_field)
+        return next((name for name in names if self.has(table, name)), None)
 
     def species_columns(self, table: str) -> list[str]:
         """The columns of a table that hold a species' id."""
         if table == SPECIES.name:
             return ["group_id"]
         return [
-            reference.columns[0]
-            for reference in self.outgoing[table]
-            if (reference.target, reference.target_columns) == (SPECIES.name, ("group_id",))
+            key.columns[0]
+            for key in self.outgoing[table]
+            if (key.target, key.target_columns) == (SPECIES.name, ("group_id",))
         ]
 
-    def _can_follow(self, reference: Reference) -> bool:
+    def _can_follow(self, key: ForeignKey) -> bool:
         return (
-            len(reference.columns) == len(reference.target_columns)
-            and self.has(reference.table, *reference.columns)
-            and self.has(reference.target, *reference.target_columns)
+            len(key.columns) == len(key.target_columns)
+            and self.has(key.table, *key.columns)
+            and self.has(key.target, *key.target_columns)
         )

@@ -1,102 +1,137 @@
-"""Reading inside one transaction."""
+"""Reading inside one transaction: models for the tables that we know, and plain rows for any table."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, TypeVar, overload
 
-from sqlalchemy import ClauseElement, Dialect
-from sqlalchemy.sql.util import find_tables
+from sqlalchemy import Executable, bindparam
+from sqlmodel import select
+from sqlmodel.sql.expression import Select, SelectOfScalar
 
-from species_mcp.store.engine import Engine, Values
-from species_mcp.store.schema import Row, Schema
+from species_mcp.store.engine import Engine, Transaction, Version
+from species_mcp.store.queries import LAYOUT, among_sql, list_parameter
+from species_mcp.store.schema import ForeignKey, Schema
+from species_mcp.store.tables import Model, table_of
+from species_mcp.store.values import Row, Values
 
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
-@lru_cache(maxsize=512)
-def _compile(statement: ClauseElement, dialect: Dialect) -> tuple[str, Mapping[str, Any], frozenset[str]]:
-    compiled = statement.compile(dialect=dialect)
-    tables = frozenset(table.name for table in find_tables(statement, include_crud=True))
-    return str(compiled), compiled.params, tables
+_MODEL_WITH_COLUMNS = {tuple(table_of(model).columns.keys()): model for model in Model.__subclasses__()}
 
 
 class Session:
-    """Runs prebuilt statements straight on the driver, which costs a fraction of an ORM round trip."""
-
-    def __init__(self, engine: Engine, schema: Schema, outside_version: object, written: set[int]) -> None:
+    def __init__(self, engine: Engine, transaction: Transaction, schema: Schema) -> None:
         self.engine = engine
+        self.transaction = transaction
         self.schema = schema
-        self.outside_version = outside_version
-        # Species whose own row or names we have written or rolled back. Whoever caches them empties this.
-        self.written = written
 
-    def release(self) -> None:
-        """Give up the snapshot before long work: an open read keeps the portal from committing."""
-        self.engine.end(commit=False)
+    @property
+    def version(self) -> Version:
+        return self.transaction.version
 
-    def all(self, statement: ClauseElement, **values: Any) -> list[Values]:
-        cursor = self._execute(statement, values)
-        return [] if cursor is None else list(cursor.fetchall())
+    @property
+    def driver(self) -> Any:
+        return self.transaction.link.driver
 
-    def one(self, statement: ClauseElement, **values: Any) -> Values | None:
-        return next(iter(self.all(statement, **values)), None)
+    def expect_slow_work(self) -> None:
+        """Call this first, so that the work holds no lock that another program needs. The snapshot stays the same."""
+        self.transaction.before_slow_work()
 
-    def column(self, statement: ClauseElement, **values: Any) -> list[Any]:
+    @overload
+    def all(self, query: SelectOfScalar[T] | Select[T], **parameters: Any) -> list[T]: ...
+    @overload
+    def all(self, query: Executable, **parameters: Any) -> list[Any]: ...
+    def all(self, query: Executable, **parameters: Any) -> list[Any]:
+        """Gives models for `select(Model)`, values for one column, and tuples for several."""
+        layout = LAYOUT.set(self.schema)
+        try:
+            options = {"compiled_cache": self.schema.compiled}
+            result = self.transaction.link.connection.execute(query, parameters, execution_options=options)
+        finally:
+            LAYOUT.reset(layout)
+        columns, rows = tuple(result.keys()), result.fetchall()
+        if not isinstance(query, SelectOfScalar):
+            return list(rows)
+        if len(columns) == 1:
+            return [row[0] for row in rows]
+        return [as_model(_MODEL_WITH_COLUMNS[columns], dict(zip(columns, row, strict=True))) for row in rows]
+
+    def first(self, query: SelectOfScalar[T] | Select[T], **parameters: Any) -> T | None:
+        return next(iter(self.all(query, **parameters)), None)
+
+    def get(self, model: type[M], key: int | None) -> M | None:
+        return self.first(_by_key(model), key=key)
+
+    def one(self, query: Any, **parameters: Any) -> Any:
+        return next(iter(self.all(query, **parameters)), None)
+
+    def column(self, statement: Any, **values: Any) -> list[Any]:
         return [row[0] for row in self.all(statement, **values)]
 
-    def count(self, statement: ClauseElement, **values: Any) -> int:
+    def count(self, statement: Any, **values: Any) -> int:
         row = self.one(statement, **values)
         return int(row[0] or 0) if row else 0
 
-    def _execute(self, statement: ClauseElement, values: dict[str, Any]) -> Any:
-        sql, constants, tables = _compile(statement, self.engine.dialect)
-        # A database opened read-only may never have been given our tables. They read as empty.
-        if not tables <= self.schema.tables.keys():
-            return None
-        for name, value in values.items():
-            if isinstance(value, list):
-                values[name] = self.engine.list_parameter(value)
-        return self.engine.connection.execute(sql, {**constants, **values})
-
     def rows(self, table: str, where: Mapping[str, Any]) -> list[Row]:
-        """Whole rows of any table, in key order."""
-        conditions = [f"{self.engine.quote(column)} = {self.engine.placeholder}" for column in where]
-        return self._select(table, " AND ".join(conditions) or "1 = 1", list(where.values()))
+        """Whole rows of any table, in key order. A table that is missing has none."""
+        return self._select(table, tuple(where), None, list(where.values()))
 
     def row(self, table: str, where: Mapping[str, Any]) -> Row | None:
         return next(iter(self.rows(table, where)), None)
 
     def rows_among(self, table: str, columns: Sequence[str], wanted: Collection[Values]) -> list[Row]:
         """Whole rows whose columns hold one of these combinations of values."""
+        engine = self.engine
         if len(columns) == 1 and len(wanted) > 1 and all(type(values[0]) is int for values in wanted):
-            condition = self.engine.among(self.engine.quote(columns[0]), self.engine.placeholder)
-            return self._select(table, condition, [self.engine.list_parameter([values[0] for values in wanted])])
-        return [row for values in wanted for row in self.rows(table, dict(zip(columns, values, strict=True)))]
+            condition = among_sql(engine.dialect, engine.quote(columns[0]), engine.placeholder)
+            return self._select(table, (), condition, [list_parameter(engine.dialect, [each for (each,) in wanted])])
+        return [row for values in wanted for row in self._select(table, tuple(columns), None, values)]
 
-    def filled(self, table: str, key: str, column: str) -> list[Values]:
-        """The key and the value of each row that has one in this column."""
-        table, key, column = map(self.engine.quote, (table, key, column))
-        return list(self.engine.connection.execute(f"SELECT {key}, {column} FROM {table} WHERE {column} IS NOT NULL"))
+    def dependents(self, key: ForeignKey, targets: Sequence[Row]) -> list[Row]:
+        """The rows that refer to these through a foreign key."""
+        wanted = dict.fromkeys(tuple(row[column] for column in key.target_columns) for row in targets)
+        return self.rows_among(key.table, key.columns, [values for values in wanted if None not in values])
 
     def rows_without_parent(self, table: str, parent: str) -> list[Row]:
         """Whole rows that refer to a row of the parent table that is not there."""
         quote, conditions = self.engine.quote, []
-        for reference in self.schema.outgoing[table]:
-            if reference.target == parent:
-                own = [f"{quote(table)}.{quote(column)}" for column in reference.columns]
-                pairs = zip(own, map(quote, reference.target_columns), strict=True)
+        for key in self.schema.outgoing[table]:
+            if key.target == parent:
+                own = [f"{quote(table)}.{quote(column)}" for column in key.columns]
+                pairs = zip(own, map(quote, key.target_columns), strict=True)
                 matching = " AND ".join(f"parent.{theirs} = {ours}" for ours, theirs in pairs)
                 missing = f"NOT EXISTS (SELECT 1 FROM {quote(parent)} parent WHERE {matching})"
                 conditions.append(" AND ".join([*(f"{column} IS NOT NULL" for column in own), missing]))
-        return self._select(table, " OR ".join(conditions), []) if conditions else []
+        return self._select(table, (), " OR ".join(conditions), []) if conditions else []
 
-    def _select(self, table: str, condition: str, values: list[Any]) -> list[Row]:
+    def default_of(self, table: str, column: str) -> Any:
+        default = self.schema.tables[table].defaults.get(column)
+        return None if default is None else self.driver.execute(f"SELECT {default}").fetchone()[0]
+
+    def _select(self, table: str, equal: tuple[str, ...], condition: str | None, values: Sequence[Any]) -> list[Row]:
         shape = self.schema.tables.get(table)
         if shape is None:
             return []
-        sql = _select_sql(self.engine, table, shape.columns, shape.key, condition)
-        return [dict(zip(shape.columns, row, strict=True)) for row in self.engine.connection.execute(sql, values)]
+        sql = _select_sql(self.engine, table, shape.columns, shape.key, equal, condition)
+        return [dict(zip(shape.columns, row, strict=True)) for row in self.driver.execute(sql, values)]
+
+
+def as_model(model: type[M], fields: Row) -> M:
+    """A model that belongs to no ORM session. That is several times quicker, and assigning to it fails."""
+    instance: M = model.__new__(model)
+    vars(instance).update(fields)
+    return instance
+
+
+@cache
+def _by_key(model: type[M]) -> SelectOfScalar[M]:
+    (key,) = table_of(model).primary_key
+    return select(model).where(key == bindparam("key"))
 
 
 @lru_cache(maxsize=512)
-def _select_sql(engine: Engine, table: str, columns: tuple[str, ...], key: tuple[str, ...], condition: str) -> str:
+def _select_sql(engine: Engine, table: str, columns: Values, key: Values, equal: Values, condition: str | None) -> str:
     selected, order = (", ".join(map(engine.quote, names)) for names in (columns, key or columns[:1]))
-    return f"SELECT {selected} FROM {engine.quote(table)} WHERE {condition} ORDER BY {order}"
+    equalities = " AND ".join(f"{engine.quote(column)} {engine.same} {engine.placeholder}" for column in equal)
+    return f"SELECT {selected} FROM {engine.quote(table)} WHERE {condition or equalities or '1 = 1'} ORDER BY {order}"

@@ -1,38 +1,29 @@
-"""SQLite, possibly on a file that the portal is using too."""
+"""SQLite, possibly on a file that a portal is using too, or that someone replaces between two calls."""
 
-import json
-import os
 import sqlite3
-import tempfile
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from datetime import UTC, datetime
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy.dialects.sqlite.base import SQLiteDialect
-
 from species_mcp import limits
 from species_mcp.errors import DatabaseError
-from species_mcp.store.engine import LOCKED, Engine, Values, sqlite_among
-from species_mcp.store.schema import Reference, Schema, TableShape
+from species_mcp.store import sqlite_schema
+from species_mcp.store.engine import LOCKED, Engine, Link, Locked, Statement, Transaction, Version
+from species_mcp.store.schema import Schema, TableShape
+from species_mcp.store.sqlite_files import FileState, file_state, private_database, refuse_a_network_share
+from species_mcp.store.values import Undecodable, Values, has_undecodable, stored_text
 
-# What SQLite appends to a database's path. The database itself is last, so that it is moved last.
-FILE_ENDINGS = ("-wal", "-shm", "-journal", "")
-_DIALECT = SQLiteDialect(paramstyle="named")
-_ORDINARY_TABLES = "m.type = 'table' AND m.name NOT LIKE 'sqlite!_%' ESCAPE '!' AND m.sql NOT LIKE 'CREATE VIRTUAL%'"
-_COLUMNS = f"""SELECT lower(m.name), lower(c.name), c.pk, c.dflt_value FROM sqlite_master m, pragma_table_info(m.name) c
-    WHERE {_ORDINARY_TABLES} ORDER BY 1, c.cid"""
-_FOREIGN_KEYS = f"""SELECT lower(m.name), f.id, lower(f."table"), f.on_delete, lower(f."from"), lower(f."to")
-    FROM sqlite_master m, pragma_foreign_key_list(m.name) f WHERE {_ORDINARY_TABLES} ORDER BY 1, f.id, f.seq"""
-
+# While a commit waits for readers it keeps new ones out, so it gives up soon and the write is tried again.
+_COMMIT_WAIT_SECONDS = 0.03
 _DAMAGED = "The database file is damaged, or is not a SQLite database. Restore it from a backup."
 _CAUSES = {
     sqlite3.SQLITE_BUSY: (LOCKED, True),
     sqlite3.SQLITE_LOCKED: (LOCKED, True),
-    sqlite3.SQLITE_FULL: ("The disk that holds the database is full. Free some space and try again.", True),
+    sqlite3.SQLITE_FULL: ("The database's disk, or that of temporary files, is full. Free some space.", True),
     sqlite3.SQLITE_IOERR: ("The database's disk refused a read or write. It may be full or failing.", True),
     sqlite3.SQLITE_READONLY: ("The database is read-only. Check the permissions of its file and folder.", False),
     sqlite3.SQLITE_CANTOPEN: ("The database file cannot be opened. Check its path and permissions.", False),
@@ -41,110 +32,214 @@ _CAUSES = {
 }
 
 
-def _cause(error: Exception) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
 class SqliteEngine(Engine):
-    dialect = _DIALECT
-    url = "sqlite://"
+    path: Path
+    idle_seconds = 0.5
     placeholder = "?"
+    same = "IS"
     on_conflict = "OR ABORT"
     string_aggregate = "group_concat"
     error = sqlite3.Error
     integrity_error = sqlite3.IntegrityError
-    path: Path
 
     def __init__(self, path: Path, read_only: bool) -> None:
-        super().__init__(read_only)
-        self.path = path
-        self.label = str(path)
-        self._inode: int | None = None
+        refuse_a_network_share(path)
+        super().__init__("sqlite://", read_only)
+        self.path, self.label = path, str(path)
+        self._copier = self._connector_for(_new_copy)
+        # Without WAL, reads that overlap in one process share one lock, and a commit might never find it free.
+        self._turn = threading.RLock()
+        self._uses_wal = self._has_written = False
+        # One connection only watches the file, so that all the others can agree on its version.
+        self._watcher: sqlite3.Connection | None = None
+        self._version = self._changes_seen = 0
+        self._file_seen: FileState | None = None
+        self._files_when_closed: tuple[FileState | None, FileState | None] | None = None
 
     def connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            f"{self.path.as_uri()}?mode={'ro' if self.read_only else 'rw'}",
-            uri=True,
-            timeout=limits.LOCK_WAIT_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-            cached_statements=512,
+        driver = _connect(f"{self.path.as_uri()}?mode={'ro' if self.read_only else 'rw'}")
+        # Without WAL, writing pages out before the commit would shut out every reader from then on.
+        driver.execute("PRAGMA cache_spill = OFF")
+        return driver
+
+    def version(self) -> int:
+        """The file's version now. If the file was written or replaced, no connection keeps its cached pages."""
+        with self._pool_lock:
+            if self._watcher and file_state(self.label) != self._file_seen:
+                self.close()
+            if self._watcher is None:
+                self._start_watching()
+            elif (changes := _count_of_changes(self._watcher)) != self._changes_seen:
+                self._version, self._changes_seen = self._version + 1, changes
+            return self._version
+
+    def _start_watching(self) -> None:
+        with ExitStack() as on_failure:
+            self._file_seen, watcher = file_state(self.label), on_failure.enter_context(closing(self.connect()))
+            self._changes_seen = _count_of_changes(watcher)
+            self._uses_wal = watcher.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+            on_failure.pop_all()
+        file, wal = self._files()
+        # The last connection to close removes the WAL file. Had it held anything new, the database would show it.
+        if not self._files_when_closed or (file, wal or self._files_when_closed[1]) != self._files_when_closed:
+            self._version += 1
+        self._watcher = watcher
+
+    def _files(self) -> tuple[FileState | None, FileState | None]:
+        return file_state(self.label), file_state(f"{self.label}-wal")
+
+    def close(self) -> None:
+        """Notes the state of the files first, so that the version lasts if nobody writes while we are away."""
+        with self._pool_lock:
+            watcher, self._watcher = self._watcher, None
+            if watcher:
+                self._files_when_closed = None
+                with suppress(sqlite3.Error):
+                    if file_state(self.label) == self._file_seen:
+                        watcher.execute("PRAGMA busy_timeout = 0")
+                        if self._uses_wal and self._has_written:
+                            # Closing may do this anyway, and it would then look like somebody else's write.
+                            watcher.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+                        files, is_unchanged = self._files(), _count_of_changes(watcher) == self._changes_seen
+                        self._files_when_closed = files if is_unchanged else None
+                self._has_written = False
+                watcher.close()
+            super().close()
+
+    @contextmanager
+    def link(self, *, fresh: bool = False) -> Iterator[Link]:
+        if self._watcher is None or file_state(self.label) != self._file_seen:
+            self.version()
+        with super().link(fresh=fresh) as link:
+            yield link
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        with ExitStack() as copies, ExitStack() as live:
+            transaction = self._begin_read(live)
+
+            def move_to_a_copy() -> None:
+                transaction.before_slow_work = lambda: None
+                transaction.link = copies.enter_context(self._copy_of(transaction.link))
+                live.close()
+
+            if not self._uses_wal:
+                # Without WAL, a reader keeps the portal from committing.
+                transaction.before_slow_work = move_to_a_copy
+            yield transaction
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[Transaction]:
+        """A transaction on a private copy of the database, which takes no write lock and is thrown away."""
+        with ExitStack() as copies:
+            with ExitStack() as live:
+                transaction = self._begin_read(live)
+                transaction.link = copies.enter_context(self._copy_of(transaction.link))
+            yield transaction
+
+    def _begin_read(self, live: ExitStack) -> Transaction:
+        if not self._uses_wal:
+            if not self._turn.acquire(timeout=limits.LOCK_WAIT_SECONDS):
+                raise DatabaseError(LOCKED, retryable=True)
+            live.callback(self._turn.release)
+        link = live.enter_context(self.link())
+        changes = _count_of_changes(link.driver.execute("BEGIN"))
+        if link.last_seen is None or link.last_seen[0] != changes:
+            # The watcher's version is this snapshot's only if nothing was written between the two counts.
+            link.driver.rollback()
+            link.last_seen = changes, self.version()
+            if _count_of_changes(link.driver.execute("BEGIN")) != changes or link.generation != self._generation:
+                link.last_seen = None
+        return Transaction(link, link.last_seen[1] if link.last_seen else object())
+
+    @contextmanager
+    def _copy_of(self, source: Link) -> Iterator[Link]:
+        with closing(Link(self._copier)) as copy:
+            source.driver.backup(copy.driver)
+            copy.driver.execute("BEGIN")
+            yield copy
+
+    def begin_write(self, link: Link) -> Version:
+        link.last_seen = None
+        _without_waiting(link, "BEGIN IMMEDIATE", 0)
+        return self.version()
+
+    def commit(self, transaction: Transaction) -> Version | None:
+        link = transaction.link
+        changes_by_others = _count_of_changes(link.driver)
+        with nullcontext() if self._uses_wal else self._turn:
+            _without_waiting(link, "COMMIT", _COMMIT_WAIT_SECONDS)
+            # The write is stored, so no failure from here on may be reported.
+            with self._pool_lock, suppress(sqlite3.Error):
+                self._has_written = True
+                earlier, now = self._file_seen, file_state(self.label)
+                if earlier and now and earlier.inode == now.inode:
+                    self._file_seen = now
+                version = self.version()
+                return version if _count_of_changes(link.driver) == changes_by_others else None
+        return None
+
+    def stage(self, link: Link, writes: Sequence[tuple[Statement, Sequence[Values]]]) -> Callable[[], object]:
+        """Prepares writes on a fresh connection, without any lock, and returns the function that runs them all.
+
+        They wait in a temporary table, and one statement runs them through a trigger for each kind. A loop in Python
+        would hold the write lock many times longer, above all while another thread keeps the interpreter busy.
+        """
+        numbers = {statement: number for number, statement in enumerate(dict.fromkeys(each for each, _ in writes))}
+        slots = [f"value{place}" for place in range(max(statement.width for statement in numbers))]
+        columns, driver = ", ".join(["statement", *slots]), link.driver
+        driver.execute("BEGIN")
+        driver.execute(f"CREATE TEMP TABLE mcp_staged ({columns})")
+        driver.execute("CREATE TEMP VIEW mcp_replay AS SELECT * FROM mcp_staged")
+        for statement, number in numbers.items():
+            driver.execute(
+                f"CREATE TEMP TRIGGER mcp_replay{number} INSTEAD OF INSERT ON mcp_replay WHEN new.statement = {number} "
+                f"BEGIN {self.sql_of(statement, [f'new.{slot}' for slot in slots[: statement.width]])}; "
+                "SELECT RAISE(ABORT, 'another number of rows than planned') WHERE changes() != 1; END"
+            )
+        for statement, rows in writes:
+            into = f"INSERT INTO mcp_staged (statement, {', '.join(slots[: statement.width])})"
+            for marks, alike in _with_marks(rows, statement.width):
+                driver.executemany(f"{into} VALUES ({numbers[statement]}, {', '.join(marks)})", alike)
+        driver.execute("COMMIT")
+        return lambda: driver.execute("INSERT INTO mcp_replay SELECT * FROM mcp_staged ORDER BY rowid")
+
+    def execute(self, link: Link, statement: Statement, rows: Sequence[Values]) -> int:
+        return sum(
+            link.driver.executemany(self.sql_of(statement, marks), alike).rowcount
+            for marks, alike in _with_marks(rows, statement.width)
         )
-        # The unit of work follows foreign keys itself, so that every row that changes is journalled.
-        connection.execute("PRAGMA foreign_keys = OFF")
-        return connection
 
-    def _follow_the_file(self) -> None:
-        """If the file has been replaced or removed, the connection would go on writing where nobody can read."""
-        try:
-            inode = self.path.stat().st_ino
-        except OSError:
-            inode = None
-        if inode != self._inode:
-            self.close()
-            self._inode = inode
+    def insert_returning(self, link: Link, shape: TableShape, asked: Statement, rows: Sequence[Values]) -> list[Values]:
+        table, selected = self.quote(shape.name), ", ".join(map(self.quote, shape.columns))
+        (highest,) = link.driver.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()
+        self.execute(link, asked, rows)
+        return list(link.driver.execute(f"SELECT {selected} FROM {table} WHERE rowid > ? ORDER BY rowid", [highest]))
 
-    def begin_read(self) -> None:
-        self._follow_the_file()
-        self.connection.execute("BEGIN")
+    def is_aborted(self, link: Link) -> bool:
+        return not link.driver.in_transaction
 
-    def try_begin_write(self) -> bool:
-        self._follow_the_file()
-        self.connection.execute("PRAGMA busy_timeout = 0")
-        try:
-            self.connection.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError as error:
-            if _cause(error) != sqlite3.SQLITE_BUSY:
-                raise
-            return False
-        finally:
-            self.connection.execute(f"PRAGMA busy_timeout = {int(limits.LOCK_WAIT_SECONDS * 1000)}")
-        return True
-
-    def _outside_writes(self) -> int:
-        return int(self.connection.execute("PRAGMA data_version").fetchone()[0])
+    def recoverable(self, link: Link) -> AbstractContextManager[Any]:
+        return nullcontext()
 
     def quote(self, identifier: str) -> str:
         # SQLite takes a double-quoted name for a string when no such column exists.
         return "`" + identifier.replace("`", "``") + "`"
 
-    def reflect(self) -> Schema:
-        tables = {}
-        for name, found in groupby(self.connection.execute(_COLUMNS).fetchall(), lambda row: row[0]):
-            described = list(found)
-            columns = tuple(row[1] for row in described)
-            key = tuple(row[1] for row in sorted(described, key=lambda row: row[2]) if row[2])
-            defaults = {row[1]: row[3] for row in described if row[3] is not None}
-            tables[name] = TableShape(name, columns if key else ("rowid", *columns), key or ("rowid",), defaults)
-        references = []
-        declared = self.connection.execute(_FOREIGN_KEYS).fetchall()
-        for (table, _, target, on_delete), found in groupby(declared, lambda row: row[:4]):
-            own, theirs = zip(*(row[4:] for row in found), strict=True)
-            if target in tables:
-                references.append(Reference(table, own, target, theirs if theirs[0] else tables[target].key, on_delete))
-        return Schema(tables.values(), references)
+    def schema_stamp(self, link: Link) -> Hashable:
+        # SQLite's own schema version is only a counter, which another file may have reached too.
+        return hash(link.driver.execute("SELECT group_concat(sql) FROM sqlite_master").fetchone())
 
-    def among(self, column_sql: str, placeholder: str) -> str:
-        return sqlite_among(column_sql, placeholder)
-
-    def list_parameter(self, values: Sequence[Any]) -> str:
-        return json.dumps(values)
-
-    def insert_returning(self, shape: TableShape, columns: Sequence[str], rows: Sequence[Values]) -> list[Values]:
-        table, selected = self.quote(shape.name), ", ".join(map(self.quote, shape.columns))
-        (highest,) = self.connection.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()
-        self.execute_many(self.insert_sql(shape.name, columns), rows)
-        return list(
-            self.connection.execute(f"SELECT {selected} FROM {table} WHERE rowid > ? ORDER BY rowid", [highest])
-        )
-
-    def recoverable(self) -> AbstractContextManager[Any]:
-        return nullcontext()
+    def reflect(self, link: Link) -> Schema:
+        return sqlite_schema.reflect(link.driver)
 
     def explain(self, error: Exception) -> DatabaseError:
         unknown = ("The database refused the request; its tables may have been altered. See the server's log.", False)
         message, retryable = _CAUSES.get(_cause(error), unknown)
         return DatabaseError(message, retryable=retryable, is_damage=message == _DAMAGED)
+
+    def damage(self, link: Link) -> list[str]:
+        return [line for (line,) in link.driver.execute("PRAGMA integrity_check(20)") if line != "ok"]
 
     def create_if_missing(self) -> None:
         try:
@@ -154,59 +249,76 @@ class SqliteEngine(Engine):
         except OSError as error:
             raise DatabaseError(f"The database file cannot be created: {error.strerror}.") from None
 
-    def prepare_as_ours(self) -> None:
+    def use_wal(self) -> None:
         # Changing the journal mode does not wait for a lock by itself.
         deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
-        while True:
-            try:
-                self.connection.execute("PRAGMA journal_mode = WAL").fetchone()
-                return
-            except sqlite3.OperationalError as error:
-                if _cause(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
+        with self.link(fresh=True) as link:
+            while time.monotonic() < deadline:
+                with suppress(Locked):
+                    return _without_waiting(link, "PRAGMA journal_mode = WAL", 0)
                 time.sleep(0.01)
-
-    def back_up_before_upgrade(self) -> None:
-        self.back_up(backup_path(self.path))
-
-    def damage(self) -> list[str]:
-        return [line for (line,) in self.connection.execute("PRAGMA integrity_check(20)") if line != "ok"]
-
-    def last_id(self, shape: TableShape) -> int:
-        found = self.connection.execute("SELECT seq FROM sqlite_sequence WHERE name = ?", [shape.name]).fetchone()
-        return int(found[0]) if found else 0
-
-    def reserve_ids(self, shape: TableShape, last: int) -> None:
-        if last > self.last_id(shape):
-            self.connection.execute("DELETE FROM sqlite_sequence WHERE name = ?", [shape.name])
-            self.connection.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [shape.name, last])
+        raise DatabaseError(LOCKED, retryable=True)
 
     def back_up(self, target: Path) -> None:
-        """A consistent copy that only its owner can read. It appears whole or not at all."""
-        with (
-            private_file(target) as partial,
-            closing(self.connect()) as source,
-            closing(sqlite3.connect(partial)) as copy,
-        ):
-            source.execute("BEGIN").execute("SELECT count(*) FROM sqlite_master").fetchone()
-            source.backup(copy)
+        """Writes a consistent copy that only its owner can read. It appears whole or not at all."""
+        with private_database(target) as partial, closing(sqlite3.connect(partial)) as copy:
+            with self.reading() as transaction:
+                transaction.link.driver.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE").fetchone()
 
+    def last_id(self, link: Link, shape: TableShape) -> int:
+        if shape.reuses_keys:
+            return 0
+        found = link.driver.execute("SELECT seq FROM sqlite_sequence WHERE lower(name) = ?", [shape.name]).fetchone()
+        return int(found[0]) if found else 0
 
-def backup_path(beside: Path) -> Path:
-    return beside.with_name(f"{beside.name}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak")
+    def reserve_ids(self, link: Link, shape: TableShape, last: int) -> None:
+        if last > self.last_id(link, shape):
+            link.driver.execute("DELETE FROM sqlite_sequence WHERE name = ?", [shape.name])
+            link.driver.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [shape.name, last])
 
 
-@contextmanager
-def private_file(target: Path) -> Iterator[Path]:
-    """A new file of mode 0600, which becomes the target if all goes well."""
+def _connect(uri: str) -> sqlite3.Connection:
+    driver = sqlite3.connect(
+        uri, limits.LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512, uri=True
+    )
+    driver.text_factory = stored_text
+    # The unit of work follows foreign keys itself, so that every row that changes is journalled.
+    driver.execute("PRAGMA foreign_keys = OFF")
+    return driver
+
+
+def _new_copy() -> sqlite3.Connection:
+    """A database without a name stays in memory up to 8 MB, and goes on in a file that is deleted on closing."""
+    driver = _connect("")
+    driver.execute("PRAGMA cache_size = -8000")
+    return driver
+
+
+def _count_of_changes(driver: sqlite3.Connection | sqlite3.Cursor) -> int:
+    """Rises when another connection has written. Inside a transaction, reading it also fixes the snapshot."""
+    return int(driver.execute("PRAGMA data_version").fetchall()[0][0])
+
+
+def _cause(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _without_waiting(link: Link, sql: str, seconds: float) -> None:
+    """Runs a statement that needs a lock, and raises `Locked` if it is not free within so many seconds."""
+    link.driver.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
     try:
-        descriptor, partial = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
-        os.close(descriptor)
-        try:
-            yield Path(partial)
-            Path(partial).replace(target)
-        finally:
-            Path(partial).unlink(missing_ok=True)
-    except OSError as error:
-        raise DatabaseError(f"The backup {target} cannot be written: {error.strerror}.") from None
+        link.driver.execute(sql).fetchall()
+    except sqlite3.OperationalError as error:
+        raise Locked if _cause(error) == sqlite3.SQLITE_BUSY else error from None
+    finally:
+        link.driver.execute(f"PRAGMA busy_timeout = {int(limits.LOCK_WAIT_SECONDS * 1000)}")
+
+
+def _with_marks(rows: Sequence[Values], width: int) -> Iterator[tuple[Sequence[str], Sequence[Values]]]:
+    """The rows, in runs with the same placeholders. Text that is not UTF-8 can only be sent as bytes and cast."""
+    if not has_undecodable(rows):
+        yield ["?"] * width, rows
+        return
+    for marks, alike in groupby(rows, lambda row: ["CAST(? AS TEXT)" if type(v) is Undecodable else "?" for v in row]):
+        yield marks, [tuple(getattr(value, "raw", value) for value in row) for row in alike]

@@ -2,21 +2,23 @@
 
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any, Literal
 from uuid import UUID
 
 from species_mcp.errors import Conflict
-from species_mcp.store.engine import Values
-from species_mcp.store.schema import Row
+from species_mcp.store.engine import Statement
+from species_mcp.store.values import Row, Undecodable, Values, has_undecodable
 
 _ROWS_PER_RECORD = 5_000
 # Values that JSON has no form for, as another program's tables may hold them.
 _TAGGED: dict[str, tuple[type, Any, Any]] = {
     "bytes": (bytes, lambda value: b64encode(value).decode(), b64decode),
+    "undecodable": (Undecodable, lambda text: b64encode(text.raw).decode(), lambda text: Undecodable(b64decode(text))),
     "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
     "date": (date, date.isoformat, date.fromisoformat),
     "time": (time, time.isoformat, time.fromisoformat),
@@ -27,17 +29,28 @@ _TAGGED: dict[str, tuple[type, Any, Any]] = {
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """An insert has no `before` and a delete no `after`. An update holds its key and what it changed."""
+    """An insert has no `before` and a delete no `after`. An update holds the key, and then the columns it changed."""
 
     table: str
     key: tuple[str, ...]
     columns: tuple[str, ...]
-    before: list[Values]
-    after: list[Values]
+    before: Sequence[Values]
+    after: Sequence[Values]
+    # For an update, what each row held in other columns, by which undo knows it again. See `identity.witness_of`.
+    witness_columns: tuple[str, ...] = ()
+    witnesses: Sequence[Values] = ()
+    # For each row, the number of the item that it belongs to: a batch's item, a suggestion, or a row of a file.
+    items: Sequence[int | None] = ()
 
     @property
     def action(self) -> Literal["insert", "update", "delete"]:
         return "insert" if not self.before else "delete" if not self.after else "update"
+
+    @property
+    def changed_columns(self) -> tuple[str, ...]:
+        if self.action != "update" or self.project(self.before, self.key) != self.project(self.after, self.key):
+            return self.columns
+        return self.columns[len(self.key) :]
 
     def __len__(self) -> int:
         return len(self.before or self.after)
@@ -45,23 +58,47 @@ class Step:
     def inverse(self) -> "Step":
         return replace(self, before=self.after, after=self.before)
 
-    def named(self, rows: list[Values]) -> list[Row]:
-        return [dict(zip(self.columns, values, strict=True)) for values in rows]
+    def named(self, rows: Sequence[Values]) -> list[Row]:
+        """The rows of `before` or `after` by column name, each with its witness."""
+        names = (*self.columns, *self.witness_columns)
+        witnesses = self.witnesses or [()] * len(rows)
+        return [dict(zip(names, row + witness, strict=True)) for row, witness in zip(rows, witnesses, strict=False)]
 
-    def project(self, rows: list[Values], columns: tuple[str, ...]) -> list[Values]:
-        places = [self.columns.index(column) for column in columns]
-        return [tuple(values[place] for place in places) for values in rows]
+    def project(self, rows: Sequence[Values], columns: Sequence[str]) -> list[Values]:
+        pick = itemgetter(*map(self.columns.index, columns))
+        return list(map(pick, rows) if len(columns) > 1 else zip(map(pick, rows), strict=True))
+
+    def as_write(self) -> tuple[Statement, Sequence[Values]]:
+        if self.action == "insert":
+            return Statement("insert", self.table, self.columns), self.after
+        keys = self.project(self.before, self.key)
+        if self.action == "delete":
+            return Statement("delete", self.table, (), self.key), keys
+        columns = self.changed_columns
+        values = [new + key for new, key in zip(self.project(self.after, columns), keys, strict=True)]
+        return Statement("update", self.table, columns, self.key), values
 
     def encode(self) -> Iterator[str]:
         for start in range(0, len(self), _ROWS_PER_RECORD):
             part = slice(start, start + _ROWS_PER_RECORD)
-            record = [self.table, self.key, self.columns, self.before[part], self.after[part]]
-            yield _ENCODER.encode(record)
+            before, after, witnesses = (_exactly(rows[part]) for rows in (self.before, self.after, self.witnesses))
+            fields = [self.table, self.key, self.columns, before, after, self.witness_columns, witnesses]
+            yield _ENCODER.encode([*fields, self.items[part]])
 
     @classmethod
     def decode(cls, text: str) -> "Step":
-        table, key, columns, before, after = json.loads(text, object_hook=_untag)
-        return cls(table, tuple(key), tuple(columns), list(map(tuple, before)), list(map(tuple, after)))
+        """Format 0005 has only the first five fields."""
+        table, key, columns, before, after, *later = json.loads(text, object_hook=_untag)
+        witness_columns, witnesses, items = later or [list[Any]()] * 3
+        before, after, witnesses = (list(map(tuple, rows)) for rows in (before, after, witnesses))
+        return cls(table, tuple(key), tuple(columns), before, after, tuple(witness_columns), witnesses, items)
+
+
+def _exactly(rows: Sequence[Values]) -> Sequence[Values]:
+    """The encoder would take undecodable text for the string that it reads as."""
+    if not has_undecodable(rows):
+        return rows
+    return [tuple(_tag(value) if type(value) is Undecodable else value for value in row) for row in rows]
 
 
 def _tag(value: object) -> dict[str, Any]:

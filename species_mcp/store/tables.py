@@ -47,18 +47,18 @@ def _flag() -> Any:
     return Field(sa_column=Column(Integer, nullable=False, server_default="0"))
 
 
-def _reference(target: str, on_delete: str = "CASCADE", *, index: bool = True) -> Any:
+def _foreign_key(target: str, on_delete: str = "CASCADE", *, index: bool = True) -> Any:
     return Field(
         sa_column=Column(ID, ForeignKey(target, ondelete=on_delete), nullable=on_delete == "SET NULL", index=index)
     )
 
 
-class Record(SQLModel):
-    # Rows are read and written as plain values, so a validator for each table would only slow the start.
+class Model(SQLModel):
+    # Stored rows are never validated, so building a validator for each table would only slow the start.
     model_config = {"defer_build": True}
 
 
-class SpeciesGroup(Record, table=True):
+class Species(Model, table=True):
     __tablename__ = "species_name_group"
     __table_args__ = (
         UniqueConstraint("canonical_genus", "canonical_species_name"),
@@ -82,25 +82,25 @@ class SpeciesGroup(Record, table=True):
     image_links: str | None = _text(optional=True)
 
 
-class CommonName(Record, table=True):
+class CommonName(Model, table=True):
     __tablename__ = "species_common_name"
     __table_args__ = (UniqueConstraint("group_id", "common_name"), NEVER_REUSE_IDS)
 
     common_name_id: int = _id()
-    group_id: int = _reference("species_name_group.group_id", index=False)
+    group_id: int = _foreign_key("species_name_group.group_id", index=False)
     common_name: str = _text()
 
 
-class ScientificName(Record, table=True):
+class ScientificName(Model, table=True):
     __tablename__ = "species_scientific_name"
     __table_args__ = (UniqueConstraint("group_id", "scientific_name"), NEVER_REUSE_IDS)
 
     scientific_name_id: int = _id()
-    group_id: int = _reference("species_name_group.group_id", index=False)
+    group_id: int = _foreign_key("species_name_group.group_id", index=False)
     scientific_name: str = _text()
 
 
-class Submission(Record, table=True):
+class Submission(Model, table=True):
     __tablename__ = "submissions"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -111,15 +111,15 @@ class Submission(Record, table=True):
     species_class: str | None = _text(optional=True)
     species_common_name: str | None = _text(optional=True)
     species_latin_name: str | None = _text(optional=True)
-    common_name_id: int | None = _reference("species_common_name.common_name_id", "SET NULL")
-    scientific_name_id: int | None = _reference("species_scientific_name.scientific_name_id", "SET NULL")
+    common_name_id: int | None = _foreign_key("species_common_name.common_name_id", "SET NULL")
+    scientific_name_id: int | None = _foreign_key("species_scientific_name.scientific_name_id", "SET NULL")
     submitted_on: str | None = _text(optional=True)
     approved_on: str | None = _text(optional=True)
     points: int | None = _number(optional=True)
     member_name: str | None = _text(optional=True)
 
 
-class Change(Record, table=True):
+class Change(Model, table=True):
     __tablename__ = "mcp_change"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -132,9 +132,13 @@ class Change(Record, table=True):
     undone: int = _flag()
     # What was already wrong with the rows that it touched, as a JSON list: undo may bring that back.
     flaws: str = _text()
+    # The submissions that went to another species with a name, as a JSON list. Format 0005 did not record them.
+    carried_submissions: str | None = _text(optional=True)
+    # Set once the steps have been deleted, after which the change cannot be undone.
+    pruned: int = _flag()
 
 
-class ChangeStep(Record, table=True):
+class ChangeStep(Model, table=True):
     __tablename__ = "mcp_change_step"
 
     step_id: int = _id()
@@ -142,25 +146,29 @@ class ChangeStep(Record, table=True):
     step: str = _text()
 
 
-class ChangedSpecies(Record, table=True):
+class ChangedSpecies(Model, table=True):
     """Has no foreign key, because a species' history outlives it."""
 
     __tablename__ = "mcp_changed_species"
 
     change_id: int = Field(sa_column=Column(ID, primary_key=True))
     group_id: int = Field(sa_column=Column(ID, primary_key=True, index=True))
+    # The species as the change left it, or as it was when the change deleted it. See `identity`.
+    canonical_name: str | None = _text(optional=True)
+    traits: str | None = _text(optional=True)
+    id_was_reused: int = _flag()
 
 
-class MergedSpecies(Record, table=True):
+class MergedSpecies(Model, table=True):
     __tablename__ = "mcp_merged_species"
     __table_args__ = NEVER_REUSE_IDS
 
     id: int = _id()
     defunct_group_id: int = _number(index=True)
-    group_id: int = _reference("species_name_group.group_id")
+    group_id: int = _foreign_key("species_name_group.group_id")
 
 
-class ProgramClass(Record, table=True):
+class ProgramClass(Model, table=True):
     """A class that a club added, or a built-in one that it removed."""
 
     __tablename__ = "mcp_class"
@@ -172,7 +180,7 @@ class ProgramClass(Record, table=True):
     removed: int = _flag()
 
 
-class Dismissal(Record, table=True):
+class Dismissal(Model, table=True):
     __tablename__ = "mcp_dismissal"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -180,18 +188,18 @@ class Dismissal(Record, table=True):
     suggestion_key: str = Field(sa_column=Column(Text, nullable=False, unique=True))
 
 
-class ReplacedName(Record, table=True):
+class ReplacedName(Model, table=True):
     """A canonical name that a curator gave up, so that no older source brings it back."""
 
     __tablename__ = "mcp_replaced_name"
     __table_args__ = NEVER_REUSE_IDS
 
     id: int = _id()
-    group_id: int = _reference("species_name_group.group_id")
+    group_id: int = _foreign_key("species_name_group.group_id")
     name: str = _text()
 
 
-class ReferenceSource(Record, table=True):
+class ReferenceSource(Model, table=True):
     __tablename__ = "mcp_reference_source"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -204,7 +212,7 @@ class ReferenceSource(Record, table=True):
     loaded_at: str = _text()
 
 
-class ReferenceName(Record, table=True):
+class ReferenceName(Model, table=True):
     __tablename__ = "mcp_reference_name"
 
     id: int = _id()
@@ -219,7 +227,7 @@ class ReferenceName(Record, table=True):
     checked_at: str | None = _text(optional=True)
 
 
-class SyncAttempt(Record, table=True):
+class SyncAttempt(Model, table=True):
     """Has no foreign key: having been looked up must not keep a species from being deleted or undone."""
 
     __tablename__ = "mcp_sync_attempt"
@@ -235,12 +243,12 @@ class SyncAttempt(Record, table=True):
     detail: str | None = _text(optional=True)
 
 
-class Insight(Record, table=True):
+class Insight(Model, table=True):
     __tablename__ = "mcp_insight"
     __table_args__ = (Index("ix_mcp_insight_current", "superseded_at", "claim_type"), NEVER_REUSE_IDS)
 
     insight_id: int = _id()
-    group_id: int = _reference("species_name_group.group_id")
+    group_id: int = _foreign_key("species_name_group.group_id")
     claim_type: str = _text()
     # This and `sources` are JSON.
     claim_value: str = _text()
@@ -254,7 +262,7 @@ class Insight(Record, table=True):
     superseded_at: str | None = _text(optional=True)
 
 
-class Research(Record, table=True):
+class Research(Model, table=True):
     """Where a species stands: in the queue, and in what its current insights add up to."""
 
     __tablename__ = "mcp_research"
@@ -275,7 +283,7 @@ class Research(Record, table=True):
     mean_confidence: float | None = _fraction(optional=True)
 
 
-class ResearchLease(Record, table=True):
+class ResearchLease(Model, table=True):
     """This and an attempt are not journalled, and so have no foreign key that could block an undo."""
 
     __tablename__ = "mcp_research_lease"
@@ -285,7 +293,7 @@ class ResearchLease(Record, table=True):
     expires_at: str = _text()
 
 
-class ResearchAttempt(Record, table=True):
+class ResearchAttempt(Model, table=True):
     __tablename__ = "mcp_research_attempt"
     __table_args__ = (Index("ix_mcp_research_attempt_run", "day", "run_id", "fields_filled", "tokens", "cost"),)
 
@@ -301,7 +309,7 @@ class ResearchAttempt(Record, table=True):
     error: str | None = _text(optional=True)
 
 
-class Marker(Record, table=True):
+class Marker(Model, table=True):
     """A fact about the database itself."""
 
     __tablename__ = "mcp_marker"
@@ -309,31 +317,47 @@ class Marker(Record, table=True):
     name: str = Field(sa_column=Column(Text, primary_key=True))
 
 
-def _table(model: type[Record]) -> Table:
+def table_of(model: type[Model]) -> Table:
     return SQLModel.metadata.tables[str(model.__tablename__)]
 
 
-SPECIES = _table(SpeciesGroup)
-COMMON_NAMES = _table(CommonName)
-SCIENTIFIC_NAMES = _table(ScientificName)
-SUBMISSIONS = _table(Submission)
-CHANGES = _table(Change)
-CHANGE_STEPS = _table(ChangeStep)
-CHANGED_SPECIES = _table(ChangedSpecies)
-MERGED_SPECIES = _table(MergedSpecies)
-CLASSES = _table(ProgramClass)
-DISMISSALS = _table(Dismissal)
-REPLACED_NAMES = _table(ReplacedName)
-REFERENCE_SOURCES = _table(ReferenceSource)
-REFERENCE_NAMES = _table(ReferenceName)
-SYNC_ATTEMPTS = _table(SyncAttempt)
-INSIGHTS = _table(Insight)
-RESEARCH = _table(Research)
-LEASES = _table(ResearchLease)
-RESEARCH_ATTEMPTS = _table(ResearchAttempt)
-MARKERS = _table(Marker)
+SPECIES = table_of(Species)
+COMMON_NAMES = table_of(CommonName)
+SCIENTIFIC_NAMES = table_of(ScientificName)
+SUBMISSIONS = table_of(Submission)
+CHANGES = table_of(Change)
+CHANGE_STEPS = table_of(ChangeStep)
+CHANGED_SPECIES = table_of(ChangedSpecies)
+MERGED_SPECIES = table_of(MergedSpecies)
+CLASSES = table_of(ProgramClass)
+DISMISSALS = table_of(Dismissal)
+REPLACED_NAMES = table_of(ReplacedName)
+REFERENCE_SOURCES = table_of(ReferenceSource)
+REFERENCE_NAMES = table_of(ReferenceName)
+SYNC_ATTEMPTS = table_of(SyncAttempt)
+INSIGHTS = table_of(Insight)
+RESEARCH = table_of(Research)
+LEASES = table_of(ResearchLease)
+RESEARCH_ATTEMPTS = table_of(ResearchAttempt)
+MARKERS = table_of(Marker)
 
 CATALOGUE_TABLES = (SPECIES.name, COMMON_NAMES.name, SCIENTIFIC_NAMES.name)
+# Writing these is no change to the catalogue, so it is not journalled and never undone.
+BOOKKEEPING_TABLES = frozenset(
+    table.name
+    for table in (
+        *(CHANGE_STEPS, CHANGED_SPECIES, REFERENCE_SOURCES, REFERENCE_NAMES),
+        *(SYNC_ATTEMPTS, LEASES, RESEARCH_ATTEMPTS, MARKERS),
+    )
+)
+OWN_PREFIX = "mcp_"
+# A portal keeps each kind of link in a table of its own: the field, and that table with its column of URLs.
+LINK_TABLES = {
+    "external_references": ("species_external_references", "reference_url"),
+    "image_links": ("species_images", "image_url"),
+}
+# A portal's names for two of a species' fields.
+PORTAL_COLUMNS = {"iucn_taxon_id": "iucn_redlist_id", "iucn_last_synced_at": "iucn_last_updated"}
 VERSION_TABLE = "mcp_alembic_version"
 CREATED_BY_US = "created_by_species_mcp"
 

@@ -1,168 +1,263 @@
 """Writing inside one transaction, with every row's old and new values recorded."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import ClauseElement
-
 from species_mcp.errors import CatalogueError, Conflict
-from species_mcp.store.engine import Engine, Values
-from species_mcp.store.schema import Reference, Row, Schema
+from species_mcp.store import identity
+from species_mcp.store.engine import Engine, Statement, Transaction
+from species_mcp.store.schema import ForeignKey, Schema
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import CATALOGUE_TABLES
+from species_mcp.store.tables import BOOKKEEPING_TABLES, CATALOGUE_TABLES, CHANGED_SPECIES, OWN_PREFIX, SPECIES
+from species_mcp.store.values import Row, Values
+
+_MANY_ROWS = 200
 
 
 class RowRejected(Conflict):
-    """One of the table's own constraints refused the row. The transaction is still usable."""
+    """One of the table's own constraints refused the row. Within `recoverable`, the work can go on."""
 
     def __init__(self, table: str, error: Exception) -> None:
         super().__init__(f"The table {table} refused a row: it would break one of that table's rules.", table=table)
         self.is_duplicate = "unique" in f"{type(error).__name__} {error}".lower()
 
 
-class UnitOfWork(Session):
-    """Rolls back unless `commit` was called. Preview, batch, history and undo are all built on this."""
+class Aborted(Exception):
+    """The database did not do what was planned, so none of the work may be stored, not even a batch's other items."""
 
-    def __init__(self, engine: Engine, schema: Schema, outside_version: object, written: set[int]) -> None:
-        super().__init__(engine, schema, outside_version, written)
+    def __init__(self, table: str, what: str) -> None:
+        self.refusal = Conflict(f"Nothing was stored: {what}. Look at that table's triggers and keys.", table=table)
+
+
+class UnitOfWork(Session):
+    """Previews, batches, history and undo are all built on this. Only `Database.write` can commit it."""
+
+    def __init__(self, engine: Engine, transaction: Transaction, schema: Schema, *, is_rehearsal: bool) -> None:
+        super().__init__(engine, transaction, schema)
+        # What the journal will hold: the steps, the species that they concern, and a line for the history.
         self.steps: list[Step] = []
         self.species: set[int] = set()
-        self.created: dict[str, set[int]] = defaultdict(set)
+        self.summary = ""
+        # What was already wrong with the rows that were touched. Undo may bring these faults back, and no others.
         self.flaws: set[str] = set()
+        # The keys of the new rows, by table.
+        self.created: dict[str, set[int]] = defaultdict(set)
+        # The species whose own row or names were written or rolled back, in order. The index follows this.
+        self.catalogue_writes: list[set[int]] = []
+        # A rehearsal runs on a private copy, and keeps its statements to run them again on the real database.
+        self.writes: list[tuple[Statement, Sequence[Values]]] | None = [] if is_rehearsal else None
         self.before_step: Callable[[Step, set[int]], None] = lambda step, species: None
-        self.committed = False
+        self._item: int | None = None
+        self._is_journalling = True
+        self._identified: set[int] = set()
 
-    def commit(self) -> None:
-        self.committed = True
-
-    def release(self) -> None:
-        """A write keeps its lock to the end."""
-
-    def insert(self, table: str, values: Mapping[str, Any]) -> Row:
-        (row,) = self.insert_many(table, tuple(values), [tuple(values.values())])
+    def insert_row(self, table: str, values: Mapping[str, Any]) -> Row:
+        (row,) = self.insert_rows(table, tuple(values), [tuple(values.values())])
         return dict(zip(self.schema.tables[table].columns, row, strict=True))
 
-    def insert_many(self, table: str, columns: Sequence[str], rows: Sequence[Values]) -> list[Values]:
-        """The new rows, whole, in the order of the table's columns."""
+    def insert_rows(
+        self, table: str, columns: Sequence[str], rows: Sequence[Values], items: Sequence[int] = ()
+    ) -> list[Values]:
+        """Returns the new rows, whole, in the order of the table's columns. `items` gives each its own item number."""
         if not rows:
             return []
-        shape = self.schema.tables[table]
-        asked = Step(table, shape.key, tuple(columns), [], list(rows))
-        self.before_step(asked, self._species_of(asked, []))
-        try:
-            inserted = self.engine.insert_returning(shape, columns, rows)
-        except self.engine.integrity_error as error:
-            raise RowRejected(table, error) from error
-        step = Step(table, shape.key, shape.columns, [], inserted)
-        self._record(step, self._species_of(step, []))
-        place = shape.columns.index(shape.key[0])
-        self.created[table].update(row[place] for row in inserted)
+        shape, asked = self.schema.tables[table], Step(table, (), tuple(columns), [], rows)
+        self._prepare(asked, self._species_of(asked))
+        if table == SPECIES.name and self.engine.path:
+            numbered = zip(identity.unused_species_ids(self), rows, strict=False)
+            columns, rows = ("group_id", *columns), [(group_id, *row) for group_id, row in numbered]
+        with self._checking(table):
+            statement = Statement("insert", table, tuple(columns))
+            inserted = self.engine.insert_returning(self.transaction.link, shape, statement, rows)
+        _require_count(table, len(inserted), len(rows))
+        step = Step(table, shape.key, shape.columns, [], inserted, items=items)
+        self.created[table].update(key[0] for key in step.project(inserted, shape.key))
+        self._record(step, self._species_of(step), step.as_write())
         return inserted
 
-    def update(self, table: str, row: Row, changes: Mapping[str, Any]) -> bool:
-        return bool(self.update_many(table, [(row, changes)]))
+    def append_rows(self, table: str, columns: Sequence[str], rows: Sequence[Values]) -> None:
+        """Inserts bookkeeping that this work never reads again, so a rehearsal need not even run it."""
+        assert table in BOOKKEEPING_TABLES or not self._is_journalling
+        statement = Statement("insert", table, tuple(columns))
+        if rows and self.writes is not None:
+            self.writes.append((statement, rows))
+        elif rows:
+            self._execute(statement, rows)
 
-    def update_many(self, table: str, edits: Iterable[tuple[Row, Mapping[str, Any]]]) -> list[Row]:
-        """Change whole rows, just read, in the columns that differ. Updates them in place and returns those changed."""
+    def update_row(self, table: str, row: Row, changes: Mapping[str, Any]) -> bool:
+        return bool(self.update_rows(table, [(row, changes)]))
+
+    def update_rows(self, table: str, edits: Iterable[tuple[Row, Mapping[str, Any]]]) -> list[Row]:
+        """Changes whole rows, just read, in the columns that differ. Updates them in place, and returns those."""
         alike: dict[tuple[str, ...], list[tuple[Row, Mapping[str, Any]]]] = defaultdict(list)
         for row, changes in edits:
             if differing := tuple(column for column, value in changes.items() if row[column] != value):
                 alike[differing].append((row, changes))
         for differing, group in alike.items():
-            key = self._key(table)
+            key, rows = self._key(table), [row for row, _ in group]
             columns = (*key, *(column for column in differing if column not in key))
-            before = [tuple(row[column] for column in columns) for row, _ in group]
+            before = [tuple(map(row.__getitem__, columns)) for row in rows]
             after = [tuple(changes.get(column, row[column]) for column in columns) for row, changes in group]
-            followers = self._followers(table, differing, group)
-            self.apply(Step(table, key, columns, before, after), [row for row, _ in group])
+            followers = self._followers(table, differing, rows)
+            self.apply(Step(table, key, columns, before, after), rows)
             for row, changes in group:
                 row.update(changes)
-            for reference, target, dependents in followers:
-                self.update_many(reference.table, [(row, reference.pointing_at(target)) for row in dependents])
+            for foreign_key, target, dependents in followers:
+                self.update_rows(foreign_key.table, [(row, foreign_key.pointing_at(target)) for row in dependents])
         return [row for group in alike.values() for row, _ in group]
 
-    def delete(self, table: str, rows: Sequence[Row]) -> None:
-        """Delete whole rows that nothing depends on any more."""
+    def delete_rows(self, table: str, rows: Sequence[Row]) -> None:
+        """Deletes whole rows that nothing depends on any more. Of bookkeeping, the keys are enough."""
         if rows:
-            columns = self.schema.tables[table].columns
-            before = [tuple(row[column] for column in columns) for row in rows]
+            columns = self._key(table) if table in BOOKKEEPING_TABLES else self.schema.tables[table].columns
+            before = [tuple(map(row.__getitem__, columns)) for row in rows]
             self.apply(Step(table, self._key(table), columns, before, []), rows)
 
     def apply(self, step: Step, current: Sequence[Row]) -> None:
-        """Carry out a step on rows that are known to match its `before`."""
-        species = self._species_of(step, current)
-        self.before_step(step, species)
+        """Carries out a step. `current` has the whole rows that its `before` describes, in the same order."""
+        if step.action == "update" and (columns := identity.witness_columns(self.schema, step.table, step.columns)):
+            witnesses = [identity.witness_of(step.table, row, columns) for row in current]
+            step = replace(step, witness_columns=columns, witnesses=witnesses)
+        species = self._species_of(step)
+        self._prepare(step, species)
         self.flaws.update(flaw for flaw, _ in self.dangling(step, step.before))
-        sql, parameters = self._statement(step)
+        write = step.as_write()
+        self._execute(*write)
+        self._record(step, species, write)
+
+    @contextmanager
+    def item(self, number: int | None) -> Iterator[None]:
+        """Marks the steps made inside as one numbered item of the change."""
+        outer, self._item = self._item, number
         try:
-            with self.engine.recoverable():
-                self.engine.execute_many(sql, parameters)
-        except self.engine.integrity_error as error:
-            raise RowRejected(step.table, error) from error
-        self._record(step, species)
+            yield
+        finally:
+            self._item = outer
 
-    def unjournalled(self, statement: ClauseElement, **values: Any) -> int:
-        """Write bookkeeping that is no change to the catalogue. Returns the number of rows."""
-        return int(self._execute(statement, values).rowcount)
+    def number_items(self, item_of_species: Mapping[int, int]) -> None:
+        """Marks the items of work that was done a table at a time, by the species that each row belongs to."""
+        for place, step in enumerate(self.steps):
+            self.steps[place] = replace(step, items=list(map(item_of_species.get, self.owners_of(step))))
 
-    def insert_bookkeeping(self, table: str, values: Mapping[str, Any]) -> Row:
-        """One unjournalled row, returned with its id."""
-        shape = self.schema.tables[table]
-        (row,) = self.engine.insert_returning(shape, tuple(values), [tuple(values.values())])
-        return dict(zip(shape.columns, row, strict=True))
+    @contextmanager
+    def unjournalled(self) -> Iterator[None]:
+        """For the few writes to journalled tables that are no change to the catalogue."""
+        was_journalling, self._is_journalling = self._is_journalling, False
+        try:
+            yield
+        finally:
+            self._is_journalling = was_journalling
 
-    def insert_unjournalled(self, table: str, columns: Sequence[str], rows: Sequence[Values]) -> None:
-        self.engine.execute_many(self.engine.insert_sql(table, columns), rows)
+    @contextmanager
+    def recoverable(self) -> Iterator[None]:
+        """For one step whose `RowRejected` the caller means to catch."""
+        with self.engine.recoverable(self.transaction.link):
+            yield
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """A part of the work that can fail alone."""
-        steps, species, self.species = len(self.steps), self.species, set()
-        self.engine.connection.execute("SAVEPOINT part")
+        steps, writes, catalogue_writes = len(self.steps), len(self.writes or ()), len(self.catalogue_writes)
+        species, identified, self.species, self._identified = self.species, self._identified, set(), set()
+        self.driver.execute("SAVEPOINT part")
         try:
             yield
         except CatalogueError:
-            self.engine.connection.execute("ROLLBACK TO part")
-            self.engine.connection.execute("RELEASE part")
-            self.written |= self.species
-            del self.steps[steps:]
-            self.species = set()
+            self.driver.execute("ROLLBACK TO part")
+            self.driver.execute("RELEASE part")
+            self.catalogue_writes += self.catalogue_writes[catalogue_writes:]
+            del self.steps[steps:], (self.writes or [])[writes:]
             raise
         else:
-            self.engine.connection.execute("RELEASE part")
-        finally:
+            self.driver.execute("RELEASE part")
             species |= self.species
-            self.species = species
+            identified |= self._identified
+        finally:
+            self.species, self._identified = species, identified
 
-    def dependents(self, reference: Reference, targets: Sequence[Row]) -> list[Row]:
-        wanted = dict.fromkeys(tuple(row[column] for column in reference.target_columns) for row in targets)
-        return self.rows_among(reference.table, reference.columns, wanted)
-
-    def dangling(self, step: Step, rows: list[Values]) -> Iterator[tuple[str, Row]]:
+    def dangling(self, step: Step, rows: Sequence[Values]) -> Iterator[tuple[str, Row]]:
         """The references in these rows of a step that lead nowhere, each as a flaw and the missing row."""
-        for reference in self.schema.outgoing[step.table] if rows else ():
-            if set(reference.columns) <= set(step.columns):
-                wanted = {values for values in step.project(rows, reference.columns) if None not in values}
-                for row in self.rows_among(reference.target, reference.target_columns, wanted):
-                    wanted.discard(tuple(row[column] for column in reference.target_columns))
+        for key in self.schema.outgoing[step.table] if rows else ():
+            if set(key.columns) <= set(step.columns):
+                wanted = {values for values in step.project(rows, key.columns) if None not in values}
+                for row in self.rows_among(key.target, key.target_columns, wanted):
+                    wanted.discard(tuple(row[column] for column in key.target_columns))
                 for values in wanted:
-                    flaw = json.dumps(["dangling", step.table, reference.target, values], default=str)
-                    missing = dict(zip(reference.target_columns, values, strict=True))
-                    yield flaw, {"table": reference.target, "key": missing}
+                    flaw = json.dumps(["dangling", step.table, key.target, values], default=str)
+                    yield flaw, {"table": key.target, "key": dict(zip(key.target_columns, values, strict=True))}
+
+    def owners_of(self, step: Step) -> list[Any]:
+        """For each row of a step, the species that it belongs to afterwards, or None."""
+        return next((values[-len(step) :] for values in self._species_columns(step)), [None] * len(step))
+
+    def identify_species(self, group_ids: set[int]) -> None:
+        """Adds species to the change. If an id has been reused, our rows about the earlier species are set aside."""
+        unseen = group_ids - self._identified - self.species - self.created[SPECIES.name]
+        self._identified |= unseen
+        with self.unjournalled():
+            for group_id in identity.reused_ids(self, unseen):
+                self._set_aside(group_id)
+        self.species |= group_ids
+
+    def _set_aside(self, group_id: int) -> None:
+        """Makes them orphans under a negative id, which no species will get. The audit then lists them."""
+        earlier = self.rows(CHANGED_SPECIES.name, {"group_id": group_id})
+        self.update_rows(CHANGED_SPECIES.name, [(row, {"id_was_reused": 1}) for row in earlier])
+        spare_id = -(group_id * 1_000_000 + len(earlier))
+        for key in self.schema.incoming[SPECIES.name]:
+            if key.table.startswith(OWN_PREFIX):
+                rows = self.rows(key.table, {"group_id": group_id})
+                self.update_rows(key.table, [(row, {"group_id": spare_id}) for row in rows])
+
+    def _is_journalled(self, step: Step) -> bool:
+        return self._is_journalling and step.table not in BOOKKEEPING_TABLES
+
+    def _prepare(self, step: Step, species: set[int]) -> None:
+        if len(step) > _MANY_ROWS or time.monotonic() > self.transaction.deadline:
+            self.expect_slow_work()
+        if self._is_journalled(step):
+            self.before_step(step, species)
+            self.identify_species(species)
+
+    def _execute(self, statement: Statement, rows: Sequence[Values]) -> None:
+        with self._checking(statement.table):
+            changed = self.engine.execute(self.transaction.link, statement, rows)
+        _require_count(statement.table, changed, len(rows))
+
+    @contextmanager
+    def _checking(self, table: str) -> Iterator[None]:
+        try:
+            yield
+        except self.engine.integrity_error as error:
+            if self.engine.is_aborted(self.transaction.link):
+                raise Aborted(table, f"a rule of the table {table} ended the transaction") from error
+            raise RowRejected(table, error) from error
+
+    def _record(self, step: Step, species: set[int], write: tuple[Statement, Sequence[Values]]) -> None:
+        if self.writes is not None:
+            self.writes.append(write)
+        if step.table in CATALOGUE_TABLES:
+            self.catalogue_writes.append(species)
+        if self._is_journalled(step):
+            self.steps.append(step if self._item is None else replace(step, items=[self._item] * len(step)))
+            self.species |= species
 
     def _followers(
-        self, table: str, changed: tuple[str, ...], edits: list[tuple[Row, Mapping[str, Any]]]
-    ) -> list[tuple[Reference, Row, list[Row]]]:
+        self, table: str, changed: tuple[str, ...], rows: list[Row]
+    ) -> list[tuple[ForeignKey, Row, list[Row]]]:
         """Rows that refer to a value that is about to change."""
         return [
-            (reference, row, self.dependents(reference, [row]))
-            for reference in self.schema.incoming[table]
-            if not set(changed).isdisjoint(reference.target_columns)
-            for row, _ in edits
+            (key, row, self.dependents(key, [row]))
+            for key in self.schema.incoming[table]
+            if not set(changed).isdisjoint(key.target_columns)
+            for row in rows
         ]
 
     def _key(self, table: str) -> tuple[str, ...]:
@@ -171,31 +266,21 @@ class UnitOfWork(Session):
             raise Conflict(f"The table {table} has no primary key, so a change to it could not be undone.", table=table)
         return key
 
-    def _statement(self, step: Step) -> tuple[str, list[Values]]:
-        engine = self.engine
-        if step.action == "insert":
-            return engine.insert_sql(step.table, step.columns), step.after
-        table, keys = engine.quote(step.table), step.project(step.before, step.key)
-        where = " AND ".join(f"{engine.quote(column)} = {engine.placeholder}" for column in step.key)
-        if step.action == "delete":
-            return f"DELETE FROM {table} WHERE {where}", keys
-        moves_key = keys != step.project(step.after, step.key)
-        columns = step.columns if moves_key else step.columns[len(step.key) :]
-        assignments = ", ".join(f"{engine.quote(column)} = {engine.placeholder}" for column in columns)
-        parameters = [values + key for values, key in zip(step.project(step.after, columns), keys, strict=True)]
-        return f"UPDATE {engine.on_conflict} {table} SET {assignments} WHERE {where}", parameters
-
-    def _species_of(self, step: Step, current: Sequence[Row]) -> set[int]:
-        found: set[Any] = set()
+    def _species_columns(self, step: Step) -> Iterator[list[Any]]:
+        """For each of a step's columns that holds species' ids, its values before and then after."""
         for column in self.schema.species_columns(step.table):
-            found.update(row[column] for row in current)
-            if column in step.columns:
-                place = step.columns.index(column)
-                found.update(values[place] for values in step.after)
-        return {group_id for group_id in found if type(group_id) is int}
+            for columns, rows in (
+                (step.columns, chain(step.before, step.after)),
+                (step.witness_columns, step.witnesses),
+            ):
+                if column in columns:
+                    place = columns.index(column)
+                    yield [row[place] for row in rows]
 
-    def _record(self, step: Step, species: set[int]) -> None:
-        self.steps.append(step)
-        self.species |= species
-        if step.table in CATALOGUE_TABLES:
-            self.written |= species
+    def _species_of(self, step: Step) -> set[int]:
+        return {group_id for values in self._species_columns(step) for group_id in set(values) if type(group_id) is int}
+
+
+def _require_count(table: str, changed: int, planned: int) -> None:
+    if changed != planned:
+        raise Aborted(table, f"a write to the table {table} changed {changed:,} rows instead of {planned:,}")

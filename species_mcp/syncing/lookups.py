@@ -15,9 +15,9 @@ from species_mcp.services.catalogue import Catalogue, Editor, Library
 from species_mcp.services.lookup import canonical_name
 from species_mcp.services.reference_store import store_answer
 from species_mcp.settings import Settings
-from species_mcp.store import layout, portal_iucn
-from species_mcp.store.journal import timestamp
+from species_mcp.store import layout, portal
 from species_mcp.store.tables import SPECIES
+from species_mcp.times import timestamp
 
 LABELS = {IUCN: "IUCN", "gbif": "GBIF", "worms": "WoRMS"}
 _MOST_NAMES_TRIED = 4
@@ -134,7 +134,7 @@ def store(editor: Editor, source: str, answer: Answer) -> bool:
             "iucn_taxon_id": found.taxon_id,
         }
         columns = layout.columns_for(editor.db.schema, fields | {"iucn_last_synced_at": at})
-        editor.db.update(SPECIES.name, species, columns | portal_iucn.url_column(editor.db.schema, url))
+        editor.db.update_row(SPECIES.name, species, columns | portal.url_column(editor.db.schema, url))
     elif isinstance(found, list):
         # WoRMS lacks many valid freshwater species, so only GBIF's miss says anything of the name.
         usages = found or [Usage(entry.name, "unknown")] * (source == "gbif")
@@ -143,5 +143,5 @@ def store(editor: Editor, source: str, answer: Answer) -> bool:
         editor.db, source, Attempt(entry.group_id, entry.name, at, answer.status, category, url, answer.detail)
     )
     if source == IUCN:
-        portal_iucn.log_attempt(editor.db, (entry.group_id, at, answer.status, category, answer.detail))
+        portal.log_attempt(editor.db, (entry.group_id, at, answer.status, category, answer.detail))
     return True

@@ -14,8 +14,8 @@ from species_mcp.services.insights import add_insights, current, insight_of, ins
 from species_mcp.services.lookup import species_by_ids
 from species_mcp.services.species import USUAL_POINTS
 from species_mcp.store import layout
-from species_mcp.store.schema import Row
 from species_mcp.store.tables import COMMON, SCIENTIFIC, SPECIES
+from species_mcp.store.values import Row
 from species_mcp.transfer.columns import LINK_LISTS
 from species_mcp.transfer.planning import Target
 from species_mcp.transfer.report import Report
@@ -49,7 +49,7 @@ def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> Non
         for t, change in pairs
         if t.entry and change
     ]
-    db.update_many(SPECIES.name, edits)
+    db.update_rows(SPECIES.name, edits)
     new_ids = iter(_create(editor, [pair for pair in pairs if pair[0].entry is None]))
     group_ids = [target.entry.group_id if target.entry else next(new_ids) for target in targets]
 
@@ -64,7 +64,7 @@ def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> Non
             if field in change:
                 added[field].append((group_id, [*links[field].get(group_id, ()), *change[field]]))
     for field, kind in _KINDS.items():
-        db.insert_many(kind.table.name, ("group_id", kind.text), added[field])
+        db.insert_rows(kind.table.name, ("group_id", kind.text), added[field])
     for field in LINK_LISTS:
         species = species_by_ids(editor, [group_id for group_id, _ in added[field]])
         layout.set_links(db, field, [(row, urls) for row, (_, urls) in zip(species, added[field], strict=True)])
@@ -72,6 +72,7 @@ def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> Non
         editor,
         {each: change["insights"] for each, change in zip(group_ids, changes, strict=True) if "insights" in change},
     )
+    db.number_items({each: report.items[target.rows[0].place] for each, target in zip(group_ids, targets, strict=True)})
 
 
 def _known_insights(rows: list[Row]) -> list[Row]:
@@ -132,4 +133,4 @@ def _create(editor: Editor, new: list[tuple[Target, Row]]) -> list[int]:
         (t.genus, t.epithet, int(change.get("is_cares_species", 0)), *map(change.get, fields)) for t, change in new
     ]
     place = schema.tables[SPECIES.name].columns.index("group_id")
-    return [row[place] for row in editor.db.insert_many(SPECIES.name, list(columns), values)]
+    return [row[place] for row in editor.db.insert_rows(SPECIES.name, list(columns), values)]

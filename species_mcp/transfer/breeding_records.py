@@ -15,9 +15,9 @@ from species_mcp.services.catalogue import Catalogue, Editor
 from species_mcp.services.checked_resolver import CheckedResolver
 from species_mcp.services.name_rows import ensure_name, equal_names
 from species_mcp.services.submissions import identify_submission
-from species_mcp.store.journal import timestamp
 from species_mcp.store.layout import is_ours
 from species_mcp.store.tables import COMMON, COMMON_NAMES, SCIENTIFIC, SCIENTIFIC_NAMES, SUBMISSIONS
+from species_mcp.times import timestamp
 from species_mcp.transfer import cells
 from species_mcp.transfer.dates import date_order, read_date
 from species_mcp.transfer.records import Record
@@ -172,10 +172,10 @@ def store_records(editor: Editor, records: Sequence[BreedingRecord], report: Rep
             equal_names(editor, kind, entry.group_id, text) for kind, text in ((SCIENTIFIC, latin), (COMMON, common))
         )
         row = scientific[0] if scientific else ensure_name(editor, SCIENTIFIC, entry.group_id, entry.name)
-        editor.db.species.add(entry.group_id)
+        editor.db.identify_species({entry.group_id})
         return row[SCIENTIFIC.id], everyday[0][COMMON.id] if everyday else None
 
-    new, approvals = [], {}
+    new, new_items = [], []
     for record in records:
         member_id, entry, points = record.member_id, record.entry, record.values.get("points")
         held, typed = stored[member_id, record.submitted_on], (squash(record.latin), squash(record.common))
@@ -186,10 +186,11 @@ def store_records(editor: Editor, records: Sequence[BreedingRecord], report: Rep
             is_newly_approved = record.approved_on and not twin[3]
             report.counts["updated" if is_newly_approved else "unchanged"] += 1
             if is_newly_approved:
-                approvals[twin[4]] = {
-                    "approved_on": record.approved_on,
-                    "points": twin[2] if points is None else points,
-                }
+                approval = {"approved_on": record.approved_on, "points": twin[2] if points is None else points}
+                with editor.db.item(report.items[record.place]):
+                    editor.db.update_row(
+                        SUBMISSIONS.name, editor.db.rows(SUBMISSIONS.name, {"id": twin[4]})[0], approval
+                    )
             elif points not in (None, twin[2]):
                 report.caution(
                     "Points that were awarded never change, so these were not taken",
@@ -202,7 +203,9 @@ def store_records(editor: Editor, records: Sequence[BreedingRecord], report: Rep
             if entry
             else map(record.values.get, ("species_type", "program_class"))
         )
-        linked = links(entry, record.latin, record.common) if entry else (None, None)
+        new_items.append(report.items[record.place])
+        with editor.db.item(new_items[-1]):
+            linked = links(entry, record.latin, record.common) if entry else (None, None)
         new.append(
             (
                 member_id,
@@ -216,9 +219,7 @@ def store_records(editor: Editor, records: Sequence[BreedingRecord], report: Rep
                 *linked,
             )
         )
-    editor.db.insert_many(SUBMISSIONS.name, _COLUMNS, new)
-    approved = editor.db.rows_among(SUBMISSIONS.name, ["id"], [(row_id,) for row_id in approvals])
-    editor.db.update_many(SUBMISSIONS.name, [(row, approvals[row["id"]]) for row in approved])
+    editor.db.insert_rows(SUBMISSIONS.name, _COLUMNS, new, new_items)
     if unlinked := sum(row[-2] is None for row in new):
         editor.hint(f"{unlinked:,} new records count for no species. The check unlinked_submission suggests links.")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from species_mcp.errors import Invalid, quoted
 from species_mcp.nomenclature.text import did_you_mean, squash
-from species_mcp.store.layout import LINK_TABLES
+from species_mcp.store.tables import LINK_TABLES
 
 NAME, GENUS, EPITHET, SUBSPECIES = "scientific_name", "canonical_genus", "canonical_species_name", "subspecies"
 NAME_LISTS = ("synonyms", "common_names")

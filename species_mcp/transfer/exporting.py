@@ -17,6 +17,7 @@ from species_mcp.services.classes import Classes
 from species_mcp.services.insights import insight_of, insight_rows
 from species_mcp.store import layout
 from species_mcp.store.tables import SPECIES, SPECIES_TYPES
+from species_mcp.store.values import as_text
 from species_mcp.transfer.columns import EXPORTED, LINK_LISTS, NAME
 
 EXTENSIONS = {"csv": (".csv",), "xlsx": (".xlsx",), "json": (".json",), "markdown": (".md", ".markdown")}
@@ -25,22 +26,30 @@ Record = dict[str, Any]
 
 def species_records(catalogue: Catalogue, entries: Sequence[Entry], file_format: str) -> list[Record]:
     db, classes = catalogue.db, Classes(catalogue)
+    db.expect_slow_work()
     rows = {row["group_id"]: row for row in db.rows_among(SPECIES.name, ["group_id"], [entry[:1] for entry in entries])}
     links = {field: layout.links_of(db, field, rows.values()) for field in LINK_LISTS}
     insights = insight_rows(catalogue, rows) if file_format == "json" else {}
     records = []
     # The portal may have deleted a species since the index was read.
     for entry in (entry for entry in entries if entry.group_id in rows):
-        record = layout.fields_of(db.schema, rows[entry.group_id]) | {NAME: storable(entry.name)}
-        record["synonyms"] = [storable(name) for name in entry.scientific_names if name != entry.name]
-        record["common_names"] = list(map(storable, entry.common_names))
-        record |= {field: list(map(storable, links[field][entry.group_id])) for field in LINK_LISTS}
+        record = layout.fields_of(db.schema, rows[entry.group_id]) | {NAME: entry.name}
+        record["synonyms"] = [name for name in entry.scientific_names if name != entry.name]
+        record["common_names"] = list(entry.common_names)
+        record |= {field: links[field][entry.group_id] for field in LINK_LISTS}
         if file_format == "markdown":
             record["program_class"] = classes.spelling(entry.species_type, entry.program_class) or "No class"
-        records.append({column: record[column] for column in EXPORTED})
+        records.append({column: _writable(record[column]) for column in EXPORTED})
         if entry.group_id in insights:
             records[-1]["insights"] = list(map(insight_of, insights.pop(entry.group_id)))
     return records
+
+
+def _writable(value: Any) -> Any:
+    """Another program may have stored characters that no file format allows."""
+    if isinstance(value, list):
+        return list(map(storable, value))
+    return storable(as_text(value)) if isinstance(value, str | bytes) else value
 
 
 def export_text(records: Sequence[Record], file_format: str) -> str:

@@ -50,6 +50,7 @@ def prepare_import(
     progress(0, None)
     records = _records(library, request, headings, classes, report, remarks)
     total = len(records)
+    report.items = {record.place: number for number, record in enumerate(records)}
 
     def matched(done: int) -> None:
         progress(done + 1, 2 * total + 1)
@@ -77,7 +78,6 @@ def prepare_import(
 
     def write(editor: Editor) -> Imported:
         answer = prepared.write(editor)
-        # The last chance to cancel.
         progress(2 * total + 1, 2 * total + 1)
         return answer
 
@@ -95,6 +95,7 @@ class _Prepared(Generic[P]):
         self._request, self._read, self._plan, self._store = request, read, plan, store
 
     def plan(self, catalogue: Catalogue) -> None:
+        catalogue.db.expect_slow_work()
         self._report, self._revision = self._read.copy(), catalogue.index.revision
         self._planned = self._plan(catalogue, self._report)
         if not self._request.continue_on_error:
@@ -103,10 +104,12 @@ class _Prepared(Generic[P]):
     def write(self, editor: Editor) -> Imported:
         if editor.index.revision != self._revision:
             self.plan(editor)
-        self._store(editor, self._planned, self._report)
+        # The write may be run again, so what it counts goes into a copy.
+        report = self._report.copy()
+        self._store(editor, self._planned, report)
         source = self._request.source
         origin = source.name if isinstance(source, Path) else "pasted text"
-        return self._report.answer(f"{self._request.kind} from {origin}", editor.remarks)
+        return report.answer(f"{self._request.kind} from {origin}", editor.remarks)
 
 
 def _records(

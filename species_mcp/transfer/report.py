@@ -59,12 +59,15 @@ class Report:
         self.counts = Counter[str]()
         self.columns: dict[str, str] = {}
         self.unused_columns: list[str] = []
+        # Each record's number among the items of the change.
+        self.items: dict[Place, int] = {}
         self._notes: dict[str, list[tuple[Place, str]]] = defaultdict(list)
         self._cautions: dict[str, list[str]] = defaultdict(list)
 
     def copy(self) -> "Report":
         copy = Report()
         copy.counts, copy.columns, copy.unused_columns = self.counts.copy(), self.columns, self.unused_columns
+        copy.items = self.items
         copy._notes |= {name: list(notes) for name, notes in self._notes.items()}
         copy._cautions |= {text: list(examples) for text, examples in self._cautions.items()}
         return copy

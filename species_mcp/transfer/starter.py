@@ -2,8 +2,9 @@
 
 from importlib.resources import files
 
-from species_mcp.services.catalogue import Library, Remarks
-from species_mcp.store import journal, layout
+from species_mcp.services.catalogue import Editor, Library, Remarks
+from species_mcp.store import layout
+from species_mcp.store.journal import Author
 from species_mcp.store.tables import MARKERS
 from species_mcp.transfer.importing import Request, prepare_import
 
@@ -17,11 +18,13 @@ def load_starter_once(library: Library) -> None:
             return
     text = files("species_mcp").joinpath("data/starter_catalogue.csv").read_text(encoding="utf-8")
     write = prepare_import(library, Request(text, continue_on_error=True), Remarks(), lambda done, total: None)
-    with library.editing("species-mcp") as editor:
-        if layout.has_marker(editor.db, _LOADED):
-            return
-        editor.db.insert_unjournalled(MARKERS.name, ["name"], [(_LOADED,)])
-        if not editor.index.entries:
-            summary = f"Loaded the model-compiled starter catalogue of {write(editor)['created']} species."
-            journal.record(editor.db, actor=editor.actor, operation="import", reason=None, summary=summary)
-        editor.db.commit()
+
+    def load(editor: Editor) -> None:
+        if not layout.has_marker(editor.db, _LOADED):
+            editor.db.insert_rows(MARKERS.name, ["name"], [(_LOADED,)])
+            if not editor.index.entries:
+                editor.db.summary = (
+                    f"Loaded the model-compiled starter catalogue of {write(editor)['created']} species."
+                )
+
+    library.write(load, Author("species-mcp", "import"), pace="bulk")

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from species_mcp.store.opening import open_database
+from species_mcp.store.database import open_database
 
 PANDA, BRONZE, SWORDTAIL, SWORDTAIL_TYPO, OSCAR, KRIB, ANUBIAS, SHRIMP, VELIFERA, LATIPINNA, ZEBRA = range(1, 12)
 LINK, IMAGE = "https://example.org/swordtail", "https://example.org/swordtail.jpg"

@@ -24,14 +24,25 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, programs):
+    def __init__(self, programs, primary=None):
+        """With a primary, this is its standby."""
         self.programs, self.port, self._serial = programs, free_port(), itertools.count()
         self.folder = Path(tempfile.mkdtemp(prefix="species-postgres-"))
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run("initdb", "--username=club", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        if primary:
+            self._run(
+                "pg_basebackup",
+                "-d",
+                primary.url("postgres"),
+                "--write-recovery-conf",
+                "--checkpoint=fast",
+                "--no-sync",
+            )
+        else:
+            self._run("initdb", "--username=club", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         self.start()
 
     def _run(self, program, *arguments):

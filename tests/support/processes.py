@@ -1,6 +1,5 @@
 """Servers in processes of their own, spoken to in plain JSON-RPC."""
 
-import itertools
 import json
 import os
 import subprocess
@@ -20,7 +19,7 @@ class StdioServer:
         words = [*command, *map(str, arguments)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
         self.process = subprocess.Popen(words, env=os.environ | variables, **pipes)
-        self._ids = itertools.count(1)
+        self.last_id = 0
         self.send("initialize", HELLO)
         self.receive()
         self.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}')
@@ -38,7 +37,8 @@ class StdioServer:
         self.process.stdin.flush()
 
     def send(self, method, params):
-        self.write(json.dumps({"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}).encode())
+        self.last_id += 1
+        self.write(json.dumps({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).encode())
 
     def receive(self):
         return json.loads(self.process.stdout.readline())

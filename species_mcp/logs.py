@@ -1,4 +1,4 @@
-"""One JSON line on stderr for each call. It holds no argument, name or token."""
+"""The server's log: one JSON line on stderr for each event. It holds no argument, name or token."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from species_mcp.errors import CatalogueError
-from species_mcp.store.journal import timestamp
+from species_mcp.times import timestamp
 
 log = logging.getLogger("species_mcp")
 
@@ -19,9 +19,8 @@ class _JsonLines(logging.Formatter):
         fields = getattr(record, "fields", None) or {"level": record.levelname.lower()}
         if not record.name.startswith(log.name):
             # The libraries quote what was sent, so only the place of their complaint is kept.
-            return json.dumps(
-                {"at": timestamp(), "event": "library", **fields, "in": f"{record.module}.{record.funcName}"}
-            )
+            place = f"{record.module}.{record.funcName}"
+            return json.dumps({"at": timestamp(), "event": "library", **fields, "in": place})
         if record.exc_info:
             fields["traceback"] = self.formatException(record.exc_info)
         return json.dumps({"at": timestamp(), "event": record.getMessage(), **fields})
@@ -42,25 +41,16 @@ def log_event(event: str, **fields: Any) -> None:
 
 @contextmanager
 def logged(event: str, **fields: Any) -> Iterator[dict[str, Any]]:
-    """The caller may add fields, and an `outcome` other than ok."""
+    """Logs the event with its duration. The caller may add fields, and an `outcome` other than ok."""
     started = time.perf_counter()
     try:
         yield fields
-    except BaseException as error:
-        fields["outcome"] = (
-            error.code
-            if isinstance(error, CatalogueError)
-            else "failed"
-            if isinstance(error, Exception)
-            else "cancelled"
-        )
+    except Exception as error:
+        fields["outcome"] = error.code if isinstance(error, CatalogueError) else "failed"
+        raise
+    except BaseException:
+        fields["outcome"] = "cancelled"
         raise
     finally:
-        log_event(
-            event,
-            **{
-                **fields,
-                "outcome": fields.get("outcome", "ok"),
-                "ms": round((time.perf_counter() - started) * 1000, 1),
-            },
-        )
+        fields.setdefault("outcome", "ok")
+        log_event(event, **fields, ms=round((time.perf_counter() - started) * 1000, 1))

@@ -1,19 +1,14 @@
-"""Opening a database: refuse what is not ours to use, and bring the rest up to date."""
+"""Which format a database has, and whether this release may use it."""
 
 from pathlib import Path
 
-from sqlalchemy import column, select, table
-
 from species_mcp.errors import DatabaseError
-from species_mcp.store.database import Database
-from species_mcp.store.engine import engine_for
 from species_mcp.store.session import Session
 from species_mcp.store.tables import NAME_KINDS, SPECIES, VERSION_TABLE
 
 # Listed here so that a current database opens without loading Alembic. A test holds it equal to the scripts.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 
-_VERSION = select(table(VERSION_TABLE, column("version_num")))
 _REQUIRED_COLUMNS = {
     SPECIES.name: (
         *("group_id", "canonical_genus", "canonical_species_name"),
@@ -23,33 +18,9 @@ _REQUIRED_COLUMNS = {
 }
 
 
-def open_database(location: str, *, read_only: bool = False) -> Database:
-    database = Database(engine_for(location, read_only=read_only))
-    try:
-        if not read_only:
-            with database.explaining_errors():
-                database.engine.create_if_missing()
-        with database.reading() as session:
-            revision = usable_revision(session)
-            if read_only and not session.schema.tables:
-                raise DatabaseError("It is empty, and a read-only server cannot create its tables.")
-        if revision != REVISIONS[-1] and not read_only:
-            from species_mcp.store.migrating import upgrade
-
-            upgrade(database)
-    except DatabaseError as error:
-        database.close()
-        raise DatabaseError(f"{database.engine.label} cannot be used. {error.message}", **error.details) from None
-    return database
-
-
-def stored_revision(session: Session) -> str | None:
-    return next(iter(session.column(_VERSION)), None)
-
-
 def usable_revision(session: Session) -> str | None:
     """The revision of our tables, if it has any. Refuses a database that this release must not touch."""
-    revision = stored_revision(session)
+    revision: str | None = next((row["version_num"] for row in session.rows(VERSION_TABLE, {})), None)
     if revision is not None and revision not in REVISIONS:
         raise DatabaseError(f"It was written by a newer release (format {revision!r}). Upgrade species-mcp.")
     for name, columns in _REQUIRED_COLUMNS.items() if session.schema.tables else ():

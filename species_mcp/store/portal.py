@@ -1,0 +1,71 @@
+"""The portal's own tables that need more care than following their foreign keys. Other databases have none of them."""
+
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from species_mcp.store.schema import Schema
+from species_mcp.store.session import Session
+from species_mcp.store.tables import SPECIES
+from species_mcp.store.unit_of_work import UnitOfWork
+from species_mcp.store.values import Row
+from species_mcp.times import timestamp
+
+URL_COLUMN = "iucn_redlist_url"
+LOG = "iucn_sync_log"
+_LOG_COLUMNS = ("group_id", "sync_date", "status", "category_found", "error_message")
+_RECOMMENDATIONS = "iucn_canonical_recommendations"
+_SUGGESTED_NAME = ("suggested_canonical_genus", "suggested_canonical_species")
+_COLLECTION = "species_collection"
+
+
+def url_column(schema: Schema, url: str | None) -> Row:
+    return {URL_COLUMN: url} if schema.has(SPECIES.name, URL_COLUMN) else {}
+
+
+def has_log(schema: Schema) -> bool:
+    return schema.has(LOG, "id", *_LOG_COLUMNS)
+
+
+def log_attempt(work: UnitOfWork, values: tuple[int, str, str, str | None, str | None]) -> None:
+    """An attempt that changed a species is part of that change. Any other is no change, and only logged."""
+    if has_log(work.schema):
+        with nullcontext() if work.steps else work.unjournalled():
+            work.insert_rows(LOG, _LOG_COLUMNS, [values])
+
+
+class Recommendation(NamedTuple):
+    """A new name for a species. While it is pending, it is a button in the portal that renames the species."""
+
+    group_id: int
+    name: str
+    status: str
+    date: str | None
+    row: Row
+
+
+def recommendations(db: Session, **where: int) -> list[Recommendation]:
+    if not db.schema.has(_RECOMMENDATIONS, "group_id", *_SUGGESTED_NAME, "status"):
+        return []
+    return [
+        Recommendation(
+            row["group_id"],
+            " ".join(str(row[part]) for part in _SUGGESTED_NAME),
+            row["status"],
+            row.get("created_at") and str(row["created_at"])[:10],
+            row,
+        )
+        for row in db.rows(_RECOMMENDATIONS, where)
+    ]
+
+
+def settle(work: UnitOfWork, recommendation: Recommendation, status: str) -> None:
+    reviewed = {"reviewed_at": timestamp()} if "reviewed_at" in recommendation.row else {}
+    work.update_row(_RECOMMENDATIONS, recommendation.row, {"status": status, **reviewed})
+
+
+def collectors_of(db: Session, group_id: int) -> set[int]:
+    """The members who have the species in their collection now. Only the portal's code allows each just one entry."""
+    entries = (
+        db.rows(_COLLECTION, {"group_id": group_id}) if db.schema.has(_COLLECTION, "member_id", "group_id") else []
+    )
+    return {row["member_id"] for row in entries if row["member_id"] is not None and not row.get("removed_date")}

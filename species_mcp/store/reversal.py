@@ -1,0 +1,183 @@
+"""Playing a change backwards, but only on rows that are surely the ones it wrote."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from species_mcp.store import identity, journal
+from species_mcp.store.steps import Step
+from species_mcp.store.tables import CATALOGUE_TABLES, OWN_PREFIX, SPECIES, SUBMISSIONS, Change
+from species_mcp.store.unit_of_work import RowRejected, UnitOfWork
+from species_mcp.store.values import Row, Values
+
+# Besides its foreign keys, a row that is moved to another species may change in these.
+_MOVED_ALONG = {"display_order", "status", "reviewed_at"}
+_ANOTHER_ROW = "is another row now, which has taken that key"
+
+
+@dataclass
+class Reversal:
+    """If there are obstacles, the work must be rolled back. The counts of rows that were passed over are by table."""
+
+    obstacles: list[Row] = field(default_factory=list)
+    deleted: Counter[str] = field(default_factory=Counter)
+    doubtful: Counter[str] = field(default_factory=Counter)
+
+
+def reverse(work: UnitOfWork, change: Change) -> Reversal:
+    reversal, species = Reversal(), journal.species_of(work, change.change_id)
+    reused = identity.reused_ids(work, species) | {each.group_id for each in species.values() if each.id_was_reused}
+    if reused:
+        shape = work.schema.tables[SPECIES.name]
+        return Reversal([shape.describe({"group_id": group_id}, _ANOTHER_ROW) for group_id in sorted(reused)])
+    work.identify_species(set(species))
+    inverses = [step.inverse() for step in reversed(journal.steps_of(work, change.change_id))]
+    for done, step in enumerate(inverses):
+        _apply(work, step, reversal)
+        if reversal.obstacles:
+            _look_ahead(work, inverses[done + 1 :], inverses[: done + 1], reversal)
+            return reversal
+    tolerated = set(json.loads(change.flaws))
+    reversal.obstacles += [
+        {**missing, "issue": f"is gone, and a restored row of {step.table} would refer to it"}
+        for step in inverses
+        for flaw, missing in work.dangling(step, _still_there(work, step))
+        if flaw not in tolerated
+    ]
+    return reversal
+
+
+def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> None:
+    if not work.schema.has(step.table, *step.columns):
+        reversal.obstacles.append({"table": step.table, "issue": "no longer has the columns that were changed"})
+        return
+    found = _own_rows(work, step, reversal)
+    rows = list(found.values())
+    reversal.obstacles += [] if reversal.obstacles else _new_dependents(work, step, rows)
+    if reversal.obstacles:
+        return
+    try:
+        with work.recoverable():
+            if step.action == "delete":
+                work.delete_rows(step.table, rows)
+            elif step.action == "insert":
+                work.apply(replace(step, items=()), [])
+            elif rows:
+                before, after = ([values[place] for place in found] for values in (step.before, step.after))
+                work.apply(Step(step.table, step.key, step.columns, before, after), rows)
+    except RowRejected:
+        shape = work.schema.tables[step.table]
+        clashing = step.named(step.after or step.before)
+        reversal.obstacles += [shape.describe(row, "would clash with a newer row") for row in clashing]
+
+
+def _own_rows(work: UnitOfWork, step: Step, reversal: Reversal) -> dict[int, Row]:
+    """The rows that a step may update or delete, by their place in it. The others go into the reversal."""
+    shape, current = work.schema.tables[step.table], _current(work, step)
+    if step.action == "insert":
+        reversal.obstacles += [shape.describe(row, "has taken the id of a row to restore") for row in current.values()]
+        return {}
+    found, is_optional = {}, _may_pass_over(work, step)
+    for place, (key, values) in enumerate(zip(step.project(step.before, step.key), step.before, strict=True)):
+        row, issue = current.get(key), None
+        is_unedited = row is not None and _has_witness(step, place, row)
+        # A table without a key is renumbered by VACUUM, so a row that seems gone may only have moved.
+        if not is_unedited and (row or shape.key == ("rowid",)) and _is_elsewhere(work, step, place, current):
+            issue = "has another key now, since its table was renumbered"
+        elif row is None and is_optional:
+            reversal.deleted[step.table] += 1
+        elif row is None:
+            issue = "has been deleted"
+        elif not is_unedited and _has_another_member(step, place, row):
+            issue = _ANOTHER_ROW
+        elif changed := [column for column, value in zip(step.columns, values, strict=True) if row[column] != value]:
+            issue = f"has changed in {', '.join(changed)}"
+        elif step.action == "delete" and (added := _added_values(work, step, row)):
+            issue = f"has a value in {', '.join(added)}, a column added since, which would be lost"
+        elif is_unedited or not shape.reuses_keys or step.table in CATALOGUE_TABLES:
+            found[place] = row
+        elif is_optional:
+            reversal.doubtful[step.table] += 1
+        else:
+            issue = "has been edited, or is another row that has taken that key"
+        if issue:
+            reversal.obstacles.append(shape.describe(dict(zip(step.key, key, strict=True)), issue))
+    return found
+
+
+def _current(work: UnitOfWork, step: Step) -> dict[Values, Row]:
+    rows = work.rows_among(step.table, step.key, step.project(step.before or step.after, step.key))
+    return {tuple(row[column] for column in step.key): row for row in rows}
+
+
+def _may_pass_over(work: UnitOfWork, step: Step) -> bool:
+    """True if the change only repointed these rows, or only added them to one of the portal's own tables."""
+    if step.action == "delete":
+        return not step.table.startswith(OWN_PREFIX) and step.table not in (*CATALOGUE_TABLES, SUBMISSIONS.name)
+    pointers = {column for key in work.schema.outgoing[step.table] for column in key.columns}
+    return set(step.changed_columns) <= pointers | _MOVED_ALONG | set(step.key)
+
+
+def _has_witness(step: Step, place: int, row: Row) -> bool:
+    if not step.witnesses:
+        return True
+    witnessed = zip(step.witness_columns, identity.witness_of(step.table, row, step.witness_columns), strict=True)
+    return all(
+        value == then or column not in row
+        for (column, value), then in zip(witnessed, step.witnesses[place], strict=True)
+    )
+
+
+def _has_another_member(step: Step, place: int, row: Row) -> bool:
+    """A row loses its member when that member is deleted, but it never passes to another."""
+    then = dict(zip(step.witness_columns, step.witnesses[place], strict=True)).get("member_id")
+    return then is not None and identity.witness_of(step.table, row, ["member_id"])[0] not in (None, then)
+
+
+def _is_elsewhere(work: UnitOfWork, step: Step, place: int, current: dict[Values, Row]) -> bool:
+    """True if the very row that the step describes stands under a key that the step does not know."""
+    values = dict(zip(step.columns[len(step.key) :], step.before[place][len(step.key) :], strict=True))
+    if not (step.witnesses and values) or step.table.startswith(OWN_PREFIX):
+        return False
+    return any(
+        _has_witness(step, place, row) and tuple(row[column] for column in step.key) not in current
+        for row in work.rows(step.table, values)
+    )
+
+
+def _added_values(work: UnitOfWork, step: Step, row: Row) -> list[str]:
+    added = [column for column in row if column not in step.columns and row[column] is not None]
+    return [column for column in added if row[column] != work.default_of(step.table, column)]
+
+
+def _new_dependents(work: UnitOfWork, step: Step, rows: list[Row]) -> list[Row]:
+    """Rows that refer to what this step takes away. Those of the change itself are already gone by now."""
+    taken = set(step.columns if step.action == "delete" else step.columns[len(step.key) :])
+    return [
+        work.schema.tables[key.table].describe(row, f"is newer and depends on a row of {step.table}")
+        for key in work.schema.incoming[step.table]
+        if not taken.isdisjoint(key.target_columns)
+        for row in work.dependents(key, rows)
+        if key.table != step.table or row not in rows
+    ]
+
+
+def _look_ahead(work: UnitOfWork, remaining: list[Step], earlier: list[Step], reversal: Reversal) -> None:
+    """Finds more changed rows, so that one refusal names them all. Only a row's first step can be judged."""
+
+    def keys_of(step: Step) -> set[tuple[str, Values]]:
+        return {(step.table, key) for key in step.project([*step.before, *step.after], step.key)}
+
+    seen = set().union(*map(keys_of, earlier))
+    for step in remaining:
+        if keys_of(step).isdisjoint(seen) and work.schema.has(step.table, *step.columns):
+            _own_rows(work, step, reversal)
+        seen |= keys_of(step)
+
+
+def _still_there(work: UnitOfWork, step: Step) -> list[Values]:
+    """The step's results that no later step replaced."""
+    if not step.after or not work.schema.outgoing[step.table]:
+        return []
+    rows = work.rows_among(step.table, step.key, step.project(step.after, step.key))
+    return [tuple(row[column] for column in step.columns) for row in rows]
