@@ -4,10 +4,8 @@ import csv
 import gzip
 import importlib.util
 import sqlite3
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from unittest.mock import patch
 
 from species_mcp.operations.call import Caller
 from species_mcp.operations.dispatch import Dispatcher
@@ -97,20 +95,3 @@ class Direct:
 
 def first_choice(result):
     return (result if result["status"] == "matched" else next(iter(result["candidates"]), {})).get("canonical_name")
-
-
-@contextmanager
-def lock_times(server):
-    """Gives a list that gets the seconds for which each write held the lock."""
-    database, held = server.dispatcher.open().database, []
-    lock = database.write_lock
-
-    @contextmanager
-    def timed():
-        with lock():
-            started = time.perf_counter()
-            yield
-            held.append(time.perf_counter() - started)
-
-    with patch.object(database, "write_lock", timed):
-        yield held

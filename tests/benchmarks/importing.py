@@ -10,7 +10,7 @@ from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
 
-from species_mcp.store.opening import open_database
+from species_mcp.store.database import open_database
 from tests.benchmarks import data
 
 ROUNDS = 3
@@ -48,15 +48,6 @@ def growth(folder, pool):
         print(f"{created:7,} species in {seconds:.2f} s, {seconds / bare:.1f} times executemany; {peak:.0f} MB")
 
 
-def club_sized(folder):
-    club = data.Direct(data.club_database(folder / "club.db"), data_dir=folder)
-    club.ok("manage_species", "export", path="club.csv")
-    empty = data.Direct(data.portal_database(folder / "empty.db", []), data_dir=folder)
-    with data.lock_times(empty) as held:
-        created = empty.ok("manage_species", "import", path="club.csv")["created"]
-    print(f"{created:7,} species of the club hold the write lock for {max(held):.2f} s")
-
-
 def main():
     data.require_data()
     with (
@@ -66,7 +57,6 @@ def main():
         # Started now, while this process is small: a child inherits its parent's peak.
         pool.submit(int).result()
         growth(Path(scratch), pool)
-        club_sized(Path(scratch))
 
 
 if __name__ == "__main__":
