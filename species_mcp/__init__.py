@@ -1,3 +1,22 @@
-"""An MCP server that keeps a species catalogue."""
+"""Keeps a species catalogue: an MCP server, a command line, and this library. docs/library.md describes it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from species_mcp.errors import CatalogueError
+
+if TYPE_CHECKING:
+    from species_mcp.library import Catalogue, open_catalogue
+    from species_mcp.nomenclature.parser import parse_name
 
 __version__ = "0.1.0"
+__all__ = ["Catalogue", "CatalogueError", "open_catalogue", "parse_name"]
+
+_MODULES = {"Catalogue": "library", "open_catalogue": "library", "parse_name": "nomenclature.parser"}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `species-mcp --help` does not wait for SQLModel."""
+    if name not in _MODULES:
+        raise AttributeError(name)
+    return getattr(import_module(f"species_mcp.{_MODULES[name]}"), name)

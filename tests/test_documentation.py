@@ -6,8 +6,8 @@ import re
 import pytest
 
 from species_mcp.cli.grammar import build_parser
-from species_mcp.operations.reference import reference_page
-from species_mcp.operations.registry import TOOLS
+from species_mcp.operations import TOOLS
+from species_mcp.operations.manual import manual_page
 from tests.conftest import ROOT
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import Db
@@ -42,7 +42,7 @@ def starter(tmp_path, authorities):
 
 
 def test_the_reference_page_is_current():
-    assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == reference_page()
+    assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == manual_page()
 
 
 @pytest.mark.parametrize(("tool", "operation"), OPERATIONS)

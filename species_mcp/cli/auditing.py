@@ -1,43 +1,52 @@
 """`species-mcp audit`."""
 
-from argparse import Namespace
-from functools import partial
+from argparse import ArgumentParser, Namespace
+from typing import Any
 
-from species_mcp.audit.checks import CHECKS
-from species_mcp.cli.terminal import Run, for_a_person, say, show_outcome, show_table
+from species_mcp.cli.flags import add_flags, arguments_from, catalogue_for
+from species_mcp.cli.terminal import say, show_outcome, show_table
+from species_mcp.errors import Invalid
+from species_mcp.operations.auditing import accept, audit
+from species_mcp.services.audit.checks import CHECKS
 
 
-def run_audit(options: Namespace) -> int:
-    return for_a_person(options, partial(_accept if options.accept is not None else _report, options))
+def audit_flags(parser: ArgumentParser) -> None:
+    add_flags(parser, audit, leaving_out=["brief"])
+    add_flags(parser, accept, leaving_out=["keys", "keep_other", *audit.parameters])
+    parser.add_argument("--accept", nargs="*", metavar="KEY", help="apply these suggestions, or else all high ones")
+    parser.set_defaults(limit=30)
 
 
-def _report(options: Namespace, run: Run) -> None:
-    filters = {name: getattr(options, name) for name in ("checks", "species_type", "min_certainty", "limit", "offset")}
-    audit = run("curate_taxonomy", "audit", **filters)
-    if not audit["total_count"]:
-        say("Nothing to suggest.")
-        return
+def run_audit(options: Namespace) -> None:
+    if options.accept is not None:
+        return _accept(options)
+    with catalogue_for(options) as catalogue:
+        found = catalogue.taxonomy.audit(**arguments_from(options, audit))
+    if not found["total_count"]:
+        return say("Nothing to suggest.")
     rows = (
         [
             each["certainty"],
             "\n".join(each["names"]),
-            "\n".join([*each["reasons"], f"[{each['key']}]" * ("fix" in each)]).strip(),
+            "\n".join(each["reasons"] + ([f"[{each['key']}]"] if "fix" in each else [])),
         ]
-        for each in audit["results"]
+        for each in found["results"]
     )
     show_table(["Certainty", "Species", "Why, and the [key] of its fix"], rows)
-    say(f"\nShown: {audit['returned_count']:,} of {audit['total_count']:,}.\n")
-    counts = [[name, count, audit["high_certainty"].get(name, 0)] for name, count in audit["summary"].items() if count]
+    say(f"\nShown: {found['returned_count']:,} of {found['total_count']:,}.\n")
+    counts = [[name, count, found["high_certainty"].get(name, 0)] for name, count in found["summary"].items() if count]
     show_table(["Check", "Suggestions", "High"], counts)
-    say("\n--accept applies the high ones, of all checks or of --checks; --accept KEY ... applies those named.")
+    return say("\n--accept applies the high ones, of all checks or of --checks; --accept KEY ... applies those named.")
 
 
-def _accept(options: Namespace, run: Run) -> None:
-    if options.accept:
-        chosen = {"keys": options.accept}
-    else:
-        chosen = {"checks": options.checks or list(CHECKS), "species_type": options.species_type}
-    accepted = run("curate_taxonomy", "accept", **chosen, preview=options.preview, reason=options.reason)
+def _accept(options: Namespace) -> None:
+    if options.group_id or options.species:
+        raise Invalid.field("--accept", "cannot be narrowed to one species", "the keys of that species' suggestions")
+    chosen: dict[str, Any] = (
+        {"keys": options.accept, "checks": None} if options.accept else {"checks": options.checks or list(CHECKS)}
+    )
+    with catalogue_for(options) as catalogue:
+        accepted = catalogue.taxonomy.accept(**arguments_from(options, accept) | chosen)
     show_table(["Skipped", "Why"], ([each["key"], each["reason"]] for each in accepted["skipped_suggestions"]))
     show_table(["Merges and renames"], ([each] for each in accepted["merges_and_renames"]))
     show_outcome(options, accepted)

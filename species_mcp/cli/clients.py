@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from species_mcp.cli.common import settings_from
@@ -14,10 +14,14 @@ _WHERE = {
 }
 
 
-def run_config(options: Namespace) -> int:
+def config_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("client", choices=_WHERE)
+
+
+def run_config(options: Namespace) -> None:
     """Clients start servers from a folder and with a PATH of their own, so every path is absolute."""
     settings = settings_from(options)
-    script = Path(sys.executable).with_name("species-mcp" + ".exe" * (sys.platform == "win32"))
+    script = Path(sys.executable).with_name("species-mcp.exe" if sys.platform == "win32" else "species-mcp")
     command, *arguments = [str(script)] if script.exists() else [sys.executable, "-m", "species_mcp"]
     arguments.append("serve")
     folder = (settings.data_dir or Path()).expanduser().resolve()
@@ -33,4 +37,3 @@ def run_config(options: Namespace) -> int:
         arguments += ["--db", str(Path(settings.db).expanduser().resolve())]
     print(json.dumps({"mcpServers": {"species": server}}, indent=2))
     print(_WHERE[options.client], file=sys.stderr)
-    return 0

@@ -1,29 +1,40 @@
 """`species-mcp backup`, `restore`, `check` and `prune`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from species_mcp.cli.common import file_named, settings_from
 from species_mcp.cli.terminal import say
 from species_mcp.errors import Forbidden, Invalid, counted, quoted
-from species_mcp.services.history import prune
+from species_mcp.services.curation.history import prune
 from species_mcp.store import maintenance
 from species_mcp.store.database import open_database
 from species_mcp.times import read_time
 
 
-def run_backup(options: Namespace) -> int:
+def backup_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--force", action="store_true", help="overwrite the file")
+
+
+def run_backup(options: Namespace) -> None:
     target = file_named(options)
     maintenance.back_up(settings_from(options).location, target, force=options.force)
     say(f"Backed up to {target}.")
-    return 0
 
 
-def run_restore(options: Namespace) -> int:
+def restore_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+
+
+def run_restore(options: Namespace) -> None:
     backup = file_named(options)
     kept = maintenance.restore(_writable(options), backup)
     say(f"Restored {backup}." + (f" What it replaced is kept in {kept}." if kept else ""))
-    return 0
+
+
+def check_flags(parser: ArgumentParser) -> None:
+    """It has none of its own."""
 
 
 def run_check(options: Namespace) -> int:
@@ -34,7 +45,12 @@ def run_check(options: Namespace) -> int:
     return int(bool(faults))
 
 
-def run_prune(options: Namespace) -> int:
+def prune_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--before", required=True, metavar="DATE", help="such as 2026-01-31")
+    parser.add_argument("--preview", action="store_true", help="count the changes, and drop nothing")
+
+
+def run_prune(options: Namespace) -> None:
     try:
         before = read_time(options.before)
     except ValueError as error:
@@ -42,7 +58,6 @@ def run_prune(options: Namespace) -> int:
     with closing(open_database(_writable(options))) as database:
         changes = counted(prune(database, before, preview=options.preview), "change")
     say(f"Would prune {changes}." if options.preview else f"Pruned {changes}. They can no longer be undone.")
-    return 0
 
 
 def _writable(options: Namespace) -> str:

@@ -1,26 +1,30 @@
 """`species-mcp sync`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from species_mcp import limits
-from species_mcp.cli.terminal import Run, for_a_person, say, show_outcome, show_table
+from species_mcp.cli.flags import add_flags, arguments_from, catalogue_for
+from species_mcp.cli.terminal import say, show_outcome, show_table
+from species_mcp.operations.sources import sync
 
 
-def run_sync(options: Namespace) -> int:
-    def command(run: Run) -> None:
-        chosen = {name: getattr(options, name) for name in ("source", "stale_days", "preview", "reason")}
-        synced = run("curate_taxonomy", "sync", limit=options.limit or limits.SYNC_SPECIES, **chosen)
-        rows = (
-            [
-                each["canonical_name"],
-                each.get("status", "due"),
-                each.get("iucn_redlist_category", ""),
-                each.get("detail", ""),
-            ]
-            for each in synced["results"]
-        )
-        show_table(["Species", "Outcome", "Red List", "Detail"], rows)
-        show_outcome(options, synced)
-        say(f"Still due: {synced['remaining']:,}.")
+def sync_flags(parser: ArgumentParser) -> None:
+    add_flags(parser, sync, leaving_out=["limit"])
+    parser.add_argument("--limit", default=limits.SYNC_SPECIES, metavar="N", help="stop after so many species")
 
-    return for_a_person(options, command)
+
+def run_sync(options: Namespace) -> None:
+    with catalogue_for(options) as catalogue:
+        synced = catalogue.taxonomy.sync(**arguments_from(options, sync))
+    rows = (
+        [
+            each["canonical_name"],
+            each.get("status", "due"),
+            each.get("iucn_redlist_category", ""),
+            each.get("detail", ""),
+        ]
+        for each in synced["results"]
+    )
+    show_table(["Species", "Outcome", "Red List", "Detail"], rows)
+    show_outcome(options, synced)
+    say(f"Still due: {synced['remaining']:,}.")

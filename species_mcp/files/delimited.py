@@ -3,14 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from species_mcp import limits
 from species_mcp.files.sheets import HeaderScore, Line, cell_too_long
 
-_LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*$', re.IGNORECASE)
 _BAR = re.compile(r"((?:\\.|[^|\\])*\\?)(?:\||$)")
 _EMPHASIS = re.compile(r"(?<![\\\w])(\*{1,3}|_{1,3}|`)(?=\S)(.+?)(?<=[^\s\\])\1(?!\w)")
@@ -22,7 +22,7 @@ _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 _SAMPLE_LINES = 200
 
-Splitter = Callable[[list[str]], Iterator[Line]]
+Splitter = Callable[[Iterable[str]], Iterator[Line]]
 
 
 def guard_formula(cell: str) -> str:
@@ -30,15 +30,17 @@ def guard_formula(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
-def read_text_table(text: str, score: HeaderScore) -> Iterator[Line]:
-    lines = _LINE.findall(text)
-    if lines and (declared := _DECLARED.match(lines[0])):
-        return _separated(declared[1], ["\n", *lines[1:]])
-    sample = list(islice((line[: limits.CELL_CHARACTERS] for line in lines if line.strip(",;\t\r\n ")), _SAMPLE_LINES))
+def read_text_table(text: Iterator[str], score: HeaderScore) -> Iterator[Line]:
+    """Takes the text line by line, and tries each way of splitting it on the first lines."""
+    top = list(islice(text, 5 * _SAMPLE_LINES))
+    if top and (declared := _DECLARED.match(top[0])):
+        return separated(declared[1], chain(["\n"], top[1:], text))
+    lines = chain(top, text)
+    sample = [line[: limits.CELL_CHARACTERS] for line in top if line.strip(",;\t\r\n ")][:_SAMPLE_LINES]
     may_be_markdown = any(("|" in line and _is_rule(line)) or line.startswith("| ") for line in sample)
-    if may_be_markdown and _fit(_markdown, sample, score) >= _fit(partial(_separated, ","), sample, score):
+    if may_be_markdown and _fit(_markdown, sample, score) >= _fit(partial(separated, ","), sample, score):
         return _markdown(lines)
-    splitters: list[Splitter] = [*(partial(_separated, mark) for mark in "\t,;|"), _aligned]
+    splitters: list[Splitter] = [*(partial(separated, mark) for mark in "\t,;|"), _aligned]
     fits = [_fit(splitter, sample, score) for splitter in splitters]
     if max(fits)[1] == 0:
         return _one_column(lines)
@@ -55,22 +57,29 @@ def _fit(splitter: Splitter, sample: list[str], score: HeaderScore) -> tuple[int
     return 0, max((count for width, count in widths.items() if width > 1 and count > len(rows) / 2), default=0)
 
 
-def _separated(mark: str, lines: list[str]) -> Iterator[Line]:
+def separated(mark: str, lines: Iterable[str], quote: str = '"') -> Iterator[Line]:
     """Rows are numbered as a spreadsheet shows them, so a cell with line breaks counts once."""
-    number = start = 0
-    while start < len(lines):
-        rest = map(lines.__getitem__, range(start, len(lines)))
-        reader, done = csv.reader(rest, delimiter=mark, skipinitialspace=True, strict=True), 0
+    rest, put_back, in_this_row, number = iter(lines), list[str](), list[str](), 0
+
+    def next_line() -> str:
+        in_this_row.append(put_back.pop() if put_back else next(rest))
+        return in_this_row[-1]
+
+    quoting: Any = {"quotechar": quote} if quote else {"quoting": csv.QUOTE_NONE}
+    while True:
         try:
-            for cells in reader:
-                number, done = number + 1, reader.line_num
-                yield number, [_unguarded(cell) if cell[:1] == "'" else cell.strip() for cell in cells]
+            for cells in csv.reader(
+                iter(next_line, None), delimiter=mark, skipinitialspace=True, strict=True, **quoting
+            ):
+                in_this_row.clear()
+                yield (number := number + 1), [_unguarded(cell) if cell[:1] == "'" else cell.strip() for cell in cells]
             return
         except csv.Error:
-            # A stray quotation mark must not swallow the rows below it.
-            number += 1
-            yield number, _loosely(mark, lines[start + done], number)
-            start += done + 1
+            # A stray quotation mark must not swallow the rows below it, so those are read again.
+            first, *swallowed = in_this_row
+            put_back += reversed(swallowed)
+            in_this_row.clear()
+            yield (number := number + 1), _loosely(mark, first, number)
 
 
 def _loosely(mark: str, line: str, number: int) -> list[str]:
@@ -85,13 +94,13 @@ def _unguarded(cell: str) -> str:
     return (cell[1:] if _FORMULA.match(cell) else cell).strip()
 
 
-def _one_column(lines: list[str]) -> Iterator[Line]:
-    for number, cells in _separated("\x1f", lines):
+def _one_column(lines: Iterable[str]) -> Iterator[Line]:
+    for number, cells in separated("\x1f", lines):
         yield number, [cell[bullet.end() :] if (bullet := _BULLET.match(cell)) else cell for cell in cells]
 
 
-def _aligned(lines: list[str]) -> Iterator[Line]:
-    """A row with an empty cell has its others under the nearest columns of the last full row."""
+def _aligned(lines: Iterable[str]) -> Iterator[Line]:
+    """Columns aligned with spaces. In a row that lacks a cell, each goes to the nearest column above."""
     starts: list[int] = []
     for number, line in enumerate(lines, 1):
         found = [] if _is_rule(line) else list(_ALIGNED_CELL.finditer(line.expandtabs()))
@@ -105,7 +114,7 @@ def _aligned(lines: list[str]) -> Iterator[Line]:
         yield number, cells
 
 
-def _markdown(lines: list[str]) -> Iterator[Line]:
+def _markdown(lines: Iterable[str]) -> Iterator[Line]:
     for number, line in enumerate(map(str.strip, lines), 1):
         if len(line) > 4 * limits.CELL_CHARACTERS:
             raise cell_too_long(number)

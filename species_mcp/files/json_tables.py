@@ -1,20 +1,22 @@
 """JSON and JSON Lines as sheets. Items are numbered from 1; in JSON Lines, by their line."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from species_mcp.files.sheets import Line, Sheet, Unreadable, cell_text, filled_lines
 
 _EXPECTED = "an array of objects, or one object a line"
+_WHOLE_VALUE = re.compile(r"\s*(?:\{.*\}|\[.*\])\s*")
 _MOST_KEYS = 1_000
 
 
 def read_json(text: str) -> list[Sheet]:
-    items = list(_values(text))
-    if len(items) != 1:
-        return [_sheet("", items)]
-    value = items[0][1]
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if len(lines) > 1 and _WHOLE_VALUE.fullmatch(lines[0][1]) and lines[1][1].lstrip().startswith(("{", "[")):
+        return [_sheet("", [(number, _parsed(line, number)) for number, line in lines])]
+    value = _parsed(text, 1)
     tables = list(_tables_in(value, "", depth=3))
     if isinstance(value, dict) and not tables:
         is_keyed_by_name = all(isinstance(item, dict) for item in value.values())
@@ -22,18 +24,13 @@ def read_json(text: str) -> list[Sheet]:
     return [_sheet(name, list(enumerate(table, 1))) for name, table in tables]
 
 
-def _values(text: str) -> Iterator[tuple[int, Any]]:
-    decoder, place, line = json.JSONDecoder(strict=False, object_pairs_hook=_object), 0, 1
-    while (start := json.decoder.WHITESPACE.match(text, place).end()) < len(text):  # type: ignore[attr-defined]
-        line += text.count("\n", place, start)
-        try:
-            value, place = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise Unreadable(f"is not valid JSON at line {error.lineno}: {error.msg}", _EXPECTED) from None
-        except (RecursionError, ValueError):
-            raise Unreadable(f"is nested too deeply, or has a huge number, from line {line}", _EXPECTED) from None
-        yield line, value
-        line += text.count("\n", start, place)
+def _parsed(text: str, first_line: int) -> Any:
+    try:
+        return json.loads(text, strict=False, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"is not valid JSON at line {first_line + error.lineno - 1}: {error.msg}", _EXPECTED) from None
+    except (RecursionError, ValueError):
+        raise Unreadable(f"is nested too deeply, or has a huge number, from line {first_line}", _EXPECTED) from None
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from species_mcp.errors import Invalid
 Line = tuple[int, list[Any]]
 # How much a row looks like the header that the caller is after. Only the caller knows its words.
 HeaderScore = Callable[[Sequence[Any]], int]
+HEADER_WITHIN = 100
 
 
 class Sheet(NamedTuple):
@@ -22,7 +23,7 @@ class Sheet(NamedTuple):
 
 
 class Unreadable(Exception):
-    """The cause, worded to follow "the file", and what would be right."""
+    """A file cannot be read. `issue` finishes a sentence that starts with "it", and `expected` says what would do."""
 
     def __init__(self, issue: str, expected: str) -> None:
         self.issue, self.expected = issue, expected
@@ -45,6 +46,17 @@ def filled_lines(lines: Iterable[Line]) -> list[Line]:
             if max(map(len, line[1])) > limits.CELL_CHARACTERS:
                 raise cell_too_long(line[0])
     return kept
+
+
+def header_index(lines: Sequence[Line], score: HeaderScore) -> int | None:
+    """Which line is the header. One with a single cell may be only a title, so a better one below it wins."""
+    best, best_score = None, 0
+    for index, (_, cells) in enumerate(lines[:HEADER_WITHIN]):
+        if (found := score(cells)) > best_score:
+            best, best_score = index, found
+        elif best is not None and sum(map(bool, lines[best][1])) > 1:
+            break
+    return best
 
 
 def cell_too_long(row: int) -> Unreadable:

@@ -46,7 +46,7 @@ def read_workbook(data: bytes, remarks: list[str]) -> list[Sheet]:
 
 def _lines(sheet: CalamineSheet) -> Iterator[Line]:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    # A cell merged down a column speaks for each of its rows.
+    # A cell that is merged down a column gives its value to each of its rows.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
@@ -67,7 +67,7 @@ def _inspect(archive: zipfile.ZipFile, remarks: list[str]) -> None:
         valueless = _XLSX_ERROR.findall(xml) if b't="e"' in xml else []
         valueless += _XLSX_UNCALCULATED.findall(xml) if b"<f>" in xml else []
         if valueless:
-            cells = b", ".join(valueless[:5]).decode() + ", and more" * (len(valueless) > 5)
+            cells = b", ".join(valueless[:5]).decode() + (", and more" if len(valueless) > 5 else "")
             remarks.append(f"Formulas with an error or no saved result were read as empty: {cells}.")
 
 

@@ -1,4 +1,4 @@
-"""Writing records as CSV, a workbook, JSON or Markdown. Text stays text in each."""
+"""Writing rows as CSV, a workbook, JSON or Markdown. Text stays text in each."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ from species_mcp.errors import Invalid
 from species_mcp.files.delimited import guard_formula
 from species_mcp.files.lists import join_list
 
-Records = Sequence[Mapping[str, Any]]
+Rows = Sequence[Mapping[str, Any]]
 
 _MARKDOWN_MARK = re.compile(r"[\\`*_\[\]<>|~$]|&(?=#?\w+;)|^#")
 # Excel reads _x0041_ as the letter A, unless its first underscore is written so too.
@@ -20,19 +20,19 @@ _EXCEL_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _WIDEST_COLUMN = 50
 
 
-def csv_text(columns: Sequence[str], records: Records) -> str:
+def csv_text(columns: Sequence[str], table: Rows) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    for record in records:
-        cells = (_cell(record[column]) for column in columns)
+    for fields in table:
+        cells = (_cell(fields[column]) for column in columns)
         writer.writerow([guard_formula(cell) if isinstance(cell, str) else cell for cell in cells])
     return text.getvalue()
 
 
-def json_text(records: Records) -> str:
-    """One record a line, so that two exports can be compared."""
-    return "[\n" + ",\n".join(json.dumps(record, ensure_ascii=False, default=str) for record in records) + "\n]\n"
+def json_text(table: Rows) -> str:
+    """One row a line, so that two exports can be compared."""
+    return "[\n" + ",\n".join(json.dumps(fields, ensure_ascii=False, default=str) for fields in table) + "\n]\n"
 
 
 def markdown_text(text: object) -> str:
@@ -44,13 +44,13 @@ def markdown_table(headings: Sequence[str], rules: Sequence[str], rows: Iterable
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (headings, rules, *rows))
 
 
-def write_workbook(file: BinaryIO, title: str, columns: Sequence[str], records: Records) -> None:
+def write_workbook(file: BinaryIO, title: str, columns: Sequence[str], table: Rows) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
-    rows = list(_workbook_rows(columns, records))
+    rows = list(_workbook_rows(columns, table))
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet(title)
     sheet.freeze_panes = "B2"
@@ -76,9 +76,9 @@ def write_workbook(file: BinaryIO, title: str, columns: Sequence[str], records: 
     workbook.save(file)
 
 
-def _workbook_rows(columns: Sequence[str], records: Records) -> Iterator[list[Any]]:
-    for record in records:
-        cells = [_cell(record[column]) for column in columns]
+def _workbook_rows(columns: Sequence[str], table: Rows) -> Iterator[list[Any]]:
+    for fields in table:
+        cells = [_cell(fields[column]) for column in columns]
         cells = [(_EXCEL_ESCAPE.sub("_x005F_", cell) or None) if isinstance(cell, str) else cell for cell in cells]
         if any(isinstance(cell, str) and len(cell) > limits.CELL_CHARACTERS for cell in cells):
             raise Invalid.field("format", f"{cells[0]} has more text than a workbook's cell can hold", "json")

@@ -78,30 +78,32 @@ class IndexState:
 
     def independent_copy(self) -> "IndexState":
         twin = IndexState(self)
-        for kind in list(self._parts):
-            twin.part(kind, lambda: None)
+        for part_type in list(self._parts):
+            twin.part(part_type, lambda: None)
         twin._origin = None
         return twin
 
-    def part(self, kind: type[P], before_slow_work: Callable[[], None]) -> P:
+    def part(self, part_type: type[P], before_slow_work: Callable[[], None]) -> P:
         """Parts are mended only when asked for, so that a long write does not keep up those that it never uses."""
-        part, outdated = self._parts.get(kind) or (None, {})
+        part, outdated = self._parts.get(part_type) or (None, {})
         if part and not outdated:
             return cast(P, part)
         if len(outdated) > _ALWAYS_MEND // 10 or not (part or self._origin):
             before_slow_work()
-        with self._locks[kind]:
+        with self._locks[part_type]:
             # It is taken out meanwhile, so that no other thread uses a half-mended part and no failure leaves one.
-            held, outdated = self._parts.pop(kind) if kind in self._parts else self._new_part(kind, before_slow_work)
+            held, outdated = (
+                self._parts.pop(part_type) if part_type in self._parts else self._new_part(part_type, before_slow_work)
+            )
             held.mend(outdated)
-            self._parts[kind] = held, {}
+            self._parts[part_type] = held, {}
         return cast(P, held)
 
-    def _new_part(self, kind: type[Part], before_slow_work: Callable[[], None]) -> tuple[Part, Outdated]:
+    def _new_part(self, part_type: type[Part], before_slow_work: Callable[[], None]) -> tuple[Part, Outdated]:
         if self._origin and self._is_worth_mending(self._since_origin):
-            return self._origin.part(kind, before_slow_work).copy(self.entries), self._since_origin
+            return self._origin.part(part_type, before_slow_work).copy(self.entries), self._since_origin
         with building():
-            return kind(self.entries), {}
+            return part_type(self.entries), {}
 
     def refresh(self, session: Session, stale: Collection[int] | None) -> None:
         """Reads these species again, or with None all of them."""
@@ -116,7 +118,7 @@ class IndexState:
                 self._replace(entry.group_id, entry)
         for group_id in gone:
             self._replace(group_id, None)
-        self._parts = {kind: held for kind, held in self._parts.items() if self._is_worth_mending(held[1])}
+        self._parts = {part_type: held for part_type, held in self._parts.items() if self._is_worth_mending(held[1])}
 
     def _is_worth_mending(self, outdated: Outdated) -> bool:
         return len(outdated) <= max(len(self.entries) * _MEND_AT_MOST, _ALWAYS_MEND)
@@ -145,5 +147,5 @@ class CatalogueIndex:
     def revision(self) -> int:
         return self._state.revision
 
-    def part(self, kind: type[P]) -> P:
-        return self._state.part(kind, self._session.expect_slow_work)
+    def part(self, part_type: type[P]) -> P:
+        return self._state.part(part_type, self._session.expect_slow_work)

@@ -33,7 +33,7 @@ class NameOrder(Part):
         return [entry for entry in self.sorted if entry[0] in chosen]
 
 
-class Kind(NamedTuple):
+class Bucket(NamedTuple):
     species_type: str | None
     program_class: str
     has_points: bool
@@ -41,23 +41,23 @@ class Kind(NamedTuple):
     iucn_category: str | None
 
 
-def _kind(entry: Entry) -> Kind:
+def _bucket(entry: Entry) -> Bucket:
     has_points = entry.base_points is not None
-    return Kind(entry.species_type, entry.program_class, has_points, entry.is_cares_species, entry.iucn_category)
+    return Bucket(entry.species_type, entry.program_class, has_points, entry.is_cares_species, entry.iucn_category)
 
 
 class Tally(Part):
     def build(self) -> None:
-        self.counts = Counter(map(_kind, self.entries.values()))
+        self.counts = Counter(map(_bucket, self.entries.values()))
 
     def add(self, entry: Entry) -> None:
-        self.counts[_kind(entry)] += 1
+        self.counts[_bucket(entry)] += 1
 
     def remove(self, entry: Entry) -> None:
-        kind = _kind(entry)
-        self.counts[kind] -= 1
-        if not self.counts[kind]:
-            del self.counts[kind]
+        bucket = _bucket(entry)
+        self.counts[bucket] -= 1
+        if not self.counts[bucket]:
+            del self.counts[bucket]
 
     def cares_about(self, old: Entry, new: Entry) -> bool:
-        return _kind(old) != _kind(new)
+        return _bucket(old) != _bucket(new)

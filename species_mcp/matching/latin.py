@@ -209,7 +209,7 @@ class LatinMatcher:
     def _spelling(typed: str, known: str) -> Penalty | None:
         found = compare(typed, known)
         if found is None or not found.weight:
-            return found
+            return found and Penalty(0.0, "")
         # English words one slip apart are simply different words.
         weight = found.weight + DOUBT * (typed in ENGLISH_WORDS)
         return Penalty(weight, f"{typed!r} {found.reason} {known!r}")

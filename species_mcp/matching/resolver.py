@@ -135,7 +135,7 @@ class Resolver:
             for each in candidates[:_MOST_CANDIDATES]:
                 is_latin = each.match_type != "code" and self._is_binomial(part)
                 doubts = [self._beside(each, is_latin, *other) for other in others]
-                found.append(each.doubted(*doubts, *[Penalty(0.04, "")] * (not is_latin)))
+                found.append(each.doubted(*doubts, Penalty(0.0 if is_latin else 0.04, "")))
         return found
 
     def _beside(self, each: Candidate, is_latin: bool, other: Reading, theirs: list[Candidate]) -> Penalty:

@@ -133,3 +133,16 @@ def _read(text: str) -> Reading:
         elif word not in _RANKS or place < (1 if word == "cv" else 2):
             cleaned.append(_QUALIFIERS.get(word, word))
     return read_words(tuple(cleaned))
+
+
+class BareName(NamedTuple):
+    genus: str | None
+    epithet: str | None
+    canonical: str
+
+
+def parse_name(text: str) -> BareName:
+    """A scientific name's parts, without authors and subgenus."""
+    reading = parse(text).whole
+    genus = reading.genus and reading.genus.capitalize()
+    return BareName(genus, reading.epithet, " ".join(reading.words).capitalize())

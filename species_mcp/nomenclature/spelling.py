@@ -39,6 +39,15 @@ class Penalty(NamedTuple):
     reason: str
 
 
+class Difference(NamedTuple):
+    """How two spellings differ, and how much doubt that leaves that they are one word."""
+
+    weight: float
+    reason: str
+    ending: bool = False
+    sound: bool = False
+
+
 def stem(word: str) -> str:
     """The word without its gender or case ending."""
     if word.endswith(("ifer", "iger")):
@@ -79,25 +88,25 @@ def most_edits(word: str) -> int:
 
 
 @lru_cache(maxsize=256)
-def compare(typed: str, known: str) -> Penalty | None:
+def compare(typed: str, known: str) -> Difference | None:
     """The doubt in taking one word for the other, or None if they are different words."""
     if typed == known:
-        return Penalty(0.0, "")
+        return Difference(0.0, "")
     (typed_stem, typed_sound, typed_root), (known_stem, known_sound, known_root) = _forms(typed), _forms(known)
     edits, length = OSA.distance(typed, known), max(len(typed), len(known))
     # Among equally likely kinds of mistake, the nearer spelling comes first.
     extra = 0.004 * edits + (0.2 if min(len(typed), len(known)) < 4 else 0)
     if typed_stem == known_stem:
-        return Penalty(0.02 + extra, "has another ending than")
+        return Difference(0.02 + extra, "has another ending than", ending=True)
     if typed_sound == known_sound:
-        return Penalty(0.025 + extra, "sounds like")
+        return Difference(0.025 + extra, "sounds like", sound=True)
     if typed_root == known_root:
-        return Penalty(0.04 + extra, "sounds like, apart from its ending,")
+        return Difference(0.04 + extra, "sounds like, apart from its ending,", ending=True, sound=True)
     slips = min(edits, OSA.distance(typed_root, known_root), OSA.distance(typed_sound, known_sound))
     if slips > 3 or slips > length * 0.4:
         return None
     if _contrast(typed_root, known_root):
-        return Penalty(0.3 + extra, "has another prefix than")
+        return Difference(0.3 + extra, "has another prefix than")
     extra += 0.07 * (typed_sound[0] != known_sound[0]) + (0.01 if slips == 1 else 0.03) * (edits - slips)
     if slips == 1:
         # One replaced letter turns a short word, or a surname, into another: albus and altus, leleupi and leloupi.
@@ -105,8 +114,8 @@ def compare(typed: str, known: str) -> Penalty | None:
         brevity = 0.07 * (is_replacement and length < (8 if known.endswith(("i", "ae")) else 6)) + 0.015 * max(
             8 - length, 0
         )
-        return Penalty(0.07 + brevity + extra, "is one slip from")
-    return Penalty(0.1 * slips - 0.08 + 0.02 * max(10 - length, 0) + extra, f"is {slips} slips from")
+        return Difference(0.07 + brevity + extra, "is one slip from")
+    return Difference(0.1 * slips - 0.08 + 0.02 * max(10 - length, 0) + extra, f"is {slips} slips from")
 
 
 def _contrast(one: str, other: str) -> bool:

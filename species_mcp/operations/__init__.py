@@ -1,1 +1,35 @@
-"""The table of operations, and running one. Both doors, MCP and the command line, come through here."""
+"""What the three tools offer. Each operation is declared in a module of this package, and listed here."""
+
+from species_mcp.calls.operation import Tool
+from species_mcp.operations import auditing, common, names, research, sources, species, taxonomy, transfer, views
+
+_ADD_A_NAME = {"operation": "add", "species": "Danio rerio", "common_name": "Striped Danio"}
+_RENAME = {"operation": "rename", "species": "Danio rerio", "new_canonical_genus": "Brachydanio"}
+
+_MANAGE_SPECIES = Tool(
+    "manage_species",
+    "Species",
+    "Search, read, change, import and export the catalogue's species.",
+    *(species.search, species.get, species.create, species.update, species.delete),
+    *(species.set_base_points, species.set_cares_status, transfer.import_file, transfer.export_file, views.view),
+    *(common.batch, common.show_help),
+)
+_MANAGE_NAMES = Tool(
+    "manage_names",
+    "Names",
+    "Resolve typed names to species; list, add, correct, move and delete names.",
+    *(names.add, names.update, names.delete, names.list_names, names.resolve),
+    *(common.batch.with_example(items=[_ADD_A_NAME]), common.show_help.with_example(topic="add")),
+)
+_CURATE_TAXONOMY = Tool(
+    "curate_taxonomy",
+    "Taxonomy",
+    "Rename and merge species, find and fix faults, check sources, research, and undo.",
+    *(taxonomy.rename, taxonomy.merge, taxonomy.link_submissions),
+    *(taxonomy.list_history, taxonomy.undo, taxonomy.define_class),
+    *(auditing.find_duplicates, auditing.audit, auditing.accept, auditing.dismiss, auditing.remove_orphans),
+    *(sources.load_checklist, sources.sync),
+    *(research.queue_research, research.claim_research, research.submit_insights),
+    *(common.batch.with_example(items=[_RENAME]), common.show_help.with_example(topic="merge")),
+)
+TOOLS = {tool.name: tool for tool in (_MANAGE_SPECIES, _MANAGE_NAMES, _CURATE_TAXONOMY)}

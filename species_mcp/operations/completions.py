@@ -3,30 +3,30 @@
 from collections.abc import Iterable
 
 from species_mcp.nomenclature.text import fold
-from species_mcp.services.catalogue import Catalogue
-from species_mcp.services.classes import Classes
-from species_mcp.services.names import name_ids
-from species_mcp.services.search import Filters, select_species
+from species_mcp.services.catalogue.classes import Classes
+from species_mcp.services.catalogue.names import name_ids
+from species_mcp.services.catalogue.search import Filters, select_species
+from species_mcp.services.context import Reader
 from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, SPECIES_TYPES
 
 
-def completions(catalogue: Catalogue, argument: str, typed: str) -> list[str]:
+def completions(reader: Reader, argument: str, typed: str) -> list[str]:
     if argument == "group_id" and typed.strip() and not typed.isdecimal():
         # Nobody remembers ids, so part of a name completes to them too.
-        return [str(entry.group_id) for entry in select_species(catalogue, Filters(query=typed))]
+        return [str(entry.group_id) for entry in select_species(reader, Filters(query=typed))]
     if argument == "species":
-        return [entry.name for entry in select_species(catalogue, Filters(query=typed))]
+        return [entry.name for entry in select_species(reader, Filters(query=typed))]
     start = fold(typed)
-    return [text for text in map(str, _choices(catalogue, argument)) if text.lower().startswith(start)]
+    return [text for text in map(str, _choices(reader, argument)) if text.lower().startswith(start)]
 
 
-def _choices(catalogue: Catalogue, argument: str) -> Iterable[object]:
+def _choices(reader: Reader, argument: str) -> Iterable[object]:
     if argument in ("type", "species_type"):
         return SPECIES_TYPES
     if argument == "category":
         return IUCN_CATEGORIES
     if argument == "class":
-        return Classes(catalogue).of(None)
+        return Classes(reader).of(None)
     if argument == "group_id":
-        return sorted(catalogue.index.entries)
-    return [name_id for kind in NAME_KINDS if kind.id == argument for name_id in name_ids(catalogue, kind)]
+        return sorted(reader.index.entries)
+    return [name_id for kind in NAME_KINDS if kind.id == argument for name_id in name_ids(reader, kind)]

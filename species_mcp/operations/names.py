@@ -3,16 +3,16 @@
 from typing import Annotated, ClassVar
 
 from species_mcp import limits
+from species_mcp.calls import kinds
+from species_mcp.calls.arguments import Arguments, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
+from species_mcp.calls.call import Call
+from species_mcp.calls.kinds import Flag, Id, Name, ScientificName, SpeciesType
+from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid
-from species_mcp.operations import kinds
-from species_mcp.operations.arguments import Arguments, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
-from species_mcp.operations.call import Call
-from species_mcp.operations.kinds import Flag, Id, Name, ScientificName, SpeciesType
-from species_mcp.operations.table import NAMES
-from species_mcp.services import names, resolving
-from species_mcp.services.catalogue import Catalogue, Editor
-from species_mcp.services.paging import Page
-from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, NameKind
+from species_mcp.services.catalogue import names, resolving
+from species_mcp.services.context import Editor, Reader
+from species_mcp.services.results import Page
+from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, NameKind, StoredName
 
 _TEXTS = (COMMON.text, SCIENTIFIC.text)
 _IDS = (COMMON.id, SCIENTIFIC.id)
@@ -34,9 +34,8 @@ class OneName(Writing):
     def kind(self) -> NameKind:
         return COMMON if self.common_name_id else SCIENTIFIC
 
-    @property
-    def name_id(self) -> int:
-        return int(getattr(self, self.kind.id))
+    def find(self, reader: Reader) -> StoredName:
+        return names.name_by_id(reader, self.kind, getattr(self, self.kind.id))
 
 
 class Add(OneSpecies, Writing):
@@ -46,7 +45,7 @@ class Add(OneSpecies, Writing):
     scientific_name: ScientificName | None = about("A synonym or former name")
 
 
-@NAMES.operation(
+@operation(
     "add",
     "give a species a name",
     {"species": "Danio rerio", "common_name": "Striped Danio"},
@@ -54,7 +53,7 @@ class Add(OneSpecies, Writing):
 )
 def add(editor: Editor, arguments: Add) -> names.NamesWritten:
     """Takes a name of either kind, or one of each. Warns if another species has it too."""
-    return names.add_names(editor, arguments.row(editor), _texts(arguments))
+    return names.add_names(editor, arguments.find(editor), _texts(arguments))
 
 
 class Update(OneName):
@@ -65,7 +64,7 @@ class Update(OneName):
     to_group_id: Id | None = about("Moves the name to this species")
 
 
-@NAMES.operation(
+@operation(
     "update",
     "correct or move a name",
     {"common_name_id": 1, "common_name": "Corrected Name"},
@@ -77,11 +76,11 @@ def update(editor: Editor, arguments: Update) -> names.NamesWritten:
     if kind.other in texts:
         raise Invalid.field(kind.other.text, f"does not go with {kind.id}", kind.text)
     return names.update_name(
-        editor, kind, arguments.name_id, texts.get(kind), arguments.to_group_id, force=arguments.force
+        editor, arguments.find(editor), texts.get(kind), arguments.to_group_id, force=arguments.force
     )
 
 
-@NAMES.operation(
+@operation(
     "delete",
     "remove a name",
     {"common_name_id": 1, "force": True},
@@ -90,7 +89,7 @@ def update(editor: Editor, arguments: Update) -> names.NamesWritten:
 def delete(editor: Editor, arguments: OneName) -> names.NameDeleted:
     """Needs `force` for a species' last name of its kind, and for a name that submissions use. Those submissions stay
     with the species through another of its names."""
-    return names.delete_name(editor, arguments.kind, arguments.name_id, force=arguments.force)
+    return names.delete_name(editor, arguments.find(editor), force=arguments.force)
 
 
 class List(MaybeSpecies, Paged):
@@ -99,12 +98,12 @@ class List(MaybeSpecies, Paged):
     name_type: Annotated[str, kinds.choice([kind.label for kind in NAME_KINDS])] | None = None
 
 
-@NAMES.operation("list", "a species' names with their ids, or who uses a name", {"species": "Danio rerio"})
-def list_names(catalogue: Catalogue, arguments: List) -> Page[names.ListedName]:
+@operation("list", "a species' names with their ids, or who uses a name", {"species": "Danio rerio"})
+def list_names(reader: Reader, arguments: List) -> Page[names.ListedName]:
     """With a name's text it finds every species that has exactly that name, case and spacing aside. With no argument
     it lists all names."""
     chosen = [kind for kind in NAME_KINDS if arguments.name_type in (None, kind.label)]
-    return names.list_names(catalogue, chosen, arguments.chosen_id(catalogue), _texts(arguments), arguments.window)
+    return names.list_names(reader, chosen, arguments.chosen_id(reader), _texts(arguments), arguments.window)
 
 
 class Resolve(Arguments):
@@ -114,7 +113,7 @@ class Resolve(Arguments):
     species_type: SpeciesType | None = None
 
 
-@NAMES.operation(
+@operation(
     "resolve",
     "which species each typed name means; only status matched is safe to act on",
     {"names": ["neon tetras", "Paracheirodon axelrodii", "Corydoras panda", "Apistogramma sp."]},
@@ -123,5 +122,5 @@ class Resolve(Arguments):
 def resolve(call: Call, arguments: Resolve) -> resolving.ResolvedNames:
     """`matched` is safe to act on. `suggested` is likely, but a person should confirm it. `ambiguous` means that
     several species fit equally, `genus_only` that only the genus is known, and `none` that nothing fits."""
-    with call.reading() as catalogue:
-        return resolving.resolve_names(catalogue, arguments.names, arguments.species_type, call.caller.progress)
+    with call.reading() as reader:
+        return resolving.resolve_names(reader, arguments.names, arguments.species_type, call.caller.progress)

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
 from species_mcp import limits
-from species_mcp.operations import kinds
-from species_mcp.operations.arguments import Groups, OneSpecies, Writing, about
-from species_mcp.operations.call import Call
-from species_mcp.operations.kinds import Limit, Name
+from species_mcp.calls import kinds
+from species_mcp.calls.arguments import Groups, OneSpecies, Writing, about
+from species_mcp.calls.call import Call
+from species_mcp.calls.kinds import Limit, Name
+from species_mcp.calls.operation import operation
 from species_mcp.operations.species import NarrowedSpecies
-from species_mcp.operations.table import CURATE
-from species_mcp.research import queue, submitting
-from species_mcp.services.catalogue import Editor
+from species_mcp.services.context import Editor
+from species_mcp.services.research import queue, submitting
 
 _TOKENS = kinds.integer(0, 10**12)
 _COUNT = re.compile(".*token.*|input|output|total")
@@ -25,7 +25,7 @@ class QueueResearch(NarrowedSpecies, Writing):
     priority: Annotated[int, kinds.integer(-(10**6), 10**6)] = about("Higher goes first", 0)
 
 
-@CURATE.operation("queue_research", "ask for species to be researched", {"program_class": "Livebearers", "priority": 5})
+@operation("queue_research", "ask for species to be researched", {"program_class": "Livebearers", "priority": 5})
 def queue_research(editor: Editor, arguments: QueueResearch) -> queue.Queued:
     """The ids and filters narrow each other. A species that was researched, or given up on, is queued afresh."""
     return queue.queue_species(editor, arguments.narrowed_ids(editor), arguments.priority)
@@ -40,17 +40,15 @@ class ClaimResearch(Writing):
         return False
 
 
-@CURATE.operation("claim_research", "lease the next species to research", {"researcher": "my-model"}, never_cut=True)
+@operation("claim_research", "lease the next species to research", {"researcher": "my-model"}, never_cut=True)
 def claim_research(call: Call, arguments: ClaimResearch) -> queue.Claimed:
     """The queue goes first, by priority, and then the unresearched species with the most breeders. Nobody else gets
-    the species until the lease expires. A lease is no change, so it has no `change_id`."""
-    return call.write(
-        lambda editor: queue.claim_species(editor, call.library, arguments.limit, arguments.researcher or editor.actor)
-    )
+    the species until the lease expires. A lease does not alter the catalogue, so it has no `change_id`."""
+    return call.write(lambda editor: queue.claim_species(editor, arguments.limit, arguments.researcher or editor.actor))
 
 
 def _token_usage(value: Any) -> tuple[int, float]:
-    """Each provider has its own names for the counts, so they are told by their words."""
+    """Each provider has its own names for the counts, so they are recognised by the words in them."""
     if not isinstance(value, dict) and not str(value).lstrip().startswith("{"):
         return _TOKENS.read(value), 0.0
     usage = {
@@ -96,7 +94,7 @@ class SubmitInsights(OneSpecies, Writing):
         return self.species is not None
 
 
-@CURATE.operation(
+@operation(
     "submit_insights",
     "store facts with their sources",
     {
@@ -123,5 +121,5 @@ def submit_insights(editor: Editor, arguments: SubmitInsights) -> submitting.Sub
         arguments.researcher or editor.actor, arguments.run_id, *(arguments.token_usage or (0, 0.0))
     )
     if arguments.insights:
-        return submitting.submit_insights(editor, arguments.row(editor), arguments.insights, effort)
-    return submitting.record_failure(editor, arguments.row(editor), arguments.error or "", effort)
+        return submitting.submit_insights(editor, arguments.find(editor), arguments.insights, effort)
+    return submitting.record_failure(editor, arguments.find(editor), arguments.error or "", effort)

@@ -1,11 +1,10 @@
 """The operations of manage_species that read and write single species."""
 
-from typing import Annotated, ClassVar, TypedDict
+from typing import Annotated, ClassVar, NotRequired, cast
 
-from species_mcp.errors import Invalid
-from species_mcp.operations import kinds
-from species_mcp.operations.arguments import Arguments, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
-from species_mcp.operations.kinds import (
+from species_mcp.calls import kinds
+from species_mcp.calls.arguments import Arguments, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
+from species_mcp.calls.kinds import (
     ClassName,
     Epithet,
     Flag,
@@ -20,15 +19,17 @@ from species_mcp.operations.kinds import (
     Text,
     Urls,
 )
-from species_mcp.operations.table import SPECIES
-from species_mcp.services import search as searching
-from species_mcp.services import species as editing
-from species_mcp.services.catalogue import Catalogue, Editor
-from species_mcp.services.details import SpeciesDetail, species_detail
-from species_mcp.services.lookup import species_by_ids
-from species_mcp.services.paging import Window
-from species_mcp.store.tables import LINK_TABLES
-from species_mcp.store.values import Row
+from species_mcp.calls.operation import operation
+from species_mcp.errors import Invalid
+from species_mcp.services.catalogue import search as searching
+from species_mcp.services.catalogue import species as editing
+from species_mcp.services.catalogue.details import SpeciesDetail, species_detail
+from species_mcp.services.catalogue.lookup import species_by_ids
+from species_mcp.services.catalogue.submissions import SubmissionSummary, submissions_of
+from species_mcp.services.context import Editor, Reader
+from species_mcp.services.research.insights import InsightFields, Standing, profile, standing
+from species_mcp.services.results import Result, Window
+from species_mcp.store.tables import LINK_TABLES, Species
 
 _UPDATABLE = (
     *("base_points", "is_cares_species", "species_type", "program_class"),
@@ -62,8 +63,8 @@ class SomeSpecies(MaybeSpecies):
 
     group_ids: Ids | None = None
 
-    def rows(self, catalogue: Catalogue) -> list[Row]:
-        return species_by_ids(catalogue, self.group_ids) if self.group_ids else [self.row(catalogue)]
+    def find_all(self, reader: Reader) -> list[Species]:
+        return species_by_ids(reader, self.group_ids) if self.group_ids else [self.find(reader)]
 
 
 class Search(Filtered, Paged):
@@ -71,26 +72,38 @@ class Search(Filtered, Paged):
     count_only: Flag = False
 
 
-@SPECIES.operation("search", "list species", {"query": "cory", "limit": 3}, aliases=["search_species"])
-def search(catalogue: Catalogue, arguments: Search) -> searching.SearchResult:
+@operation("search", "list species", {"query": "cory", "limit": 3}, aliases=["search_species"])
+def search(reader: Reader, arguments: Search) -> searching.SearchResult:
     """The filters narrow each other. `query` ignores case, accents and spacing, and has no wildcards. As a class,
     `Cichlids` covers both `Cichlids - …` classes. `points` sorts highest first."""
     window = Window(limit=0) if arguments.count_only else arguments.window
-    return searching.search(catalogue, arguments.filters, arguments.sort_by, window)
+    return searching.search(reader, arguments.filters, arguments.sort_by, window)
 
 
 class Get(OneSpecies):
     include: Annotated[list[str], kinds.list_of(kinds.choice(["submissions", "insights"]), 10)] | None = None
 
 
-class Got(TypedDict):
-    species: SpeciesDetail
+class SpeciesWithExtras(SpeciesDetail):
+    submissions: NotRequired[list[SubmissionSummary]]
+    research: NotRequired[Standing]
+    insights: NotRequired[list[InsightFields]]
 
 
-@SPECIES.operation("get", "one species in full", {"species": "Neon Tetra"}, aliases=["get_species_detail"])
-def get(catalogue: Catalogue, arguments: Get) -> Got:
+class Got(Result):
+    species: SpeciesWithExtras
+
+
+@operation("get", "one species in full", {"species": "Neon Tetra"}, aliases=["get_species_detail"])
+def get(reader: Reader, arguments: Get) -> Got:
     """`submission_count` counts approved and pending submissions, `breeder_count` the members with an approved one."""
-    return {"species": species_detail(catalogue, arguments.row(catalogue), arguments.include or ())}
+    detail = cast(SpeciesWithExtras, species_detail(reader, arguments.find(reader)))
+    group_id, include = detail["group_id"], arguments.include or ()
+    if "submissions" in include:
+        detail["submissions"] = submissions_of(reader, group_id)
+    if "insights" in include:
+        detail["research"], detail["insights"] = standing(reader, group_id), profile(reader, group_id)
+    return {"species": detail}
 
 
 class Create(Writing):
@@ -105,7 +118,7 @@ class Create(Writing):
     common_names: Names | None = None
 
 
-@SPECIES.operation(
+@operation(
     "create",
     "add a species",
     {
@@ -124,7 +137,7 @@ def create(editor: Editor, arguments: Create) -> editing.Created:
     lower case. Warns if the name is a synonym of another species, or very like one."""
     fields = arguments.given(*_NAME_ARGUMENTS[:2], "species_type", "program_class", "base_points", "is_cares_species")
     links = {field: list(dict.fromkeys(urls)) for field, urls in arguments.given(*LINK_TABLES).items()}
-    return editing.create_species(editor, fields, links, arguments.common_names or ())
+    return editing.create_species(editor, Species(**fields), links, arguments.common_names or ())
 
 
 class Update(SomeSpecies, Writing):
@@ -143,7 +156,7 @@ class Update(SomeSpecies, Writing):
     clear: Annotated[list[str], kinds.list_of(kinds.choice(_CLEARABLE), 20)] | None = about("Fields to empty")
 
 
-@SPECIES.operation(
+@operation(
     "update",
     "change fields other than the name",
     {"species": "Neon Tetra", "base_points": 20, "add_external_references": ["https://example.org/neon"]},
@@ -160,20 +173,18 @@ def update(editor: Editor, arguments: Update) -> editing.Updated:
             raise Invalid.field("clear", f"{field} is also given a value", "only one of the two")
         (links if field in LINK_TABLES else fields)[field] = [] if field in LINK_TABLES else None
     added = {field.removeprefix("add_"): urls for field, urls in arguments.given(*_ADDED_LINKS).items()}
-    return editing.update_species(editor, arguments.rows(editor), fields, links, added)
+    return editing.update_species(editor, arguments.find_all(editor), fields, links, added)
 
 
 class Delete(OneSpecies, Writing):
     force: Flag = about("Go ahead after a refusal that asks for it", False)
 
 
-@SPECIES.operation(
-    "delete", "remove a species and its names", {"species": "Danio rerio"}, aliases=["delete_species_group"]
-)
+@operation("delete", "remove a species and its names", {"species": "Danio rerio"}, aliases=["delete_species_group"])
 def delete(editor: Editor, arguments: Delete) -> editing.Deleted:
     """`species` must be the canonical name. Needs `force` if approved submissions refer to it; they keep their text
     and points. Members' records that would go with it block it: merge it into another species instead."""
-    return editing.delete_species(editor, arguments.row(editor, canonical_only=True), force=arguments.force)
+    return editing.delete_species(editor, arguments.find(editor, canonical_only=True), force=arguments.force)
 
 
 class NarrowedSpecies(MaybeSpecies):
@@ -181,14 +192,14 @@ class NarrowedSpecies(MaybeSpecies):
     species_type: SpeciesType | None = None
     program_class: ClassName | None = None
 
-    def narrowed_ids(self, catalogue: Catalogue, *more_filters: str) -> list[int]:
+    def narrowed_ids(self, reader: Reader, *more_filters: str) -> list[int]:
         """The species that the ids and every filter agree on."""
-        selections = [[row["group_id"] for row in species_by_ids(catalogue, self.group_ids)]] if self.group_ids else []
-        if (group_id := self.chosen_id(catalogue)) is not None:
+        selections = [[each.group_id for each in species_by_ids(reader, self.group_ids)]] if self.group_ids else []
+        if (group_id := self.chosen_id(reader)) is not None:
             selections.append([group_id])
         if filters := self.given("species_type", "program_class", *more_filters):
             selections.append(
-                [entry.group_id for entry in searching.select_species(catalogue, searching.Filters(**filters))]
+                [entry.group_id for entry in searching.select_species(reader, searching.Filters(**filters))]
             )
         common = set(selections[0]).intersection(*selections[1:])
         return [group_id for group_id in selections[0] if group_id in common]
@@ -207,7 +218,7 @@ class SetBasePoints(NarrowedSpecies, Writing):
         return not self.given("group_id", "group_ids", "species")
 
 
-@SPECIES.operation(
+@operation(
     "set_base_points",
     "points by ids or filters",
     {"program_class": "Livebearers", "base_points": 5, "preview": True},
@@ -223,7 +234,7 @@ class SetCaresStatus(SomeSpecies, Writing):
     is_cares_species: Flag
 
 
-@SPECIES.operation(
+@operation(
     "set_cares_status",
     "mark as CARES or not",
     {"species": "Poecilia wingei", "is_cares_species": True},
@@ -231,4 +242,4 @@ class SetCaresStatus(SomeSpecies, Writing):
 )
 def set_cares_status(editor: Editor, arguments: SetCaresStatus) -> editing.CaresSet:
     """`updated_count` counts the species whose status changed."""
-    return editing.set_cares_status(editor, arguments.rows(editor), arguments.is_cares_species)
+    return editing.set_cares_status(editor, arguments.find_all(editor), arguments.is_cares_species)

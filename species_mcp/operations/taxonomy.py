@@ -3,13 +3,14 @@
 from typing import Annotated, ClassVar, cast
 
 from species_mcp import limits
-from species_mcp.operations import kinds
-from species_mcp.operations.arguments import Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
-from species_mcp.operations.kinds import Epithet, Flag, Genus, Id, Ids, Moment, SpeciesType
-from species_mcp.operations.table import CURATE
-from species_mcp.services import classes, history, merging, renaming, submissions, undoing
-from species_mcp.services.catalogue import Catalogue, Editor
-from species_mcp.services.lookup import species_by_id
+from species_mcp.calls import kinds
+from species_mcp.calls.arguments import Groups, MaybeSpecies, OneSpecies, Paged, Writing, about
+from species_mcp.calls.kinds import Epithet, Flag, Genus, Id, Ids, Moment, SpeciesType
+from species_mcp.calls.operation import operation
+from species_mcp.services.catalogue import classes, submissions
+from species_mcp.services.catalogue.lookup import species_by_id
+from species_mcp.services.context import Editor, Reader
+from species_mcp.services.curation import history, merging, renaming, undoing
 
 
 class Rename(OneSpecies, Writing):
@@ -20,7 +21,7 @@ class Rename(OneSpecies, Writing):
     preserve_old_as_synonym: Flag = about("Default true", True)
 
 
-@CURATE.operation(
+@operation(
     "rename",
     "change the canonical name",
     {"species": "Danio rerio", "new_canonical_genus": "Brachydanio", "reason": "Following the club's checklist"},
@@ -31,7 +32,7 @@ def rename(editor: Editor, arguments: Rename) -> renaming.Renamed:
     follow to the new one. Renaming to another species' name is refused: merge the two instead."""
     return renaming.rename(
         editor,
-        arguments.row(editor, canonical_only=True),
+        arguments.find(editor, canonical_only=True),
         arguments.new_canonical_genus,
         arguments.new_canonical_species_name,
         keep_synonym=arguments.preserve_old_as_synonym,
@@ -44,7 +45,7 @@ class Merge(Writing):
     force: Flag = about("Go ahead after a refusal that asks for it", False)
 
 
-@CURATE.operation(
+@operation(
     "merge",
     "make two entries one, losing nothing",
     {"canonical_group_id": 1, "defunct_group_id": 2, "preview": True},
@@ -64,12 +65,12 @@ class LinkSubmissions(OneSpecies, Writing):
     submission_ids: Ids
 
 
-@CURATE.operation(
+@operation(
     "link_submissions", "make submissions count for a species", {"submission_ids": [1], "species": "Danio rerio"}
 )
 def link_submissions(editor: Editor, arguments: LinkSubmissions) -> submissions.Linked:
     """Their text and points stay as they are. `linked` leaves out those that already counted for it."""
-    return submissions.link_submissions(editor, arguments.submission_ids, arguments.row(editor))
+    return submissions.link_submissions(editor, arguments.submission_ids, arguments.find(editor))
 
 
 class History(MaybeSpecies, Paged):
@@ -77,14 +78,14 @@ class History(MaybeSpecies, Paged):
     since: Moment | None = about("ISO date or time")
 
 
-@CURATE.operation("history", "past changes, newest first", {"limit": 5})
-def list_history(catalogue: Catalogue, arguments: History) -> history.History:
+@operation("history", "past changes, newest first", {"limit": 5})
+def list_history(reader: Reader, arguments: History) -> history.History:
     """With `change_id` it gives that change's old and new values under `changes`, and `limit` and `offset` page those.
     Rows of tables that may concern members are only counted. A deleted species keeps its history under its id."""
     if arguments.change_id:
-        return history.show_change(catalogue, arguments.change_id, arguments.window)
-    group_id = arguments.chosen_id(catalogue) if arguments.species else arguments.group_id
-    return cast(history.History, history.list_changes(catalogue, arguments.window, group_id, arguments.since))
+        return history.show_change(reader, arguments.change_id, arguments.window)
+    group_id = arguments.chosen_id(reader) if arguments.species else arguments.group_id
+    return cast(history.History, history.list_changes(reader, arguments.window, group_id, arguments.since))
 
 
 class Undo(Writing):
@@ -92,7 +93,7 @@ class Undo(Writing):
     force: Flag = False
 
 
-@CURATE.operation("undo", "reverse any one change", {"change_id": 1, "preview": True})
+@operation("undo", "reverse any one change", {"change_id": 1, "preview": True})
 def undo(editor: Editor, arguments: Undo) -> undoing.Undone:
     """Restores every row exactly, ids included, as a new change that can be undone in turn. It refuses, naming the
     rows, if something that it would overwrite has changed, or something newer depends on a row that it would remove.
@@ -106,7 +107,7 @@ class DefineClass(Writing):
     remove: Flag = False
 
 
-@CURATE.operation("define_class", "add or remove a class", {"species_type": "Fish", "program_class": "Rainbowfish"})
+@operation("define_class", "add or remove a class", {"species_type": "Fish", "program_class": "Rainbowfish"})
 def define_class(editor: Editor, arguments: DefineClass) -> classes.ClassesDefined:
     """Only an empty class can be removed."""
     return classes.define_class(editor, arguments.species_type, arguments.program_class, remove=arguments.remove)

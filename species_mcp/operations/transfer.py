@@ -1,25 +1,26 @@
 """The operations of manage_species that read and write files."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar, NotRequired, TypedDict
+from typing import Annotated, ClassVar, NotRequired
 
 from species_mcp import limits
+from species_mcp.calls import kinds
+from species_mcp.calls.answers import encode
+from species_mcp.calls.arguments import Groups, Writing, about
+from species_mcp.calls.call import Call
+from species_mcp.calls.kinds import FilePath, Flag, Name, Object
+from species_mcp.calls.operation import always, operation
 from species_mcp.errors import Forbidden, Invalid, counted, quoted
 from species_mcp.files.reading import FORMATS
 from species_mcp.memory import building
-from species_mcp.operations import kinds
-from species_mcp.operations.answers import encode
-from species_mcp.operations.arguments import Groups, Writing, about
-from species_mcp.operations.call import Call
-from species_mcp.operations.kinds import FilePath, Flag, Name, Object
 from species_mcp.operations.species import Filtered
-from species_mcp.operations.table import SPECIES, always
-from species_mcp.services.search import select_species
-from species_mcp.transfer import exporting
-from species_mcp.transfer.dates import DATE_ORDERS
-from species_mcp.transfer.importing import KINDS, Request, prepare_import
-from species_mcp.transfer.planning import MODES
-from species_mcp.transfer.report import Imported
+from species_mcp.services.catalogue.search import select_species
+from species_mcp.services.results import Result
+from species_mcp.services.transfer import exporting
+from species_mcp.services.transfer.dates import DATE_ORDERS
+from species_mcp.services.transfer.importing import KINDS, ImportRequest, prepare_import
+from species_mcp.services.transfer.planning import MODES
+from species_mcp.services.transfer.report import Imported
 
 _MOST_MISSES = 50
 
@@ -29,19 +30,19 @@ class Import(Writing):
     at_most_one: ClassVar[Groups] = (("path", "content"),)
 
     path: FilePath | None = about("In the data folder")
-    content: Annotated[str, kinds.verbatim(limits.PASTED_CHARACTERS)] | None = about("A pasted table")
+    content: Annotated[str, kinds.text(limits.PASTED_CHARACTERS, verbatim=True)] | None = about("A pasted table")
     format: Annotated[str, kinds.choice(FORMATS, md="markdown", ndjson="jsonl")] | None = None
     kind: Annotated[str, kinds.choice(KINDS)] = "species"
     mode: Annotated[str, kinds.choice(MODES)] = "upsert"
     defaults: Object | None = about("{field: value} for rows that lack it")
     columns: Object | None = about("{header: field}")
     sheet: Name | None = None
-    encoding: Annotated[str, kinds.text(40, "an encoding, such as cp1250")] | None = None
+    encoding: kinds.Encoding | None = None
     date_order: Annotated[str, kinds.choice(DATE_ORDERS)] | None = None
     continue_on_error: Flag = False
 
 
-@SPECIES.operation(
+@operation(
     "import",
     "load a spreadsheet as it is, as one change",
     {"content": "Latin name,Class,Points\nBetta albimarginata,Anabantoids,15\nDanio rerio,,10", "preview": True},
@@ -55,8 +56,8 @@ def import_file(call: Call, arguments: Import) -> Imported:
     source = call.data_folder.existing(arguments.path) if arguments.path else arguments.content or ""
     options = ("kind", "mode", "format", "encoding", "sheet", "date_order", "defaults", "columns", "continue_on_error")
     with building(lasting=False):
-        request = Request(source, **arguments.given(*options))
-        imported = call.write(prepare_import(call.library, request, call.remarks, call.caller.progress))
+        request = ImportRequest(source, **arguments.given(*options))
+        imported = call.write(prepare_import(call.backend, request, call.remarks, call.caller.progress))
     # Most of a world-wide list is simply not in a club's catalogue, and the likely rows come first.
     if len(missed := imported.get("not_matched", [])) > _MOST_MISSES and not call.caller.wants_everything:
         imported.update({"not_matched": missed[:_MOST_MISSES], "not_matched_count": len(missed), "truncated": True})
@@ -70,15 +71,14 @@ class Export(Filtered):
     preview: Flag = False
 
 
-class Exported(TypedDict):
+class Exported(Result):
     rows: int
     format: str
     path: NotRequired[str]
     content: NotRequired[str]
-    preview: NotRequired[bool]
 
 
-@SPECIES.operation(
+@operation(
     "export", "a file, or in markdown a printable points list", {"format": "markdown", "genus": "Betta"}, slow=True
 )
 def export_file(call: Call, arguments: Export) -> Exported:
@@ -88,19 +88,19 @@ def export_file(call: Call, arguments: Export) -> Exported:
     file_format = arguments.format or next((name for name, own in exporting.EXTENSIONS.items() if suffix in own), "csv")
     path = _destination(call, arguments, file_format)
     with building(lasting=False):
-        with call.reading() as catalogue:
-            records = exporting.species_records(catalogue, select_species(catalogue, arguments.filters), file_format)
-        call.caller.progress(0, len(records))
-        exported: Exported = {"rows": len(records), "format": file_format}
-        if file_format == "markdown" and (blank := sum(record["base_points"] is None for record in records)):
+        with call.reading() as reader:
+            rows = exporting.export_rows(reader, select_species(reader, arguments.filters), file_format)
+        call.caller.progress(0, len(rows))
+        exported: Exported = {"rows": len(rows), "format": file_format}
+        if file_format == "markdown" and (blank := sum(row["base_points"] is None for row in rows)):
             call.remarks.warnings.append(
                 f"No points are set for {counted(blank, 'species')}; has_base_points=true leaves those out."
             )
         if path is None:
-            return {**exported, "content": _inline(records, file_format)}
+            return {**exported, "content": _inline(rows, file_format)}
         if arguments.preview:
             return {**exported, "path": str(path), "preview": True}
-        exporting.write_export(path, records, file_format)
+        exporting.write_export(path, rows, file_format)
     if path.stat().st_size > limits.FILE_BYTES:
         call.remarks.warnings.append("This file is larger than import takes. To bring it back, export it in parts.")
     return {**exported, "path": str(path)}
@@ -124,9 +124,9 @@ def _destination(call: Call, arguments: Export, file_format: str) -> Path | None
     return path
 
 
-def _inline(records: list[exporting.Record], file_format: str) -> str:
-    text = exporting.export_text(records[: limits.INLINE_EXPORT_BYTES], file_format)
+def _inline(rows: list[exporting.ExportRow], file_format: str) -> str:
+    text = exporting.export_text(rows[: limits.INLINE_EXPORT_BYTES], file_format)
     if len(encode(text)) > limits.INLINE_EXPORT_BYTES:
-        issue = f"is needed, since {counted(len(records), 'species')} are too many for an answer"
+        issue = f"is needed, since {counted(len(rows), 'species')} are too many for an answer"
         raise Invalid.field("path", issue, f"a path such as species{exporting.EXTENSIONS[file_format][0]}, or filters")
     return text

@@ -4,29 +4,31 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
+from typing import Annotated, Any, NamedTuple, NotRequired
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from species_mcp import limits
+from species_mcp.calls import kinds
+from species_mcp.calls.arguments import Paged, about
+from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.text import nearest
-from species_mcp.operations import kinds
-from species_mcp.operations.arguments import Paged, about
-from species_mcp.operations.table import SPECIES
-from species_mcp.research.fields import Field, fields_of_type
-from species_mcp.research.progress import progress
-from species_mcp.services.catalogue import Catalogue
-from species_mcp.services.classes import Classes
-from species_mcp.services.details import name_items, species_detail
-from species_mcp.services.history import list_changes
-from species_mcp.services.insights import current, insight_of, insight_rows
-from species_mcp.services.lookup import canonical_name, species_by_id
-from species_mcp.services.names import name_by_id
-from species_mcp.services.paging import Page, Window
-from species_mcp.services.red_list import coverage, sync_log
-from species_mcp.services.search import Filters, select_species, summary
-from species_mcp.services.statistics import statistics
-from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, NameKind
+from species_mcp.services.catalogue.classes import Classes
+from species_mcp.services.catalogue.details import species_detail
+from species_mcp.services.catalogue.lookup import species_by_id
+from species_mcp.services.catalogue.name_rows import names_of
+from species_mcp.services.catalogue.names import name_by_id
+from species_mcp.services.catalogue.search import Filters, select_species, summary
+from species_mcp.services.catalogue.statistics import statistics
+from species_mcp.services.context import Reader
+from species_mcp.services.curation.history import list_changes
+from species_mcp.services.research.fields import ProfileField, fields_of_type
+from species_mcp.services.research.insights import current, fields_of, insights_of
+from species_mcp.services.research.progress import progress
+from species_mcp.services.results import Page, Result, Window
+from species_mcp.services.sources.red_list import coverage, sync_log
+from species_mcp.services.sources.references import references_of
+from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, NameKind, StoredName
 
 _VARIABLE = re.compile(r"\{(\w+)\}")
 _PATH_KINDS = {
@@ -41,10 +43,10 @@ _QUERY_KINDS = {
 }
 
 
-class Request(NamedTuple):
+class ViewRequest(NamedTuple):
     """`value` is the template's one variable, if it has one."""
 
-    catalogue: Catalogue
+    reader: Reader
     value: Any
     window: Window
     options: Mapping[str, Any]
@@ -54,7 +56,7 @@ class Request(NamedTuple):
 class View:
     uri: str
     description: str
-    read: Callable[[Request], Any]
+    read: Callable[[ViewRequest], Any]
     is_list: bool = False
 
     @property
@@ -70,53 +72,53 @@ class View:
         return re.compile(_VARIABLE.sub("([^/]+)", self.uri) + "/?")
 
 
-class Viewed(TypedDict):
+class Viewed(Result):
     data: Any
     total_count: NotRequired[int]
     returned_count: NotRequired[int]
     next_offset: NotRequired[int]
 
 
-def _species(request: Request, **filters: Any) -> Page[Any]:
-    return request.window.cut(select_species(request.catalogue, Filters(**filters)), summary)
+def _species(request: ViewRequest, **filters: Any) -> Page[Any]:
+    return request.window.cut(select_species(request.reader, Filters(**filters)), summary)
 
 
-def _unassessed(request: Request) -> Page[Any]:
-    everything = select_species(request.catalogue, Filters())
+def _unassessed(request: ViewRequest) -> Page[Any]:
+    everything = select_species(request.reader, Filters())
     return request.window.cut([entry for entry in everything if not entry.iucn_category], summary)
 
 
-def _assessed(request: Request) -> Page[Any]:
-    found = select_species(request.catalogue, Filters(iucn_category=request.value))
+def _assessed(request: ViewRequest) -> Page[Any]:
+    found = select_species(request.reader, Filters(iucn_category=request.value))
     return request.window.cut(found, lambda entry: {**summary(entry), "iucn_redlist_category": entry.iucn_category})
 
 
-def _sources(request: Request) -> Page[Any]:
-    return request.window.cut(list(request.catalogue.references.sources.values()), lambda source: source._asdict())
+def _sources(request: ViewRequest) -> Page[Any]:
+    return request.window.cut(list(references_of(request.reader).sources.values()), lambda source: source._asdict())
 
 
-def _insights(request: Request) -> Page[Any]:
-    species_by_id(request.catalogue, request.value)
-    rows = insight_rows(request.catalogue, [request.value])[request.value]
-    earlier = [row for row in reversed(rows) if row["superseded_at"]] if request.options.get("history") else []
-    return request.window.cut(current(rows) + earlier, insight_of)
+def _insights(request: ViewRequest) -> Page[Any]:
+    species_by_id(request.reader, request.value)
+    insights = insights_of(request.reader, [request.value])[request.value]
+    earlier = [each for each in reversed(insights) if each.superseded_at] if request.options.get("history") else []
+    return request.window.cut(current(insights) + earlier, fields_of)
 
 
-def _research_fields(request: Request) -> Page[Any]:
-    fields = fields_of_type(request.catalogue.settings.research_fields, request.value)
-    return request.window.cut(list(fields.values()), Field.shown)
+def _research_fields(request: ViewRequest) -> Page[Any]:
+    fields = fields_of_type(request.reader.settings.research_fields, request.value)
+    return request.window.cut(list(fields.values()), ProfileField.shown)
 
 
-def _name(kind: NameKind, request: Request) -> dict[str, Any]:
-    name = name_by_id(request.catalogue, kind, request.value)
-    species = species_by_id(request.catalogue, name["group_id"])
-    owner = {field: species[field] for field in ("group_id", "canonical_genus", "canonical_species_name")}
-    return {kind.id: name[kind.id], kind.text: name[kind.text], **owner, "canonical_name": canonical_name(species)}
+def _name(kind: NameKind, request: ViewRequest) -> dict[str, Any]:
+    name = name_by_id(request.reader, kind, request.value)
+    species = species_by_id(request.reader, name.group_id)
+    owner = {field: getattr(species, field) for field in ("group_id", "canonical_genus", "canonical_species_name")}
+    return {**name.shown(), **owner, "canonical_name": species.name}
 
 
-def _names_of(kind: NameKind, request: Request) -> Page[Any]:
-    species_by_id(request.catalogue, request.value)
-    return request.window.cut(name_items(request.catalogue, kind, request.value), dict)
+def _names_of(kind: NameKind, request: ViewRequest) -> Page[Any]:
+    species_by_id(request.reader, request.value)
+    return request.window.cut(names_of(request.reader, kind, request.value), StoredName.shown)
 
 
 # A fixed URI comes before the template that would match it too.
@@ -138,7 +140,7 @@ VIEWS = [
     View(
         "species://groups/{group_id}",
         "One species in full",
-        lambda request: species_detail(request.catalogue, species_by_id(request.catalogue, request.value)),
+        lambda request: species_detail(request.reader, species_by_id(request.reader, request.value)),
     ),
     *(
         view
@@ -157,15 +159,15 @@ VIEWS = [
             ),
         )
     ),
-    View("species://statistics", "Counts, the most bred and the newest species", lambda r: statistics(r.catalogue)),
-    View("species://classes", "Each type's classes", lambda request: Classes(request.catalogue).by_type()),
-    View("species://iucn/statistics", "Red List coverage", lambda request: coverage(request.catalogue)),
+    View("species://statistics", "Counts, the most bred and the newest species", lambda r: statistics(r.reader)),
+    View("species://classes", "Each type's classes", lambda request: Classes(request.reader).by_type()),
+    View("species://iucn/statistics", "Red List coverage", lambda request: coverage(request.reader)),
     View("species://iucn/missing", "The species with no Red List category", _unassessed, is_list=True),
     View("species://iucn/by-category/{category}", "The species of one Red List category", _assessed, is_list=True),
     View(
         "species://iucn/sync-log",
         "Attempts to read the Red List, newest first",
-        lambda request: sync_log(request.catalogue, request.window),
+        lambda request: sync_log(request.reader, request.window),
         is_list=True,
     ),
     View("species://references", "The loaded checklists and the authorities asked", _sources, is_list=True),
@@ -176,24 +178,24 @@ VIEWS = [
         is_list=True,
     ),
     View("species://research/fields/{type}", "The fields of one type's profile", _research_fields, is_list=True),
-    View("species://research/progress", "Research coverage, queue, attempts and cost", lambda r: progress(r.catalogue)),
+    View("species://research/progress", "Research coverage, queue, attempts and cost", lambda r: progress(r.reader)),
     View(
         "species://changes",
         "The latest changes, newest first",
-        lambda request: list_changes(request.catalogue, request.window),
+        lambda request: list_changes(request.reader, request.window),
         is_list=True,
     ),
 ]
 
 
-def read_view(catalogue: Catalogue, uri: str, window: Window, overrides: Mapping[str, int] | None = None) -> Viewed:
+def read_view(reader: Reader, uri: str, window: Window, overrides: Mapping[str, int] | None = None) -> Viewed:
     """The URI's own `limit` and `offset` replace the window's, and `overrides` replace those."""
     path, _, query = uri.partition("?")
     view, value = _route(path)
     options = {name: _option(name, text) for name, text in parse_qsl(query)} | dict(overrides or {})
     window = Window(options.get("limit", window.limit), options.get("offset", window.offset))
     try:
-        data = view.read(Request(catalogue, value, window, options))
+        data = view.read(ViewRequest(reader, value, window, options))
     except Invalid as refusal:
         raise NotFound(f"There is no resource {quoted(path)}. {refusal.message}") from None
     if not view.is_list:
@@ -238,9 +240,9 @@ class ViewArguments(Paged):
     )
 
 
-@SPECIES.operation("view", "read any species:// resource", {"uri": "species://classes"})
-def view(catalogue: Catalogue, arguments: ViewArguments) -> Viewed:
+@operation("view", "read any species:// resource", {"uri": "species://classes"})
+def view(reader: Reader, arguments: ViewArguments) -> Viewed:
     """For clients that cannot read resources. An array comes a page at a time. An unknown URI is answered with the
     list of all."""
     overrides = {name: getattr(arguments, name) for name in arguments.model_fields_set & {"limit", "offset"}}
-    return read_view(catalogue, arguments.uri, Window(), overrides)
+    return read_view(reader, arguments.uri, Window(), overrides)

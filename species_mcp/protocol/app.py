@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 import anyio.to_thread
 
 from species_mcp import __version__
-from species_mcp.operations.dispatch import Dispatcher
-from species_mcp.operations.registry import TOOLS
+from species_mcp.library import Catalogue
 from species_mcp.protocol.hooks import Server
 from species_mcp.protocol.prompts import add_prompts
 from species_mcp.protocol.resources import add_resources
@@ -27,28 +26,27 @@ This is an aquarium club's species catalogue. An entry decides members' award po
 _READ_ONLY = "\nThis server is read-only: it can show and suggest, but refuses every write."
 
 
-def build_server(dispatcher: Dispatcher) -> Server:
+def build_server(catalogue: Catalogue) -> Server:
     @asynccontextmanager
     async def lifespan(server: object) -> AsyncIterator[None]:
-        await anyio.to_thread.run_sync(dispatcher.open)
+        await anyio.to_thread.run_sync(catalogue.open)
         try:
             yield
         finally:
-            dispatcher.close()
+            catalogue.close()
 
-    read_only = dispatcher.settings.read_only
     server = GuardedServer(
-        dispatcher,
+        catalogue,
         "species-mcp",
-        INSTRUCTIONS + _READ_ONLY * read_only,
+        INSTRUCTIONS + (_READ_ONLY if catalogue.settings.read_only else ""),
         version=__version__,
         lifespan=lifespan,
         auth=None,
         include_fastmcp_meta=False,
         strict_input_validation=False,
     )
-    for tool in TOOLS.values():
-        server.add_tool(CatalogueTool.of(tool, dispatcher, server.workers))
-    add_resources(server, dispatcher, server.workers)
-    add_prompts(server, dispatcher, server.workers)
+    for tool in catalogue.tools.values():
+        server.add_tool(CatalogueTool.of(tool, catalogue, server.workers))
+    add_resources(server, catalogue, server.workers)
+    add_prompts(server, catalogue, server.workers)
     return server

@@ -10,7 +10,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from species_mcp import limits
 from species_mcp.logs import log_event
 from species_mcp.protocol.access import IDENTITY, Access
-from species_mcp.protocol.messages import readable
 
 _HEALTH = "/health"
 
@@ -61,11 +60,7 @@ class Guard:
                 if len(body) > limits.HTTP_BODY_BYTES:
                     break
             else:
-                return (
-                    await anyio.to_thread.run_sync(readable, bytes(body))
-                    if len(body) > 10_000
-                    else readable(bytes(body))
-                )
+                return bytes(body)
         return _refusal(413, f"A request may have at most {limits.HTTP_BODY_BYTES:,} bytes.")
 
 

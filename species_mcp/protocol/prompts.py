@@ -8,13 +8,13 @@ from mcp.types import GetPromptRequestParams, GetPromptResult
 
 from species_mcp import limits
 from species_mcp.errors import CatalogueError
+from species_mcp.library import Catalogue
 from species_mcp.logs import logged
-from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.protocol.hooks import Server
 from species_mcp.protocol.resources import protocol_error
 from species_mcp.protocol.workers import Workers
-from species_mcp.research.brief import research_brief
-from species_mcp.services.lookup import identify
+from species_mcp.services.catalogue.lookup import identify
+from species_mcp.services.research.brief import research_brief
 
 
 def reconcile_list(names: str = "") -> str:
@@ -68,14 +68,14 @@ class _Refusals(Middleware):
             raise protocol_error(cause) if isinstance(cause, CatalogueError) else error from None
 
 
-def add_prompts(server: Server, dispatcher: Dispatcher, workers: Workers) -> None:
+def add_prompts(server: Server, catalogue: Catalogue, workers: Workers) -> None:
     def brief(species: str) -> str:
         is_id = species.isascii() and species.isdigit() and len(species) < 18
-        with dispatcher.open().reading() as catalogue:
-            row = identify(
-                catalogue, int(species) if is_id else None, None if is_id else species[: limits.NAME_CHARACTERS]
+        with catalogue.open().reading() as reader:
+            found = identify(
+                reader, int(species) if is_id else None, None if is_id else species[: limits.NAME_CHARACTERS]
             )
-            return research_brief(catalogue, row)
+            return research_brief(reader, found)
 
     async def research_species(species: str) -> str:
         """Fill in one species' profile, with sources. Takes an exact name or a group_id."""

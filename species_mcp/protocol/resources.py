@@ -12,15 +12,15 @@ from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, ErrorData, ReadResourceReq
 from pydantic import AnyUrl
 
 from species_mcp import limits
+from species_mcp.calls.answers import encode
 from species_mcp.errors import CatalogueError, Invalid, NotFound
+from species_mcp.library import Catalogue
 from species_mcp.logs import logged
-from species_mcp.operations.answers import encode
 from species_mcp.operations.completions import completions
-from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.operations.views import VIEWS, next_uri, read_view
 from species_mcp.protocol.hooks import Server
 from species_mcp.protocol.workers import Workers
-from species_mcp.services.paging import Window
+from species_mcp.services.results import Window
 
 RESOURCE_NOT_FOUND = -32002
 _JSON = "application/json"
@@ -29,8 +29,8 @@ _JSON = "application/json"
 class _ViewReader(Middleware):
     """Reads every resource. FastMCP's own reader gives one content item, and error code 0 for a missing one."""
 
-    def __init__(self, dispatcher: Dispatcher, workers: Workers) -> None:
-        self._dispatcher, self._workers = dispatcher, workers
+    def __init__(self, catalogue: Catalogue, workers: Workers) -> None:
+        self._catalogue, self._workers = catalogue, workers
 
     async def on_read_resource(
         self,
@@ -44,8 +44,8 @@ class _ViewReader(Middleware):
             raise protocol_error(error) from None
 
     def _read(self, uri: str) -> list[ReadResourceContents]:
-        with self._dispatcher.open().reading() as catalogue:
-            viewed = read_view(catalogue, uri, Window(limit=limits.RESOURCE_ROWS))
+        with self._catalogue.open().reading() as reader:
+            viewed = read_view(reader, uri, Window(limit=limits.RESOURCE_ROWS))
         items = [viewed["data"]]
         if "next_offset" in viewed:
             items.append({"total_count": viewed["total_count"], "next_uri": next_uri(uri, viewed["next_offset"])})
@@ -61,7 +61,7 @@ def protocol_error(error: CatalogueError) -> McpError:
     return McpError(ErrorData(code=code, message=error.message, data=error.envelope()))
 
 
-def add_resources(server: Server, dispatcher: Dispatcher, workers: Workers) -> None:
+def add_resources(server: Server, catalogue: Catalogue, workers: Workers) -> None:
     for view in VIEWS:
         description = view.description + (". Takes ?limit=&offset=" if view.is_list else "")
         shared: dict[str, Any] = {"name": view.name, "description": description, "mime_type": _JSON}
@@ -70,10 +70,10 @@ def add_resources(server: Server, dispatcher: Dispatcher, workers: Workers) -> N
             server.add_template(ResourceTemplate(uri_template=view.uri, parameters=parameters, **shared))
         else:
             server.add_resource(Resource(uri=AnyUrl(view.uri), **shared))
-    server.add_middleware(_ViewReader(dispatcher, workers))
+    server.add_middleware(_ViewReader(catalogue, workers))
 
     def choices(argument: str, typed: str) -> list[str]:
-        with dispatcher.open().reading() as catalogue:
-            return completions(catalogue, argument, typed[: limits.NAME_CHARACTERS])
+        with catalogue.open().reading() as reader:
+            return completions(reader, argument, typed[: limits.NAME_CHARACTERS])
 
     server.on_completion(lambda argument, typed: workers.run(partial(choices, argument, typed)))

@@ -18,7 +18,6 @@ from mcp import types
 from mcp.shared.message import SessionMessage
 
 from species_mcp import limits
-from species_mcp.protocol.messages import readable
 
 Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObjectSendStream[SessionMessage]]
 
@@ -66,7 +65,7 @@ class _Transport:
         if self._stopping.is_set():
             return
         try:
-            message = types.JSONRPCMessage.model_validate_json(readable(line))
+            message = types.JSONRPCMessage.model_validate_json(line)
         except ValueError:
             self._write(_refusal(line))
             return
@@ -103,11 +102,12 @@ class _Transport:
 
 
 def _refusal(line: bytes) -> str:
+    """Python's parser is more lenient than the SDK's, and may still find the id to answer to."""
     try:
-        sent = json.loads(readable(line))
+        sent = json.loads(line.decode(errors="replace"))
     except (ValueError, RecursionError):
         sent, error = None, {"code": types.PARSE_ERROR, "message": "The line is not JSON."}
     else:
-        error = {"code": types.INVALID_REQUEST, "message": "The line is not a JSON-RPC message."}
+        error = {"code": types.INVALID_REQUEST, "message": "The line is not a JSON-RPC message in valid Unicode."}
     request_id = sent.get("id") if isinstance(sent, dict) else None
     return json.dumps({"jsonrpc": "2.0", "id": request_id if type(request_id) in (int, str) else None, "error": error})

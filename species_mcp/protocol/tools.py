@@ -15,13 +15,13 @@ from fastmcp.tools.tool import Tool, ToolResult
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import PrivateAttr
 
+from species_mcp.calls import operation as declarations
+from species_mcp.calls.answers import Answer
+from species_mcp.calls.call import Caller
+from species_mcp.calls.schemas import input_schema
 from species_mcp.errors import Cancelled
+from species_mcp.library import Catalogue
 from species_mcp.logs import logged
-from species_mcp.operations import table
-from species_mcp.operations.answers import Answer
-from species_mcp.operations.call import Caller
-from species_mcp.operations.dispatch import Dispatcher
-from species_mcp.operations.schemas import input_schema
 from species_mcp.protocol.access import IDENTITY, Identity
 from species_mcp.protocol.workers import Workers
 
@@ -69,12 +69,12 @@ class _Progress:
 class CatalogueTool(Tool):
     """Takes raw arguments and declares no output schema, so that every refusal is our own envelope."""
 
-    _dispatcher: Dispatcher = PrivateAttr()
+    _catalogue: Catalogue = PrivateAttr()
     _workers: Workers = PrivateAttr()
 
     @classmethod
-    def of(cls, declared: table.Tool, dispatcher: Dispatcher, workers: Workers) -> "CatalogueTool":
-        operations = declared.offered(may_write=not dispatcher.settings.read_only)
+    def of(cls, declared: declarations.Tool, catalogue: Catalogue, workers: Workers) -> "CatalogueTool":
+        operations = declared.offered(may_write=not catalogue.settings.read_only)
         writes = any(operation.writes for operation in operations)
         tool = cls(
             name=declared.name,
@@ -88,15 +88,17 @@ class CatalogueTool(Tool):
                 openWorldHint=any(operation.goes_online for operation in operations),
             ),
         )
-        tool._dispatcher, tool._workers = dispatcher, workers
+        tool._catalogue, tool._workers = catalogue, workers
         return tool
 
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         context = get_context()
         progress = _Progress(context, self._workers.cancelled)
         caller = _caller(context, progress)
-        operation = table.TOOLS[self.name].by_any_name.get(str(arguments.get("operation"))[:100].strip().lower())
-        work = partial(self._dispatcher.call, self.name, arguments, caller)
+        operation = self._catalogue.tools[self.name].by_any_name.get(
+            str(arguments.get("operation"))[:100].strip().lower()
+        )
+        work = partial(self._catalogue.call, self.name, arguments, caller)
         try:
             with logged("call", tool=self.name, operation=operation and operation.name, actor=caller.name) as line:
                 answer = await self._workers.run(work, is_slow=bool(operation and (operation.writes or operation.slow)))

@@ -9,8 +9,8 @@ from starlette.middleware import Middleware
 
 from species_mcp import limits
 from species_mcp.errors import Invalid
+from species_mcp.library import Catalogue
 from species_mcp.logs import log_event, log_to_stderr
-from species_mcp.operations.dispatch import Dispatcher
 from species_mcp.protocol.access import Access
 from species_mcp.protocol.guard import Guard
 from species_mcp.protocol.hooks import Server, let_streams_finish
@@ -19,9 +19,9 @@ from species_mcp.protocol.workers import Workers, favour_short_calls
 
 
 class GuardedServer(Server):
-    def __init__(self, dispatcher: Dispatcher, *arguments: Any, **options: Any) -> None:
+    def __init__(self, catalogue: Catalogue, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._dispatcher = dispatcher
+        self._catalogue = catalogue
         self.workers = Workers()
 
     async def run_stdio_async(self, *ignored: Any, **also_ignored: Any) -> None:
@@ -32,12 +32,12 @@ class GuardedServer(Server):
     def http_app(self, path: str | None = None, *ignored: Any, **options: Any) -> StarletteWithLifespan:
         if options.get("transport") == "sse":
             raise Invalid.field("--transport", "sse is not offered", "stdio or http")
-        guard = Middleware(Guard, Access(self._dispatcher.settings), self._dispatcher.is_healthy)
+        guard = Middleware(Guard, Access(self._catalogue.settings), self._catalogue.is_healthy)
         return super().http_app(path or "/mcp", [guard], stateless_http=True)
 
     async def run_http_async(self, **options: Any) -> None:  # type: ignore[override]
         host = options.get("host") or "127.0.0.1"
-        Access(self._dispatcher.settings).require_safe(host)
+        Access(self._catalogue.settings).require_safe(host)
         log_to_stderr()
         favour_short_calls()
         log_event("starting", host=host, port=options.get("port"))

@@ -1,1 +1,1 @@
-"""The rules of the catalogue."""
+"""The rules of the catalogue, in one folder for each feature."""

@@ -1,6 +1,6 @@
-"""Faults that the tables' own keys allow but undo must not cause.
+"""Faults that the tables' own keys allow, but that an undo must not cause.
 
-A change records those that it found, so that undoing it can bring them back and no others.
+A change records the faults that were there before it. Undoing it may bring those back, and no others.
 """
 
 import json
@@ -8,26 +8,35 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import select
+from sqlmodel import select
 
 from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.nomenclature.text import name_key
 from species_mcp.store.session import Session
-from species_mcp.store.tables import COMMON_NAMES, SCIENTIFIC_NAMES, SPECIES, SUBMISSIONS
+from species_mcp.store.tables import (
+    COMMON_NAMES,
+    SCIENTIFIC_NAMES,
+    SPECIES,
+    SUBMISSIONS,
+    CommonName,
+    ScientificName,
+    Submission,
+)
 
 # Each flaw under a stable name, with the row to point a caller at.
 Flaws = dict[str, dict[str, Any]]
 
 _SPLIT = (
-    select(SUBMISSIONS.c.id)
-    .select_from(SUBMISSIONS.join(COMMON_NAMES).join(SCIENTIFIC_NAMES))
-    .where(COMMON_NAMES.c.group_id != SCIENTIFIC_NAMES.c.group_id)
+    select(Submission.id)
+    .join(CommonName)
+    .join_from(Submission, ScientificName)
+    .where(CommonName.group_id != ScientificName.group_id)
 )
 
 
 def flaws_in_names(index: CatalogueIndex, group_ids: Iterable[int]) -> Flaws:
-    """Names that are equal apart from case or spacing, and canonical names that are no scientific name."""
+    """Names that are equal apart from case or spacing, and canonical names missing from the scientific ones."""
     flaws: Flaws = {}
     for entry in filter(None, map(index.entries.get, group_ids)):
         for other in index.part(ExactNames).canonical(entry.name):
@@ -57,7 +66,7 @@ def split_submissions(session: Session) -> Flaws:
             "key": {"id": each},
             "issue": "would count for two species",
         }
-        for each in session.column(_SPLIT)
+        for each in session.all(_SPLIT)
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from species_mcp.errors import Conflict, counted
 from species_mcp.store.schema import ForeignKey
+from species_mcp.store.tables import Model, table_of
 from species_mcp.store.unit_of_work import RowRejected, UnitOfWork
 from species_mcp.store.values import Row
 
@@ -21,11 +22,15 @@ def delete_with_dependents(work: UnitOfWork, table: str, rows: Sequence[Row]) ->
     removal = _Removal(work)
     removal.remove(table, rows)
     if removal.blockers:
-        raise Blocked(removal.blockers, "they are members' records, or cannot be without it.")
+        raise Blocked(removal.blockers, "they are members' records, or their table does not let them lose it.")
     return removal.deleted
 
 
-def fold_into(work: UnitOfWork, table: str, defunct: Row, survivor: Row) -> Counter[str]:
+def fold_into(work: UnitOfWork, defunct: Model, survivor: Model) -> Counter[str]:
+    return fold_row_into(work, table_of(type(defunct)).name, *work.rows_of([defunct, survivor]))
+
+
+def fold_row_into(work: UnitOfWork, table: str, defunct: Row, survivor: Row) -> Counter[str]:
     """Point all that refers to one row at another, then delete it. Returns the rows dropped on the way, by table."""
     dropped: Counter[str] = Counter()
     for key in work.schema.incoming[table]:

@@ -18,7 +18,7 @@ from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.session import Session
 from species_mcp.store.sqlite import SqliteEngine
 from species_mcp.store.sqlite_files import FILE_ENDINGS, backup_path, file_state, private_database
-from species_mcp.store.tables import CHANGES, OWN_PREFIX, REFERENCE_SOURCES, SPECIES, SUBMISSIONS, VERSION_TABLE
+from species_mcp.store.tables import CHANGES, OWN_PREFIX, REFERENCE_NAMES, SPECIES, SUBMISSIONS, VERSION_TABLE
 
 _PORTALS = "Restoring a portal's file would roll back its members too; use its own backups."
 # Parts of the definitions of a portal's tables, which no database of ours has.
@@ -86,7 +86,7 @@ def restore(location: str, backup: Path) -> Path | None:
                 # With the lock held, no write can fall between what is kept and what replaces it.
                 has_content = any(
                     session.driver.execute(f"SELECT 1 FROM {table.name} LIMIT 1").fetchone()
-                    for table in (SPECIES, CHANGES, SUBMISSIONS, REFERENCE_SOURCES)
+                    for table in (SPECIES, CHANGES, SUBMISSIONS, REFERENCE_NAMES)
                 )
                 if has_content:
                     _back_up(database, keep_as)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from species_mcp.store.schema import Schema
 from species_mcp.store.session import Session
-from species_mcp.store.tables import SPECIES
+from species_mcp.store.tables import SPECIES, Species
 from species_mcp.store.unit_of_work import UnitOfWork
 from species_mcp.store.values import Row
 from species_mcp.times import timestamp
@@ -18,8 +18,9 @@ _SUGGESTED_NAME = ("suggested_canonical_genus", "suggested_canonical_species")
 _COLLECTION = "species_collection"
 
 
-def url_column(schema: Schema, url: str | None) -> Row:
-    return {URL_COLUMN: url} if schema.has(SPECIES.name, URL_COLUMN) else {}
+def set_assessment_url(work: UnitOfWork, species: Species, url: str | None) -> None:
+    if work.schema.has(SPECIES.name, URL_COLUMN):
+        work.change(species, **{URL_COLUMN: url})
 
 
 def has_log(schema: Schema) -> bool:
@@ -27,7 +28,7 @@ def has_log(schema: Schema) -> bool:
 
 
 def log_attempt(work: UnitOfWork, values: tuple[int, str, str, str | None, str | None]) -> None:
-    """An attempt that changed a species is part of that change. Any other is no change, and only logged."""
+    """An attempt that changed a species is undone with that change. Any other stays in the log for good."""
     if has_log(work.schema):
         with nullcontext() if work.steps else work.unjournalled():
             work.insert_rows(LOG, _LOG_COLUMNS, [values])

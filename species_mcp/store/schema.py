@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from species_mcp.errors import Invalid
 from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, PORTAL_COLUMNS, SPECIES, SUBMISSIONS
 from species_mcp.store.values import Row
 
@@ -72,6 +73,16 @@ class Schema:
         """The column that holds a model's field in this database, if there is one."""
         names = (PORTAL_COLUMNS.get(model_field, model_field), model_field)
         return next((name for name in names if self.has(table, name)), None)
+
+    def columns_for(self, table: str, fields: Mapping[str, Any]) -> Row:
+        """Values under a model's field names, as this database's columns."""
+        columns = {}
+        for name, value in fields.items():
+            if (column := self.column_for(table, name)) is not None:
+                columns[column] = int(value) if isinstance(value, bool) else value
+            elif value is not None:
+                raise Invalid.field(name, "this database has no column for it", "it to be left out")
+        return columns
 
     def species_columns(self, table: str) -> list[str]:
         """The columns of a table that hold a species' id."""

@@ -9,15 +9,16 @@ from sqlmodel import select
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
 from species_mcp.store.engine import Engine, Transaction, Version
-from species_mcp.store.queries import LAYOUT, among_sql, list_parameter
+from species_mcp.store.queries import LAYOUT, among, among_sql, list_parameter
 from species_mcp.store.schema import ForeignKey, Schema
-from species_mcp.store.tables import Model, table_of
+from species_mcp.store.tables import Model, StoredName, table_of
 from species_mcp.store.values import Row, Values
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
-_MODEL_WITH_COLUMNS = {tuple(table_of(model).columns.keys()): model for model in Model.__subclasses__()}
+_MODELS = {*Model.__subclasses__(), *StoredName.__subclasses__()} - {StoredName}
+_MODEL_WITH_COLUMNS = {tuple(table_of(model).columns.keys()): model for model in _MODELS}
 
 
 class Session:
@@ -61,17 +62,13 @@ class Session:
         return next(iter(self.all(query, **parameters)), None)
 
     def get(self, model: type[M], key: int | None) -> M | None:
-        return self.first(_by_key(model), key=key)
+        return self.first(_query(model, None, is_single=True), value=key)
 
-    def one(self, query: Any, **parameters: Any) -> Any:
-        return next(iter(self.all(query, **parameters)), None)
-
-    def column(self, statement: Any, **values: Any) -> list[Any]:
-        return [row[0] for row in self.all(statement, **values)]
-
-    def count(self, statement: Any, **values: Any) -> int:
-        row = self.one(statement, **values)
-        return int(row[0] or 0) if row else 0
+    def among(self, model: type[M], column: str, values: Collection[int] | Collection[str]) -> list[M]:
+        """The models that have one of these values in the column, in key order."""
+        if len(values) == 1:
+            return self.all(_query(model, column, is_single=True), value=next(iter(values)))
+        return self.all(_query(model, column, is_single=False), values=list(values)) if values else []
 
     def rows(self, table: str, where: Mapping[str, Any]) -> list[Row]:
         """Whole rows of any table, in key order. A table that is missing has none."""
@@ -125,9 +122,15 @@ def as_model(model: type[M], fields: Row) -> M:
 
 
 @cache
-def _by_key(model: type[M]) -> SelectOfScalar[M]:
-    (key,) = table_of(model).primary_key
-    return select(model).where(key == bindparam("key"))
+def _query(model: type[M], column: str | None, *, is_single: bool) -> SelectOfScalar[M]:
+    """Built once, since building a query takes as long as running it. With no column it goes by the key."""
+    table = table_of(model)
+    chosen = table.c[column] if column else next(iter(table.primary_key))
+    return (
+        select(model)
+        .where(chosen == bindparam("value") if is_single else among(chosen, "values"))
+        .order_by(*table.primary_key)
+    )
 
 
 @lru_cache(maxsize=512)

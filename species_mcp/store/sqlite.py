@@ -1,5 +1,6 @@
 """SQLite, possibly on a file that a portal is using too, or that someone replaces between two calls."""
 
+import json
 import sqlite3
 import threading
 import time
@@ -211,10 +212,16 @@ class SqliteEngine(Engine):
         )
 
     def insert_returning(self, link: Link, shape: TableShape, asked: Statement, rows: Sequence[Values]) -> list[Values]:
-        table, selected = self.quote(shape.name), ", ".join(map(self.quote, shape.columns))
+        table, selected = self.quote(shape.name), ", ".join(f"new.{self.quote(each)}" for each in shape.columns)
         (highest,) = link.driver.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()
         self.execute(link, asked, rows)
-        return list(link.driver.execute(f"SELECT {selected} FROM {table} WHERE rowid > ? ORDER BY rowid", [highest]))
+        source, wanted = f"{table} AS new WHERE rowid > ? ORDER BY rowid", highest
+        if len(shape.key) == 1 and shape.key[0] in asked.columns:
+            # A key that was given may be the rowid itself, and lower than the highest.
+            key, place = self.quote(shape.key[0]), asked.columns.index(shape.key[0])
+            source = f"json_each(?) AS given CROSS JOIN {table} AS new ON new.{key} = given.value"
+            wanted = json.dumps([row[place] for row in rows])
+        return list(link.driver.execute(f"SELECT {selected} FROM {source}", [wanted]))
 
     def is_aborted(self, link: Link) -> bool:
         return not link.driver.in_transaction

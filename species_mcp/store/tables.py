@@ -3,6 +3,7 @@
 Times are ISO text on both engines, so that what undo writes back is exactly what was read.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import (
@@ -19,10 +20,17 @@ from sqlalchemy import (
 )
 from sqlmodel import Field, SQLModel
 
+from species_mcp.store.values import as_text, is_set
+
 ID = BigInteger().with_variant(Integer(), "sqlite")
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 SPECIES_TYPES = ("Fish", "Plant", "Invert", "Coral")
+# A species' fields other than its id and its links. CARES is a programme for fish at risk, whose species earn a bonus.
+PLAIN_FIELDS = (
+    *("canonical_genus", "canonical_species_name", "species_type", "program_class", "base_points"),
+    *("is_cares_species", "iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at"),
+)
 IUCN_CATEGORIES = ("EX", "EW", "CR", "EN", "VU", "NT", "LC", "DD", "NE")
 IUCN_TRENDS = ("Increasing", "Decreasing", "Stable", "Unknown")
 
@@ -81,8 +89,39 @@ class Species(Model, table=True):
     external_references: str | None = _text(optional=True)
     image_links: str | None = _text(optional=True)
 
+    @property
+    def name(self) -> str:
+        """Its canonical name: the one scientific name that it goes by."""
+        return f"{as_text(self.canonical_genus)} {as_text(self.canonical_species_name)}"
 
-class CommonName(Model, table=True):
+    def plain_fields(self) -> dict[str, Any]:
+        """Its id and the `PLAIN_FIELDS`, as callers see them."""
+        fields = {field: getattr(self, field) for field in ("group_id", *PLAIN_FIELDS)}
+        return fields | {"is_cares_species": is_set(self.is_cares_species)}
+
+
+class StoredName(Model):
+    """The two name tables have the same shape, so one piece of code serves both through these properties."""
+
+    group_id: int
+
+    @property
+    def kind(self) -> "NameKind":
+        return COMMON if isinstance(self, CommonName) else SCIENTIFIC
+
+    @property
+    def name_id(self) -> int:
+        return int(getattr(self, self.kind.id))
+
+    @property
+    def text(self) -> str:
+        return as_text(getattr(self, self.kind.text))
+
+    def shown(self) -> dict[str, Any]:
+        return {self.kind.id: self.name_id, self.kind.text: self.text}
+
+
+class CommonName(StoredName, table=True):
     __tablename__ = "species_common_name"
     __table_args__ = (UniqueConstraint("group_id", "common_name"), NEVER_REUSE_IDS)
 
@@ -91,7 +130,7 @@ class CommonName(Model, table=True):
     common_name: str = _text()
 
 
-class ScientificName(Model, table=True):
+class ScientificName(StoredName, table=True):
     __tablename__ = "species_scientific_name"
     __table_args__ = (UniqueConstraint("group_id", "scientific_name"), NEVER_REUSE_IDS)
 
@@ -117,6 +156,10 @@ class Submission(Model, table=True):
     approved_on: str | None = _text(optional=True)
     points: int | None = _number(optional=True)
     member_name: str | None = _text(optional=True)
+
+    def typed(self, kind: "NameKind") -> str:
+        """The name as the member typed it."""
+        return as_text(self.species_common_name if kind is COMMON else self.species_latin_name)
 
 
 class Change(Model, table=True):
@@ -189,7 +232,7 @@ class Dismissal(Model, table=True):
 
 
 class ReplacedName(Model, table=True):
-    """A canonical name that a curator gave up, so that no older source brings it back."""
+    """A canonical name that a curator replaced. The audit never suggests it again, whatever a source says."""
 
     __tablename__ = "mcp_replaced_name"
     __table_args__ = NEVER_REUSE_IDS
@@ -228,7 +271,7 @@ class ReferenceName(Model, table=True):
 
 
 class SyncAttempt(Model, table=True):
-    """Has no foreign key: having been looked up must not keep a species from being deleted or undone."""
+    """It has no foreign key, so that a look-up never keeps a species from being deleted, or blocks an undo."""
 
     __tablename__ = "mcp_sync_attempt"
 
@@ -284,7 +327,7 @@ class Research(Model, table=True):
 
 
 class ResearchLease(Model, table=True):
-    """This and an attempt are not journalled, and so have no foreign key that could block an undo."""
+    """Leases and attempts are not journalled, so they have no foreign key, which could block an undo."""
 
     __tablename__ = "mcp_research_lease"
 
@@ -328,28 +371,25 @@ SUBMISSIONS = table_of(Submission)
 CHANGES = table_of(Change)
 CHANGE_STEPS = table_of(ChangeStep)
 CHANGED_SPECIES = table_of(ChangedSpecies)
-MERGED_SPECIES = table_of(MergedSpecies)
 CLASSES = table_of(ProgramClass)
 DISMISSALS = table_of(Dismissal)
 REPLACED_NAMES = table_of(ReplacedName)
-REFERENCE_SOURCES = table_of(ReferenceSource)
 REFERENCE_NAMES = table_of(ReferenceName)
-SYNC_ATTEMPTS = table_of(SyncAttempt)
 INSIGHTS = table_of(Insight)
-RESEARCH = table_of(Research)
-LEASES = table_of(ResearchLease)
-RESEARCH_ATTEMPTS = table_of(ResearchAttempt)
-MARKERS = table_of(Marker)
 
 CATALOGUE_TABLES = (SPECIES.name, COMMON_NAMES.name, SCIENTIFIC_NAMES.name)
 # Writing these is no change to the catalogue, so it is not journalled and never undone.
-BOOKKEEPING_TABLES = frozenset(
-    table.name
-    for table in (
-        *(CHANGE_STEPS, CHANGED_SPECIES, REFERENCE_SOURCES, REFERENCE_NAMES),
-        *(SYNC_ATTEMPTS, LEASES, RESEARCH_ATTEMPTS, MARKERS),
-    )
+_BOOKKEEPING = (
+    ChangeStep,
+    ChangedSpecies,
+    ReferenceSource,
+    ReferenceName,
+    SyncAttempt,
+    ResearchLease,
+    ResearchAttempt,
+    Marker,
 )
+BOOKKEEPING_TABLES = frozenset(table_of(model).name for model in _BOOKKEEPING)
 OWN_PREFIX = "mcp_"
 # A portal keeps each kind of link in a table of its own: the field, and that table with its column of URLs.
 LINK_TABLES = {
@@ -362,20 +402,24 @@ VERSION_TABLE = "mcp_alembic_version"
 CREATED_BY_US = "created_by_species_mcp"
 
 
+@dataclass(frozen=True, eq=False)
 class NameKind:
-    """One of the two name tables. They have the same shape, so one piece of code serves both."""
+    """One of the two name tables, with the names of its columns."""
 
-    def __init__(self, label: str, table: Table) -> None:
-        self.label = label
-        self.table = table
-        self.text = f"{label}_name"
-        self.id = f"{label}_name_id"
+    label: str
+    model: type[StoredName]
+    table: Table
+    text: str
+    id: str
+
+    def new(self, group_id: int, text: str) -> StoredName:
+        return self.model(group_id=group_id, **{self.text: text})
 
     @property
     def other(self) -> "NameKind":
         return SCIENTIFIC if self is COMMON else COMMON
 
 
-COMMON = NameKind("common", COMMON_NAMES)
-SCIENTIFIC = NameKind("scientific", SCIENTIFIC_NAMES)
+COMMON = NameKind("common", CommonName, COMMON_NAMES, "common_name", "common_name_id")
+SCIENTIFIC = NameKind("scientific", ScientificName, SCIENTIFIC_NAMES, "scientific_name", "scientific_name_id")
 NAME_KINDS = (COMMON, SCIENTIFIC)

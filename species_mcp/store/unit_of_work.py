@@ -6,16 +6,24 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 from species_mcp.errors import CatalogueError, Conflict
 from species_mcp.store import identity
 from species_mcp.store.engine import Engine, Statement, Transaction
 from species_mcp.store.schema import ForeignKey, Schema
-from species_mcp.store.session import Session
+from species_mcp.store.session import M, Session, as_model
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import BOOKKEEPING_TABLES, CATALOGUE_TABLES, CHANGED_SPECIES, OWN_PREFIX, SPECIES
+from species_mcp.store.tables import (
+    BOOKKEEPING_TABLES,
+    CATALOGUE_TABLES,
+    CHANGED_SPECIES,
+    OWN_PREFIX,
+    SPECIES,
+    Model,
+    table_of,
+)
 from species_mcp.store.values import Row, Values
 
 _MANY_ROWS = 200
@@ -57,6 +65,53 @@ class UnitOfWork(Session):
         self._item: int | None = None
         self._is_journalling = True
         self._identified: set[int] = set()
+
+    def add(self, model: M) -> M:
+        """Returns the model as it was stored, with its id."""
+        return self.add_all([model])[0]
+
+    def add_all(self, models: Sequence[M]) -> list[M]:
+        """The models are all of one class. Neighbours that were given the same fields are stored together."""
+        stored = []
+        for columns, alike in groupby((self._columns(each, _given(each)) for each in models), tuple):
+            model, table = type(models[0]), table_of(type(models[0]))
+            sources = {field: self.schema.column_for(table.name, field) or "" for field in model.model_fields}
+            for values in self.insert_rows(table.name, columns, [tuple(row.values()) for row in alike]):
+                row = dict(zip(self.schema.tables[table.name].columns, values, strict=True))
+                stored.append(as_model(model, {field: row.get(column) for field, column in sources.items()}))
+        return stored
+
+    def change(self, model: Model, **fields: Any) -> bool:
+        return bool(self.change_all([(model, fields)]))
+
+    def change_all(self, edits: Sequence[tuple[M, Mapping[str, Any]]]) -> list[M]:
+        """Gives models of one class new values, in place too. Returns those that changed."""
+        rows = self._rows_by_model([model for model, _ in edits])
+        changes = [(rows[id(model)], self._columns(model, fields)) for model, fields in edits if id(model) in rows]
+        changed = set(map(id, self.update_rows(table_of(type(edits[0][0])).name, changes))) if edits else set()
+        for model, fields in edits:
+            vars(model).update(fields)
+        return [model for model, _ in edits if id(rows.get(id(model))) in changed]
+
+    def remove(self, models: Sequence[Model]) -> None:
+        """Deletes models of one class that nothing depends on. `foreign_keys` deletes the others."""
+        if models:
+            self.delete_rows(table_of(type(models[0])).name, self.rows_of(models))
+
+    def rows_of(self, models: Sequence[Model]) -> list[Row]:
+        """The models' whole rows, with any columns that only a portal knows."""
+        return list(self._rows_by_model(models).values())
+
+    def _rows_by_model(self, models: Sequence[Model]) -> dict[int, Row]:
+        if not models:
+            return {}
+        table = table_of(type(models[0]))
+        (key,) = table.primary_key.columns.keys()
+        rows = {row[key]: row for row in self.rows_among(table.name, [key], [(getattr(each, key),) for each in models])}
+        return {id(each): rows[getattr(each, key)] for each in models if getattr(each, key) in rows}
+
+    def _columns(self, model: Model, fields: Mapping[str, Any]) -> Row:
+        return self.schema.columns_for(table_of(type(model)).name, fields)
 
     def insert_row(self, table: str, values: Mapping[str, Any]) -> Row:
         (row,) = self.insert_rows(table, tuple(values), [tuple(values.values())])
@@ -279,6 +334,10 @@ class UnitOfWork(Session):
 
     def _species_of(self, step: Step) -> set[int]:
         return {group_id for values in self._species_columns(step) for group_id in set(values) if type(group_id) is int}
+
+
+def _given(model: Model) -> Row:
+    return {field: value for field, value in vars(model).items() if field in type(model).model_fields}
 
 
 def _require_count(table: str, changed: int, planned: int) -> None:

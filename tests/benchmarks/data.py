@@ -7,8 +7,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from species_mcp.operations.call import Caller
-from species_mcp.operations.dispatch import Dispatcher
+from species_mcp.calls.call import Caller
+from species_mcp.library import Catalogue
 from species_mcp.settings import Settings
 from tests.support.databases import foreign_schema
 
@@ -74,7 +74,7 @@ class Direct:
     """Calls without a transport, for timing the work alone."""
 
     def __init__(self, db, **settings):
-        self.dispatcher = Dispatcher(Settings(db=str(db), **settings))
+        self.dispatcher = Catalogue(Settings(db=str(db), **settings))
 
     def ok(self, tool, operation, **arguments):
         body = self.dispatcher.call(tool, {"operation": operation, **arguments}, Caller("benchmark")).body

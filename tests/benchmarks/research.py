@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from species_mcp.research.fields import fields_of_type
+from species_mcp.services.research.fields import fields_of_type
 from tests.benchmarks import data
 from tests.support.databases import Db, made_up_names
 

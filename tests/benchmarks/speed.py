@@ -151,6 +151,20 @@ def after_the_portal(server, db):
     print(f"  after an unrelated write by the portal: {noticing:.0f} ms to notice it, then {following:.1f} ms")
 
 
+def beside_an_audit(server, names):
+    started, waits, is_auditing = time.perf_counter(), [], True
+    server.begin(CURATE, "audit", limit=1)
+    while is_auditing:
+        asked = time.perf_counter()
+        server.begin(SPECIES, "get", group_id=random.choice(names)[0])
+        while server.receive()["id"] != server.last_id:
+            is_auditing = False
+        waits.append(time.perf_counter() - asked)
+        time.sleep(0.02)
+    whole = time.perf_counter() - started
+    print(f"  beside a full audit of {whole:.1f} s, the slowest get took {max(waits) / whole:.1%} of it")
+
+
 def measure(path):
     data.Direct(path).dispatcher.open().database.close()
     imports = start_up(path)
@@ -171,6 +185,7 @@ def measure(path):
         slowest(server, names)
         after_the_portal(server, db)
         status = Path(f"/proc/{server.process.pid}/status").read_text()
+        beside_an_audit(server, names)
     print(f"  peak memory above the imports: {megabytes(status, 'VmHWM') - imports:.0f} MB")
 
 

@@ -9,7 +9,7 @@ from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 from mcp.types import Implementation
 
-from species_mcp.operations.dispatch import Dispatcher
+from species_mcp.library import Catalogue
 from species_mcp.protocol.app import build_server
 from species_mcp.settings import Settings
 
@@ -83,7 +83,7 @@ def connect_to(transport, **options):
 
 def connect(db, **settings):
     """A server in this process. Never call two at once: FastMCP has one lock, which two event loops cannot share."""
-    return connect_to(build_server(Dispatcher(Settings(db=db and str(db), **settings))))
+    return connect_to(build_server(Catalogue(Settings(db=db and str(db), **settings))))
 
 
 def connect_over_stdio(*arguments, command=None, env=None, cwd=None):

@@ -1,0 +1,1 @@
+"""How any operation is run: its arguments, its transaction and its answer."""

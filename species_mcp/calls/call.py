@@ -1,0 +1,99 @@
+"""One call in progress: who makes it, and the transactions that it may open."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from species_mcp.calls.operation import Tools
+from species_mcp.files.paths import DataFolder
+from species_mcp.services.context import Backend, Editor, Reader, Remarks
+from species_mcp.store.journal import Author
+from species_mcp.store.tables import NAME_KINDS, SPECIES
+
+R = TypeVar("R", bound=Mapping[str, Any])
+Progress = Callable[[int, int | None], None]
+
+_TABLE_OF_ID = {
+    **dict.fromkeys(("group_id", "canonical_group_id", "defunct_group_id"), SPECIES.name),
+    **{kind.id: kind.table.name for kind in NAME_KINDS},
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    # Called with the work done and its total. It raises if the caller has cancelled.
+    progress: Progress = lambda done, total: None
+    check_cancelled: Callable[[], None] = lambda: None
+    # A terminal has room for an answer that would swamp a model.
+    wants_everything: bool = False
+    is_remote: bool = False
+    may_write: bool = True
+
+
+@dataclass
+class Call:
+    backend: Backend
+    tools: Tools
+    caller: Caller
+    tool: str
+    operation: str
+    preview: bool = False
+    reason: str | None = None
+    needs_index: bool = True
+    is_bulk: bool = False
+    remarks: Remarks = field(default_factory=Remarks)
+    # `change_id`, once something has changed or would have.
+    outcome: dict[str, int | None] = field(default_factory=dict)
+
+    @property
+    def may_write(self) -> bool:
+        return self.caller.may_write and not self.backend.database.engine.read_only
+
+    @property
+    def data_folder(self) -> DataFolder:
+        root = self.backend.settings.data_dir
+        if root is None and not self.caller.is_remote and Path.cwd() != Path.cwd().parent:
+            root = Path.cwd()
+        return DataFolder(root, self.backend.database.engine.path)
+
+    def reading(self) -> AbstractContextManager[Reader]:
+        return self.backend.reading(self.remarks)
+
+    def write(self, action: Callable[[Editor], R]) -> R:
+        """Runs the action as one change, which any later write of this call joins. The action may be run again."""
+
+        def edit(editor: Editor) -> tuple[R, Remarks]:
+            result = action(editor)
+            editor.db.summary = result["message"]
+            return result, editor.remarks
+
+        if self.needs_index:
+            self.backend.prepare_index()
+        (result, remarks), work, change_id = self.backend.write(
+            edit,
+            Author(self.caller.name, self.operation, self.reason, continues=self.outcome.get("change_id")),
+            preview=self.preview,
+            pace="bulk" if self.is_bulk else "ordinary",
+            check_cancelled=self.caller.check_cancelled,
+        )
+        self.remarks.add(remarks)
+        if work.steps:
+            self.outcome["change_id"] = change_id
+        if self.preview:
+            _forget_new_ids(result, work.created)
+        return result
+
+
+def _forget_new_ids(value: object, created: Mapping[str, set[int]]) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _forget_new_ids(item, created)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if isinstance(item, int) and item in created.get(_TABLE_OF_ID.get(name, ""), ()):
+                value[name] = None
+            else:
+                _forget_new_ids(item, created)

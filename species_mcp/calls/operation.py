@@ -1,0 +1,99 @@
+"""An operation is declared once. Schemas, dispatch, help, batch, the command line and the docs all derive from that."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack, get_type_hints
+
+from species_mcp.calls.arguments import Arguments, Parameter, Writing, parameters_of
+from species_mcp.services.context import Editor
+
+R_co = TypeVar("R_co", covariant=True)
+R = TypeVar("R")
+
+
+class Traits(TypedDict, total=False):
+    aliases: Sequence[str]
+    # Says whether these arguments make a bulk write, which is rate limited and always worked out on a copy.
+    bulk: Callable[[Any], bool]
+    # It gives one result per input, however long that makes the answer.
+    never_cut: bool
+    # It stores its `program_class`, which must therefore exist.
+    needs_known_class: bool
+    goes_online: bool
+    # It is a read that may take seconds.
+    slow: bool
+    # What to say of an argument that callers are apt to try here.
+    redirects: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Operation(Generic[R_co]):
+    name: str
+    summary: str
+    example: Mapping[str, Any]
+    handler: Callable[[Any, Any], R_co]
+    # The types of the handler's two parameters and of its result.
+    context: type
+    arguments: type[Arguments]
+    result: Any
+    tool: str = ""
+    aliases: Sequence[str] = ()
+    bulk: Callable[[Any], bool] = lambda arguments: False
+    never_cut: bool = False
+    needs_known_class: bool = False
+    goes_online: bool = False
+    slow: bool = False
+    redirects: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def writes(self) -> bool:
+        return issubclass(self.arguments, Writing)
+
+    @property
+    def batchable(self) -> bool:
+        return self.context is Editor
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return parameters_of(self.arguments)
+
+    @property
+    def description(self) -> str:
+        return " ".join([f"{self.summary[0].upper()}{self.summary[1:]}.", *(self.handler.__doc__ or "").split()])
+
+    def with_example(self, **example: Any) -> Self:
+        return replace(self, example=example)
+
+
+def operation(
+    name: str, summary: str, example: Mapping[str, Any], **traits: Unpack[Traits]
+) -> Callable[[Callable[[Any, Any], R]], Operation[R]]:
+    """Declares an operation. Its handler's annotations say the rest.
+
+    The first parameter is a `Reader` for a read, an `Editor` for a write that is one unit of work, or a `Call` for
+    anything that opens its own transactions. The second is the argument model. The docstring is what `help` says
+    beyond the summary.
+    """
+
+    def declare(handler: Callable[[Any, Any], R]) -> Operation[R]:
+        context, arguments, result = get_type_hints(handler).values()
+        return Operation(name, summary, example, handler, context, arguments, result, **traits)
+
+    return declare
+
+
+def always(arguments: Arguments) -> bool:
+    return True
+
+
+class Tool:
+    def __init__(self, name: str, title: str, description: str, *operations: Operation[Any]) -> None:
+        self.name, self.title, self.description = name, title, description
+        self.operations = {each.name: replace(each, tool=name) for each in operations}
+        self.by_any_name = {alias: each for each in self.operations.values() for alias in (each.name, *each.aliases)}
+
+    def offered(self, *, may_write: bool) -> list[Operation[Any]]:
+        return [each for each in self.operations.values() if may_write or not each.writes]
+
+
+Tools = Mapping[str, Tool]

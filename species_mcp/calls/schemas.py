@@ -1,0 +1,32 @@
+"""Each tool's flat input schema: plain types only, since clients reject unions, references and null defaults."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from species_mcp.calls.arguments import Paged, Writing
+from species_mcp.calls.operation import Operation
+
+# Said once for all operations, in the properties' own descriptions.
+_IMPLIED = {*Writing.model_fields, *Paged.model_fields, "species"}
+
+
+def input_schema(operations: Iterable[Operation[Any]]) -> dict[str, Any]:
+    operations = list(operations)
+    guide = "\n".join(f"{operation.name}({_signature(operation)}): {operation.summary}" for operation in operations)
+    names = [operation.name for operation in operations]
+    properties: dict[str, dict[str, Any]] = {"operation": {"type": "string", "enum": names, "description": guide}}
+    for operation in operations:
+        for parameter in operation.parameters.values():
+            advertised = properties.setdefault(parameter.name, dict(parameter.kind.schema))
+            if "enum" in advertised and "enum" in parameter.kind.schema:
+                advertised["enum"] = list(dict.fromkeys([*advertised["enum"], *parameter.kind.schema["enum"]]))
+            else:
+                advertised.pop("enum", None)
+            if parameter.description:
+                advertised.setdefault("description", parameter.description)
+    return {"type": "object", "properties": properties, "required": ["operation"]}
+
+
+def _signature(operation: Operation[Any]) -> str:
+    shown = [parameter for parameter in operation.parameters.values() if parameter.name not in _IMPLIED]
+    return ",".join(f"{parameter.name}*" if parameter.required else parameter.name for parameter in shown)

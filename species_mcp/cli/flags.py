@@ -1,0 +1,47 @@
+"""An operation's arguments as a command's flags, and running that operation for a person."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from species_mcp.calls.call import Caller
+from species_mcp.calls.describing import explain
+from species_mcp.calls.operation import Operation
+from species_mcp.cli.common import person, read_pairs, settings_from
+from species_mcp.cli.terminal import progress_bar
+from species_mcp.library import Catalogue
+
+
+def add_flags(parser: ArgumentParser, operation: Operation[Any], *, leaving_out: Collection[str] = ()) -> None:
+    """An argument that holds an object, such as `defaults`, becomes a flag that is repeated: `--default KEY=VALUE`."""
+    for name, parameter in operation.parameters.items():
+        flag, meaning = f"--{name.replace('_', '-')}", explain(parameter).replace("%", "%%")
+        if name in leaving_out:
+            continue
+        if parameter.required:
+            parser.add_argument(name, help=meaning)
+        elif parameter.kind.schema["type"] == "object":
+            parser.add_argument(flag.removesuffix("s"), dest=name, action="append", metavar="KEY=VALUE", help=meaning)
+        elif parameter.default is False:
+            parser.add_argument(flag, action="store_true", help=parameter.description)
+        else:
+            parser.add_argument(flag, metavar="VALUE", help=meaning)
+
+
+def arguments_from(options: Namespace, operation: Operation[Any]) -> dict[str, Any]:
+    given = {name: value for name, value in vars(options).items() if name in operation.parameters and value}
+    return {name: read_pairs(value) if isinstance(value, list) else value for name, value in given.items()}
+
+
+@contextmanager
+def catalogue_for(options: Namespace, file: Path | None = None) -> Iterator[Catalogue]:
+    """Its calls show a progress bar. Unless a data folder is set, the folder of the command's file is that."""
+    settings = settings_from(options)
+    settings.data_dir = settings.data_dir or (file.parent if file else None)
+    with (
+        progress_bar(options.command) as progress,
+        Catalogue(settings, Caller(person(), progress, wants_everything=True)) as catalogue,
+    ):
+        yield catalogue

@@ -1,0 +1,114 @@
+"""The catalogue for a Python program: the three tools' operations as typed methods."""
+
+from collections.abc import Callable
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, Self, TypeVar, cast
+
+from species_mcp.calls.call import Caller
+from species_mcp.calls.dispatch import Dispatcher
+from species_mcp.calls.operation import Operation
+from species_mcp.operations import TOOLS, auditing, common, names, research, sources, species, taxonomy, transfer, views
+from species_mcp.settings import Settings, load_settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class _Method(Generic[P, R]):
+    """To a type checker, it takes the argument model's fields and returns the operation's result."""
+
+    def __init__(self, operation: Operation[R], arguments: Callable[P, object]) -> None:
+        self._operation = operation
+
+    def __get__(self, tool: "_Tool | None", owner: type) -> Callable[P, R]:
+        def method(**arguments: Any) -> Any:
+            assert tool is not None
+            sent = {name: _as_json(value) for name, value in arguments.items()}
+            return tool.dispatcher.run(tool.tool, {**sent, "operation": self._operation.name}, tool.caller).body
+
+        method.__name__, method.__doc__ = self._operation.name, self._operation.description
+        return cast(Callable[P, R], method)
+
+
+def _as_json(value: object) -> object:
+    return fspath(value) if isinstance(value, PathLike) else list(value) if isinstance(value, tuple | set) else value
+
+
+class _Tool:
+    batch = _Method(common.batch, common.Batch)
+    help = _Method(common.show_help, common.Help)
+
+    def __init__(self, tool: str, dispatcher: Dispatcher, caller: Caller) -> None:
+        self.tool, self.dispatcher, self.caller = tool, dispatcher, caller
+
+
+class SpeciesTool(_Tool):
+    search = _Method(species.search, species.Search)
+    get = _Method(species.get, species.Get)
+    create = _Method(species.create, species.Create)
+    update = _Method(species.update, species.Update)
+    delete = _Method(species.delete, species.Delete)
+    set_base_points = _Method(species.set_base_points, species.SetBasePoints)
+    set_cares_status = _Method(species.set_cares_status, species.SetCaresStatus)
+    import_ = _Method(transfer.import_file, transfer.Import)
+    export = _Method(transfer.export_file, transfer.Export)
+    view = _Method(views.view, views.ViewArguments)
+
+
+class NamesTool(_Tool):
+    add = _Method(names.add, names.Add)
+    update = _Method(names.update, names.Update)
+    delete = _Method(names.delete, names.OneName)
+    list = _Method(names.list_names, names.List)
+    resolve = _Method(names.resolve, names.Resolve)
+
+
+class TaxonomyTool(_Tool):
+    rename = _Method(taxonomy.rename, taxonomy.Rename)
+    merge = _Method(taxonomy.merge, taxonomy.Merge)
+    link_submissions = _Method(taxonomy.link_submissions, taxonomy.LinkSubmissions)
+    history = _Method(taxonomy.list_history, taxonomy.History)
+    undo = _Method(taxonomy.undo, taxonomy.Undo)
+    define_class = _Method(taxonomy.define_class, taxonomy.DefineClass)
+    find_duplicates = _Method(auditing.find_duplicates, auditing.FindDuplicates)
+    audit = _Method(auditing.audit, auditing.Audit)
+    accept = _Method(auditing.accept, auditing.Accept)
+    dismiss = _Method(auditing.dismiss, auditing.Dismiss)
+    remove_orphans = _Method(auditing.remove_orphans, auditing.RemoveOrphans)
+    load_checklist = _Method(sources.load_checklist, sources.LoadChecklist)
+    sync = _Method(sources.sync, sources.SyncArguments)
+    queue_research = _Method(research.queue_research, research.QueueResearch)
+    claim_research = _Method(research.claim_research, research.ClaimResearch)
+    submit_insights = _Method(research.submit_insights, research.SubmitInsights)
+
+
+class Catalogue(Dispatcher):
+    """One catalogue, which any number of threads may use. The server answers its clients through this too."""
+
+    def __init__(self, settings: Settings, caller: Caller | None = None) -> None:
+        super().__init__(settings, TOOLS)
+        caller = caller or Caller("library", wants_everything=True)
+        self.species = SpeciesTool("manage_species", self, caller)
+        self.names = NamesTool("manage_names", self, caller)
+        self.taxonomy = TaxonomyTool("curate_taxonomy", self, caller)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+
+def open_catalogue(
+    db: str | PathLike[str] | None = None,
+    *,
+    read_only: bool | None = None,
+    data_dir: str | PathLike[str] | None = None,
+    actor: str = "library",
+) -> Catalogue:
+    """Opens a SQLite file or a postgresql:// URL. What is not given is read from the environment, as by the server."""
+    settings = load_settings(db=db and fspath(db), read_only=read_only, data_dir=data_dir and Path(data_dir))
+    catalogue = Catalogue(settings, Caller(actor, wants_everything=True))
+    catalogue.open()
+    return catalogue

@@ -1,0 +1,130 @@
+"""Applying many suggestions' fixes as one change, however they overlap."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
+
+from species_mcp.errors import CatalogueError, Conflict, Duplicate, Invalid, counted
+from species_mcp.services.audit.evidence import differences_between
+from species_mcp.services.audit.suggestions import Item, Suggestion, curate
+from species_mcp.services.context import Editor
+from species_mcp.services.results import Written
+from species_mcp.store.tables import NAME_KINDS
+
+# Names are mended while their ids still stand, and species are merged last.
+_ORDER = {"rename": 1, "merge": 2}
+_SPECIES_ARGUMENTS = ("group_id", "canonical_group_id", "defunct_group_id")
+_MOST_WARNINGS = 30
+
+
+class Skipped(TypedDict):
+    key: str
+    reason: str
+
+
+class Accepted(Written):
+    applied: int
+    skipped: int
+    applied_by_check: dict[str, int]
+    skipped_suggestions: list[Skipped]
+    merges_and_renames: list[str]
+
+
+def the_other_way_round(suggestion: Suggestion) -> Suggestion:
+    fix = suggestion.get("fix", [])
+    if [item["operation"] for item in fix] != ["merge"]:
+        raise Invalid.field("keep_other", f"{suggestion['key']} is not a merge", "keys whose fix is a merge")
+    turned = {"canonical_group_id": fix[0]["defunct_group_id"], "defunct_group_id": fix[0]["canonical_group_id"]}
+    return {**suggestion, "fix": [fix[0] | turned]}
+
+
+class Acceptance:
+    """Adjusts each fix for what the earlier ones did. `reviewed` says that the caller chose them one by one."""
+
+    def __init__(self, editor: Editor, run_item: Callable[[Item], dict[str, Any]], *, reviewed: bool) -> None:
+        self._editor, self._run_item, self._reviewed = editor, run_item, reviewed
+        self._merged_into: dict[int, int] = {}
+        self._deleted_names: set[tuple[str, int]] = set()
+        self._warnings: list[str] = []
+        self._restructured: list[str] = []
+
+    def apply(
+        self, suggestions: Sequence[Suggestion], stale_keys: Sequence[str], progress: Callable[[int, int], None]
+    ) -> Accepted:
+        skipped = [Skipped(key=key, reason="No current suggestion has this key.") for key in stale_keys]
+        skipped += [
+            Skipped(key=each["key"], reason="It has no automatic fix.") for each in suggestions if "fix" not in each
+        ]
+        fixable, applied = [each for each in suggestions if "fix" in each], Counter[str]()
+        fixable.sort(key=lambda each: _ORDER.get(each["fix"][-1]["operation"], 0))
+        for number, suggestion in enumerate(fixable):
+            progress(number, len(fixable))
+            try:
+                self._apply_whole(number, suggestion["fix"])
+                applied[suggestion["check"]] += 1
+            except CatalogueError as error:
+                skipped.append({"key": suggestion["key"], "reason": error.message})
+        self._editor.remarks.warnings += self._warnings[:_MOST_WARNINGS]
+        if len(self._warnings) > _MOST_WARNINGS:
+            self._editor.warn(f"{len(self._warnings) - _MOST_WARNINGS} more warnings like these.")
+        tally = ", ".join(f"{count:,} {check}" for check, count in applied.items())
+        return {
+            "applied": applied.total(),
+            "skipped": len(skipped),
+            "applied_by_check": dict(applied),
+            "skipped_suggestions": skipped,
+            "merges_and_renames": self._restructured,
+            "message": f"Applied {counted(applied.total(), 'suggestion')}{f': {tally}' if tally else ''}.",
+        }
+
+    def _apply_whole(self, number: int, fix: list[Item]) -> None:
+        with self._editor.db.item(number), self._editor.db.savepoint():
+            done = [self._run(item) for item in filter(None, map(self._adjusted, fix))]
+        for item, result in done:
+            if item["operation"] == "merge":
+                self._merged_into[item["defunct_group_id"]] = item["canonical_group_id"]
+            elif item["operation"] == "delete":
+                self._deleted_names |= _name_ids(item)
+            # Only merges and renames are reported. Mending a name's letters would only repeat who else has that name.
+            if item["operation"] in _ORDER:
+                self._restructured.append(result["message"])
+                self._warnings += [f"{result['message']} {warning}" for warning in result.get("warnings", ())]
+
+    def _adjusted(self, item: Item) -> Item | None:
+        """Returns None if the item has nothing left to do."""
+        if not self._deleted_names.isdisjoint(_name_ids(item)):
+            return None
+        adjusted = item | {name: self._survivor(item[name]) for name in _SPECIES_ARGUMENTS if name in item}
+        if item["operation"] == "merge":
+            pair = [adjusted["canonical_group_id"], adjusted["defunct_group_id"]]
+            if pair[0] == pair[1]:
+                return None
+            entries = [entry for entry in map(self._editor.index.entries.get, pair) if entry]
+            # Each pair was safe by itself, but a chain of merges can join two species that disagree.
+            if not self._reviewed and len(entries) == 2 and (differences := differences_between(*entries)):
+                raise Conflict(f"After the earlier merges, {differences[0]}.")
+        return adjusted
+
+    def _run(self, item: Item) -> tuple[Item, dict[str, Any]]:
+        try:
+            return item, self._run_item(item)
+        except Duplicate as clash:
+            if item["operation"] == "add":
+                return item, {}
+            if item["operation"] == "update":
+                # Two damaged names were mended into the same one.
+                return self._run({"tool": item["tool"], "operation": "delete", "force": True, **dict(_name_ids(item))})
+            if item["operation"] != "rename" or not self._reviewed:
+                raise
+            # Two species that are renamed to the same name are one species.
+            holder = clash.details["group_id"]
+            return self._run(curate("merge", canonical_group_id=holder, defunct_group_id=item["group_id"]))
+
+    def _survivor(self, group_id: int) -> int:
+        while group_id in self._merged_into:
+            group_id = self._merged_into[group_id]
+        return group_id
+
+
+def _name_ids(item: Item) -> set[tuple[str, int]]:
+    return {(kind.id, item[kind.id]) for kind in NAME_KINDS if kind.id in item}

@@ -1,0 +1,99 @@
+"""The list of checks, and running them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from sqlmodel import select
+
+from species_mcp.errors import NotFound, counted, quoted
+from species_mcp.memory import building
+from species_mcp.services.audit import name_checks, record_checks, reference_checks, species_checks
+from species_mcp.services.audit.duplicates import duplicate_species
+from species_mcp.services.audit.insight_checks import insight_disagrees
+from species_mcp.services.audit.suggestions import CERTAINTIES, Suggestion
+from species_mcp.services.audit.survey import Survey
+from species_mcp.services.context import Editor, Reader
+from species_mcp.services.results import Page, Window, Written
+from species_mcp.store.tables import Dismissal
+
+# What matters most to members' points comes first.
+CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
+    check.__name__: check
+    for check in (
+        duplicate_species,
+        reference_checks.outdated_name,
+        record_checks.unlinked_submission,
+        record_checks.orphaned_rows,
+        name_checks.garbled_text,
+        name_checks.duplicate_name,
+        name_checks.missing_canonical_variant,
+        species_checks.class_outlier,
+        species_checks.not_a_binomial,
+        reference_checks.unknown_name,
+        name_checks.shared_name,
+        name_checks.scientific_as_common,
+        insight_disagrees,
+        species_checks.missing_points,
+        reference_checks.missing_iucn,
+    )
+}
+_KEY = re.compile(r"\w+(?::-?\d+(?:--?\d+)*)?(?::[0-9a-f]{10})?(?<=[0-9a-f])")
+
+
+class Audit(Page[Suggestion]):
+    summary: dict[str, int]
+    high_certainty: dict[str, int]
+
+
+class Dismissed(Written):
+    dismissed: int
+
+
+def run_checks(
+    survey: Survey, checks: Collection[str], min_certainty: str, progress: Callable[[int, int], None]
+) -> list[Suggestion]:
+    """The suggestions that have not been dismissed: check by check, the surest of each first."""
+    dismissed = dismissed_keys(survey.reader)
+    wanted = CERTAINTIES[: CERTAINTIES.index(min_certainty) + 1]
+    found: list[Suggestion] = []
+    for done, name in enumerate(name for name in CHECKS if name in checks):
+        progress(done, len(checks))
+        with building(lasting=False):
+            kept = [
+                each for each in CHECKS[name](survey) if each["certainty"] in wanted and each["key"] not in dismissed
+            ]
+        found += sorted(kept, key=lambda each: CERTAINTIES.index(each["certainty"]))
+    return found
+
+
+def report(
+    found: list[Suggestion], checks: Collection[str], window: Window, show: Callable[[Suggestion], Suggestion]
+) -> Audit:
+    counts = Counter(each["check"] for each in found)
+    safe = Counter(each["check"] for each in found if each["certainty"] == "high")
+    page = window.cut(found, show)
+    return {"summary": {name: counts[name] for name in CHECKS if name in checks}, "high_certainty": dict(safe), **page}
+
+
+def dismissed_keys(reader: Reader) -> set[str]:
+    return set(reader.db.all(select(Dismissal.suggestion_key)))
+
+
+def is_key(key: str) -> bool:
+    return _KEY.fullmatch(key) is not None and key.partition(":")[0] in CHECKS
+
+
+def checks_of(keys: Iterable[str]) -> set[str]:
+    return {key.partition(":")[0] for key in keys} & CHECKS.keys()
+
+
+def unknown_keys(keys: Sequence[str]) -> NotFound:
+    message = f"No current suggestion has the key {quoted(keys[0])}. Run audit again: it may be fixed or dismissed."
+    return NotFound(message, missing_keys=list(keys[:50]))
+
+
+def dismiss(editor: Editor, keys: Sequence[str]) -> Dismissed:
+    known = dismissed_keys(editor)
+    new = editor.db.add_all([Dismissal(suggestion_key=key) for key in dict.fromkeys(keys) if key not in known])
+    return {"dismissed": len(new), "message": f"Dismissed {counted(len(new), 'suggestion')}."}

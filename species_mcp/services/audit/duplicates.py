@@ -1,0 +1,87 @@
+"""Two entries for one species: finding the pairs worth weighing, and turning the verdicts into suggestions."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from species_mcp.index.entries import Entry
+from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.latin_names import latin_names_of
+from species_mcp.index.typed_names import everyday_names, reading_of, words_of
+from species_mcp.nomenclature.text import squash
+from species_mcp.services.audit.evidence import Weighing
+from species_mcp.services.audit.suggestions import Suggestion, merge, suggest
+from species_mcp.services.audit.survey import Survey
+
+# A name or an epithet that more species share than this says little by itself, and pairing them all is quadratic.
+_FEW_SHARE_A_NAME = 4
+_FEW_SHARE_AN_EPITHET = 6
+
+
+def duplicate_species(survey: Survey) -> Iterator[Suggestion]:
+    weighing = Weighing(survey)
+    pairs = {(min(ids), max(ids)) for ids in _pairs(survey, weighing) if ids[0] != ids[1]}
+    verdicts = []
+    for one, other in (map(survey.entries.__getitem__, pair) for pair in sorted(pairs)):
+        is_asked_for = survey.covers(one) or survey.covers(other)
+        is_same_type = one.species_type == other.species_type or None in (one.species_type, other.species_type)
+        if is_asked_for and is_same_type and (verdict := weighing.weigh(one, other)):
+            verdicts.append(verdict)
+    for verdict in sorted(verdicts, key=lambda verdict: -verdict.score):
+        pair = [verdict.keep, verdict.drop]
+        yield suggest("duplicate_species", verdict.certainty, pair, verdict.reasons, [merge(*pair)])
+
+
+def _pairs(survey: Survey, weighing: Weighing) -> Iterator[tuple[int, int]]:
+    exact, latin = survey.index.part(ExactNames), survey.latin
+    by_epithet: dict[str, list[Entry]] = defaultdict(list)
+    for entry in survey.species:
+        yield from ((entry.group_id, other.group_id) for other in survey.synonymous_with(entry))
+    for entry in survey.entries.values() if survey.group_id is None else _neighbours(survey):
+        for name in entry.all_names:
+            holders = exact.ids_with_letters(squash(name))
+            if 1 < len(holders) <= _FEW_SHARE_A_NAME or name == entry.name:
+                yield from ((entry.group_id, other) for other in holders)
+        genus, epithet = weighing.binomial(entry)
+        if epithet:
+            by_epithet[latin.root_of(epithet)].append(entry)
+            # An old epithet lives on in the trade, as in "Serpae Tetra".
+            nicknamed = survey.typed.words.get(epithet)[:20]
+            yield from ((entry.group_id, other) for other in nicknamed if survey.entries[other].genus == entry.genus)
+            yield from ((entry.group_id, name.group_id) for name in latin.near_epithet(genus, epithet, 2, anyway=True))
+    for namesakes in by_epithet.values():
+        if len(namesakes) <= _FEW_SHARE_AN_EPITHET:
+            yield from combinations([entry.group_id for entry in namesakes], 2)
+        else:
+            yield from _with_something_in_common(survey, weighing, namesakes)
+
+
+def _neighbours(survey: Survey) -> list[Entry]:
+    """Every entry that could pair with the one asked about, so that asking about it finds the same pairs."""
+    exact, latin, found = survey.index.part(ExactNames), survey.latin, set[int]()
+    for entry in survey.species:
+        found.update(entry[:1], *(exact.ids_with_letters(squash(name)) for name in entry.all_names))
+        near = [
+            each
+            for name in latin_names_of(entry)
+            for each in latin.near_epithet(name.genus, name.epithet, 2, anyway=True)
+        ]
+        epithet = reading_of(entry.name).epithet
+        if epithet:
+            near += [each for genus in set(latin.genera_with(epithet)) for each in latin.same_epithet(genus, epithet)]
+        words = {word for name in everyday_names(entry) for word in words_of(name)}
+        near += [each for each in latin.in_genus(entry.genus.lower()) if each.epithet in words]
+        found.update(each.group_id for each in near)
+    return [survey.entries[group_id] for group_id in sorted(found)]
+
+
+def _with_something_in_common(survey: Survey, weighing: Weighing, namesakes: list[Entry]) -> Iterator[tuple[int, int]]:
+    groups: dict[str, list[int]] = defaultdict(list)
+    for entry in namesakes:
+        genus = entry.genus.lower()
+        # A slip leaves the start or the end of a genus as it was.
+        for clue in {f"{genus[:4]}-", f"-{genus[-6:]}", *weighing.english_keys(entry), *survey.head_words(entry)}:
+            groups[clue].append(entry.group_id)
+    for ids in groups.values():
+        if len(ids) <= _FEW_SHARE_AN_EPITHET:
+            yield from combinations(ids, 2)

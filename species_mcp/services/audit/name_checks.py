@@ -1,0 +1,165 @@
+"""Checks of the names that one species has."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from species_mcp.index.entries import Entry
+from species_mcp.index.exact_names import ExactNames
+from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.spelling import looks_latin, root
+from species_mcp.nomenclature.text import name_key, squash
+from species_mcp.services.audit.suggestions import (
+    Certainty,
+    Item,
+    Suggestion,
+    add_name,
+    delete_name,
+    edit_name,
+    rename,
+    suggest,
+)
+from species_mcp.services.audit.survey import Survey, names_of_kind
+from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES_TYPES, NameKind
+
+# A label from a care sheet, run into the name before it: "Red OrandaAdult Size: 7 inch".
+_RUN_ON = re.compile(r"(?<=[a-z]{2})\s*(?=[A-Z][a-z]+ [A-Z][a-z]+:)|(?<=[a-z]{2})(?=[A-Z][a-z]+:)")
+_PLAIN_CLASS = re.compile(r"[^{}<>\\\x00-\x1f\x7f-\x9f\ufffd]+")
+_WORDS_IN_A_SENTENCE = 16
+_MOST_HOLDERS_SHOWN = 10
+
+
+def duplicate_name(survey: Survey) -> Iterator[Suggestion]:
+    for entry in survey.species:
+        for kind in NAME_KINDS:
+            for key, (kept, *extra) in _alike(entry, kind).items() if len(names_of_kind(entry, kind)) > 1 else ():
+                if extra:
+                    ids = survey.name_ids(entry, kind)
+                    reason = f"{', '.join(map(repr, extra))} repeats the {kind.label} name {kept!r}"
+                    fix = [delete_name(kind, ids[text]) for text in extra if text in ids]
+                    yield suggest("duplicate_name", "high", [entry], [reason], fix, about=f"{kind.label} {key}")
+
+
+def garbled_text(survey: Survey) -> Iterator[Suggestion]:
+    for entry in survey.species:
+        genus, epithet = repair(entry.genus), repair(entry.epithet)
+        if f"{genus} {epithet}" != entry.name:
+            is_free = all(other is entry for other in survey.index.part(ExactNames).canonical(f"{genus} {epithet}"))
+            can_rename = is_free and is_scientific(f"{genus} {epithet}")
+            fix = [rename(entry, genus, epithet, preserve_old_as_synonym=False)] if can_rename else []
+            reason = f"its canonical name {entry.name!r} should read '{genus} {epithet}'"
+            yield suggest("garbled_text", "high" if fix else "medium", [entry], [reason], fix)
+        for label, text in _odd_fields(entry):
+            yield suggest("garbled_text", "medium", [entry], [f"its {label} {text[:80]!r} looks damaged"], about=label)
+        for kind in NAME_KINDS:
+            for text in names_of_kind(entry, kind):
+                if (found := _diagnose(text)) is not None:
+                    certainty, meant, reason = found
+                    fix = _replace(survey, entry, kind, text, meant)
+                    about = f"{kind.label} {text}"
+                    yield suggest("garbled_text", certainty if fix else "medium", [entry], [reason], fix, about=about)
+
+
+def scientific_as_common(survey: Survey) -> Iterator[Suggestion]:
+    for entry in survey.species:
+        own = {name_key(name) for name in (entry.name, *entry.scientific_names)} if entry.common_names else set()
+        latin = [text for text in entry.common_names if _is_latin(survey, entry, text, own)]
+        ids = survey.name_ids(entry, COMMON) if latin else {}
+        # The portal's forms want a common name, so a species' only one stays.
+        has_others = len(latin) < len(entry.common_names)
+        for text in latin:
+            is_own = name_key(text) in own
+            fix = [] if is_own else [add_name(entry, SCIENTIFIC, repair(text).capitalize())]
+            fix += [delete_name(COMMON, ids[text])] if has_others and text in ids else []
+            certainty: Certainty = "medium" if not is_own else "high" if has_others else "low"
+            what = "repeats its scientific name" if is_own else "is a scientific name"
+            reasons = [f"the common name {text!r} {what}", *([] if has_others else ["it has no real common name"])]
+            yield suggest("scientific_as_common", certainty, [entry], reasons, fix, about=text)
+
+
+def shared_name(survey: Survey) -> Iterator[Suggestion]:
+    exact, seen = survey.index.part(ExactNames), set()
+    for entry in survey.species:
+        for name in entry.all_names:
+            letters = squash(name)
+            if len(exact.ids_with_letters(letters)) > 1 and letters not in seen:
+                seen.add(letters)
+                holders = exact.with_letters(letters)
+                scientific = [each for each in holders if letters in map(squash, (each.name, *each.scientific_names))]
+                reason = f"{len(holders)} species have the name {name!r}, so it cannot tell which one a member means"
+                certainty: Certainty = "medium" if scientific else "low"
+                found = suggest("shared_name", certainty, [], [reason], about=letters)
+                shown = sorted(holders, key=lambda each: each is not entry)[:_MOST_HOLDERS_SHOWN]
+                found["group_ids"], found["names"] = [each.group_id for each in shown], [each.name for each in shown]
+                yield found
+
+
+def missing_canonical_variant(survey: Survey) -> Iterator[Suggestion]:
+    for entry in survey.species:
+        name = repair(entry.name)
+        if entry.name not in entry.scientific_names and name_key(name) not in map(_key, entry.scientific_names):
+            fix = [add_name(entry, SCIENTIFIC, name)] if is_scientific(name) else []
+            reason = "its canonical name is not among its scientific names, so the portal's search cannot find it"
+            yield suggest("missing_canonical_variant", "high" if fix else "medium", [entry], [reason], fix)
+
+
+def _key(text: str) -> str:
+    return name_key(repair(text))
+
+
+def _alike(entry: Entry, kind: NameKind) -> dict[str, list[str]]:
+    """Its names by what they say, the best spelling of each first. Both checks go by this, so their fixes agree."""
+    groups = defaultdict(list)
+    for text in names_of_kind(entry, kind):
+        groups[_key(text)].append(text)
+    for texts in groups.values():
+        texts.sort(key=lambda text: (repair(text) != text, text != entry.name, text.isupper() or text.islower()))
+    return groups
+
+
+def _odd_fields(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Values that no repair can guess at, each with its label."""
+    if "\ufffd" in entry.name:
+        yield "canonical name", entry.name
+    if not _PLAIN_CLASS.fullmatch(entry.program_class):
+        yield "class", entry.program_class
+    if entry.species_type is not None and entry.species_type not in SPECIES_TYPES:
+        yield "type", entry.species_type
+
+
+def _diagnose(text: str) -> tuple[Certainty, str, str] | None:
+    """How sure we are that the name is damaged, what it should be, and why."""
+    meant = repair(text)
+    if meant != text or not meant:
+        return "high", meant, f"{text[:80]!r} should read {meant[:80]!r}" if meant else "a name is empty"
+    if ":" in meant and (cut := _RUN_ON.search(meant)):
+        return "medium", meant[: cut.start()], f"{meant[: cut.start()]!r} has other text run into it"
+    if meant.count(" ") >= _WORDS_IN_A_SENTENCE:
+        return "medium", "", f"{meant[:60] + '…'!r} is a sentence, not a name"
+    if "\ufffd" in meant:
+        return "medium", text, f"{text!r} has lost a letter"
+    return None
+
+
+def _replace(survey: Survey, entry: Entry, kind: NameKind, text: str, meant: str) -> list[Item]:
+    ids = survey.name_ids(entry, kind)
+    if text not in ids or meant == text or (kind is SCIENTIFIC and meant and not is_scientific(meant)):
+        return []
+    twins = _alike(entry, kind).get(name_key(meant), [text])
+    if not meant or twins[0] != text:
+        return [delete_name(kind, ids[text])]
+    return [*(delete_name(kind, ids[each]) for each in twins[1:] if each in ids), edit_name(kind, ids[text], meant)]
+
+
+def _is_latin(survey: Survey, entry: Entry, text: str, own: set[str]) -> bool:
+    if name_key(text) in own:
+        own_words, epithet = tuple(name_key(text).split()), entry.epithet.partition(" ")[0].lower()
+        return len(own_words) > 1 and survey.reads_as_latin(own_words) and looks_latin(epithet)
+    words = plain_binomial(repair(text))
+    if words is None or not looks_latin(words[1]) or repair(text) != repair(text).capitalize():
+        return False
+    # "Pearl danio" also has a capital and a Latin ending, so one of the words must be known as Latin.
+    is_known = root(words[1]) == root(entry.epithet) or survey.latin.has_epithet(words[1])
+    return looks_latin(words[0]) and is_known and (survey.latin.has_genus(words[0]) or len(words[0]) > 8)

@@ -1,0 +1,41 @@
+"""Checks of the rows that should lead to a species and do not."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from species_mcp.errors import counted
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, curate, suggest
+from species_mcp.services.audit.survey import Survey
+from species_mcp.services.catalogue.checked_resolver import CheckedResolver
+from species_mcp.services.catalogue.submissions import identify_submission, unlinked_submissions
+from species_mcp.services.curation.orphans import orphans_by_table
+from species_mcp.store.tables import COMMON, SCIENTIFIC
+
+
+def orphaned_rows(survey: Survey) -> Iterator[Suggestion]:
+    for table, (removable, members, _) in orphans_by_table(survey.reader).items() if survey.is_whole else ():
+        if removable:
+            reason = f"{counted(len(removable), 'row')} of {table} belong to species that are gone"
+            # Rows under a negative id were set aside because their species' id seemed to have been reused.
+            is_sure = not any(type(row.get("group_id")) is int and row["group_id"] < 0 for row in removable)
+            fix = [curate("remove_orphans", table=table)]
+            yield suggest("orphaned_rows", "high" if is_sure else "medium", [], [reason], fix, about=table)
+        if members:
+            reason = f"{counted(len(members), 'record')} of members in {table} refer to species that are gone"
+            yield suggest("orphaned_rows", "medium", [], [reason, "mend them in the portal"], about=f"{table} members")
+
+
+def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
+    """Submissions with the same typed names make one suggestion."""
+    alike: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    for each in unlinked_submissions(survey.reader):
+        alike[each.species_type or "", each.typed(SCIENTIFIC), each.typed(COMMON)].append(each.id)
+    for (species_type, latin, common), ids in alike.items():
+        entry, is_safe, why = identify_submission(CheckedResolver(survey.reader, species_type or None), latin, common)
+        if survey.is_whole or (entry and survey.covers(entry)):
+            typed = " / ".join(repr(name[:80]) for name in (latin, common) if name) or "no name"
+            reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", why]
+            fix = [curate("link_submissions", submission_ids=ids, group_id=entry.group_id)] if entry else []
+            certainty: Certainty = "high" if is_safe else "medium"
+            about = f"{species_type}|{latin}|{common}"
+            yield suggest("unlinked_submission", certainty, [entry] if entry else [], reasons, fix, about=about)

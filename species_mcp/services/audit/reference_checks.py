@@ -1,0 +1,169 @@
+"""Checks against outside sources. Each suggestion names its source and that source's date."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import zip_longest
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from species_mcp.index.entries import Entry
+from species_mcp.index.exact_names import ExactNames
+from species_mcp.nomenclature.form import is_scientific, split_scientific_name
+from species_mcp.nomenclature.formal import is_formal, reference_key
+from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.spelling import compare, root
+from species_mcp.services.audit.evidence import differences_between
+from species_mcp.services.audit.suggestions import Certainty, Item, Suggestion, merge, rename, suggest
+from species_mcp.services.audit.survey import Survey
+from species_mcp.services.catalogue.submissions import submission_counts
+from species_mcp.services.sources.attempts import IUCN, NOT_FOUND, attempts_of
+from species_mcp.services.sources.reference_store import CHECKLIST
+from species_mcp.services.sources.references import Citation, Opinion, Source
+
+# A checklist that knows a smaller share of a type's species is regional, so its silence about a name means nothing.
+_COVERED_SHARE = 0.5
+_NEAR, _ONE_SLIP = 0.25, 0.15
+
+
+def outdated_name(survey: Survey) -> Iterator[Suggestion]:
+    for entry in survey.species:
+        opinions, own = survey.opinions(entry), reference_key(entry.name)
+        proposed = {reference_key(name): name for each in opinions for name in each.accepted}
+        for key, name in proposed.items():
+            if key != own and not survey.is_ruled_out(entry, name) and is_scientific(name):
+                yield _replacement(survey, entry, name, opinions)
+
+
+def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion]) -> Suggestion:
+    backing = [each for each in opinions if reference_key(name) in map(reference_key, each.accepted)]
+    reasons = [
+        f"{each.dated} has it as a synonym of {name}"
+        if each.is_certain
+        else f"{each.dated} has it as an ambiguous name for {' or '.join(each.accepted)}"
+        for each in backing
+    ]
+    reasons += [f"but {each.dated} accepts {' or '.join(each.accepted)}" for each in opinions if each not in backing]
+    is_doubted = len(backing) < len(opinions) or not any(each.is_certain for each in backing)
+    holder, fix = _change_to(survey, entry, name)
+    differences = differences_between(holder, entry) if holder else []
+    for each in survey.references.opinions(name, entry.species_type):
+        if reference_key(name) not in map(reference_key, each.accepted):
+            reasons.append(f"but {each.dated} has {name} as a synonym of {each.accepted[0]}")
+            is_doubted = True
+    if not holder:
+        others = [
+            each.name
+            for each in survey.synonymous_with(entry)
+            if survey.references.accepted_key(each) == reference_key(name)
+        ]
+        differences += [f"so is {other}; accepting both merges them" for other in others[:3]]
+    is_known = reference_key(name) in map(reference_key, entry.scientific_names)
+    reasons += differences
+    if is_known and not holder:
+        reasons.append("the catalogue already has that name as a synonym")
+    # It is safe to apply unreviewed when two sources agree, the epithet stays and no award depends on the genus.
+    is_safe = (
+        sum(each.is_certain for each in backing) > 1
+        and not (differences or is_known)
+        and root(entry.epithet) == root(name.partition(" ")[2])
+        and not submission_counts(survey.reader, entry.group_id).approved
+    )
+    certainty: Certainty = "low" if is_doubted else "high" if is_safe else "medium"
+    return suggest(
+        "outdated_name", certainty, [holder, entry] if holder else [entry], reasons, fix, about=reference_key(name)
+    )
+
+
+def _change_to(survey: Survey, entry: Entry, name: str) -> tuple[Entry | None, list[Item]]:
+    """A rename, or a merge into the species that has the name."""
+    holders = [each for each in survey.index.part(ExactNames).canonical(name) if each is not entry]
+    holders = holders or [each for each in survey.successors.get(reference_key(name), ()) if each is not entry]
+    if holders:
+        return holders[0], [merge(holders[0], entry)] if holders[0].species_type == entry.species_type else []
+    return None, [rename(entry, *split_scientific_name(name))]
+
+
+def unknown_name(survey: Survey) -> Iterator[Suggestion]:
+    references = survey.references
+    covering, in_genus = cache(lambda: _covering_sources(survey)), cache(references.in_genus)
+    for entry in survey.species if references.sources else ():
+        citations = references.citations(entry.name, entry.species_type)
+        is_known = any(each.status not in ("misspelt", "unknown") for each in citations)
+        if is_known or not (plain_binomial(entry.name) and is_formal(entry.name)):
+            continue
+        sources = [each.dated for each in citations] + [each.dated for each in covering()[entry.species_type]]
+        genus, epithet = reference_key(entry.name).split()
+        guesses = [
+            (_doubt(entry.name, each.accepted_name), each.accepted_name, each)
+            for each in citations
+            if each.accepted_name
+        ]
+        relatives = in_genus(genus, entry.species_type)
+        if sources and not relatives:
+            relatives = references.with_epithet(genus, epithet, entry.species_type)
+        guesses += _near(entry.name, relatives)
+        if guesses := [guess for guess in guesses if not survey.is_ruled_out(entry, guess[1])]:
+            yield _correction(survey, entry, *min(guesses, key=lambda guess: guess[:2]))
+        # With a former name that a source knows, it is simply newer than the source.
+        elif sources and not any(references.opinions(name, entry.species_type) for name in entry.scientific_names):
+            reason = f"it is not in {' or '.join(dict.fromkeys(sources))}; it may be a newer name, or a trade name"
+            yield suggest("unknown_name", "medium", [entry], [reason])
+
+
+def _correction(survey: Survey, entry: Entry, doubt: float, nearest: str, citation: Citation) -> Suggestion:
+    name = survey.references.accepted_name(nearest, entry.species_type) or nearest
+    reason = f"{citation.dated} does not have it; its nearest name is {nearest}"
+    if name != nearest:
+        reason += f", a synonym of {name}"
+    if doubt > _ONE_SLIP or not is_scientific(name) or survey.is_ruled_out(entry, name):
+        return suggest("unknown_name", "medium", [entry], [reason])
+    holder, fix = _change_to(survey, entry, name)
+    reasons = [reason, *(differences_between(holder, entry) if holder else ())]
+    return suggest("unknown_name", "medium", [holder, entry] if holder else [entry], reasons, fix)
+
+
+def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
+    survey.references.prefetch(entry.name for entry in survey.entries.values())
+    totals, known = Counter[str | None](), Counter[tuple[str | None, Source]]()
+    for entry in survey.entries.values():
+        if plain_binomial(entry.name) and is_formal(entry.name):
+            totals[entry.species_type] += 1
+            names = dict.fromkeys((entry.name, *entry.scientific_names[:3]))
+            citations = next(
+                filter(None, (survey.references.citations(name, entry.species_type) for name in names)), []
+            )
+            known.update({(entry.species_type, each.source) for each in citations if each.source.kind == CHECKLIST})
+    covering = defaultdict(list)
+    for (species_type, source), count in known.items():
+        if count >= _COVERED_SHARE * totals[species_type]:
+            covering[species_type].append(source)
+    return covering
+
+
+def _near(name: str, citations: list[Citation]) -> Iterator[tuple[float, str, Citation]]:
+    keys = [reference_key(each.name) for each in citations]
+    for _, _, place in process.extract(reference_key(name), keys, scorer=OSA.distance, score_cutoff=4, limit=8):
+        if (doubt := _doubt(name, keys[place])) <= _NEAR:
+            yield doubt + 0.01 * (citations[place].status != "accepted"), citations[place].name, citations[place]
+
+
+def _doubt(name: str, other: str) -> float:
+    found = [
+        compare(*words)
+        for words in zip_longest(reference_key(name).split(), reference_key(other).split(), fillvalue="?")
+    ]
+    return sum(each.weight if each else 1.0 for each in found)
+
+
+def missing_iucn(survey: Survey) -> Iterator[Suggestion]:
+    misses = {
+        each.group_id: each for each in attempts_of(survey.reader, IUCN, survey.group_id) if each.status == NOT_FOUND
+    }
+    for entry in survey.species:
+        if not entry.iucn_category and is_formal(entry.name):
+            if miss := misses.get(entry.group_id):
+                yield suggest("missing_iucn", "low", [entry], [f"{miss.detail} (checked {miss.at[:10]})"])
+            else:
+                yield suggest("missing_iucn", "medium", [entry], ["IUCN has not been checked for it; run sync"])

@@ -1,0 +1,173 @@
+"""What the checks look at: the catalogue, the species asked about, and facts that several checks share."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from sqlmodel import col, select
+
+from species_mcp.index.entries import Entry
+from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.latin_names import LatinNames
+from species_mcp.index.ordering import Tally
+from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
+from species_mcp.matching.everyday import singular
+from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
+from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, class_key
+from species_mcp.services.catalogue.name_rows import names_of
+from species_mcp.services.context import Reader
+from species_mcp.services.sources.references import Opinion, References, references_of
+from species_mcp.store import identity, portal
+from species_mcp.store.tables import COMMON, NameKind, ReplacedName
+
+# These say where a species lives rather than what it is related to.
+HABITAT_CLASSES = {"native", "marine", "brackish water"}
+_NO_HEADS = VAGUE_WORDS | DESCRIBING_WORDS
+_QUOTED = re.compile(r"""["“”‘].*""")
+
+
+class Survey:
+    def __init__(self, reader: Reader, group_id: int | None = None, species_type: str | None = None) -> None:
+        if group_id is None:
+            reader.db.expect_slow_work()
+        self.reader = reader
+        self.index = reader.index
+        self.entries = self.index.entries
+        self.is_whole = group_id is None and species_type is None
+        self.group_id = group_id
+        self._species_type = species_type
+        self._genera: dict[tuple[str | None, str], list[Entry]] = {}
+        self._heads: dict[int, frozenset[str]] = {}
+        self._profiles: dict[tuple[str | None, str], tuple[Counter[str], set[str]]] = {}
+
+    def covers(self, entry: Entry) -> bool:
+        return self.group_id in (None, entry.group_id) and self._species_type in (None, entry.species_type)
+
+    @cached_property
+    def species(self) -> list[Entry]:
+        """The species asked about, in id order."""
+        chosen = self.entries.values() if self.group_id is None else filter(None, [self.entries.get(self.group_id)])
+        return sorted(filter(self.covers, chosen))
+
+    @cached_property
+    def latin(self) -> LatinNames:
+        return self.index.part(LatinNames)
+
+    @cached_property
+    def typed(self) -> TypedNames:
+        return self.index.part(TypedNames)
+
+    def genus_of(self, entry: Entry) -> list[Entry]:
+        """The species of its genus, itself included."""
+        key = species_type, genus = entry.species_type, entry.genus.lower()
+        if key not in self._genera:
+            named = map(self.entries.__getitem__, sorted({entry.group_id, *self.latin.species_in(genus)}))
+            self._genera[key] = [
+                each for each in named if each.species_type == species_type and each.genus.lower() == genus
+            ]
+        return self._genera[key]
+
+    @cached_property
+    def references(self) -> References:
+        references_of(self.reader).prefetch(entry.name for entry in self.species)
+        return references_of(self.reader)
+
+    @cached_property
+    def _recommendations(self) -> dict[int, list[tuple[str, str, str | None]]]:
+        by_species = defaultdict(list)
+        for group_id, name, status, date, _ in portal.recommendations(self.reader.db):
+            by_species[group_id].append((name, status, date))
+        return by_species
+
+    def opinions(self, entry: Entry) -> list[Opinion]:
+        """The reference sources', and the portal's pending recommendation."""
+        pending = [
+            Opinion("the portal", f"the portal's IUCN recommendation ({date or 'pending'})", (name,), is_certain=True)
+            for name, status, date in self._recommendations.get(entry.group_id, ())
+            if status == "pending"
+        ]
+        return self.references.opinions(entry.name, entry.species_type) + pending
+
+    @cached_property
+    def successors(self) -> dict[str, list[Entry]]:
+        """For each name that a curator replaced, the species that had it."""
+        found = defaultdict(list)
+        replaced = self.reader.db.all(select(ReplacedName).order_by(col(ReplacedName.id)))
+        reused = identity.reused_ids(self.reader.db, {each.group_id for each in replaced})
+        for each in replaced:
+            if (entry := self.entries.get(each.group_id)) and entry.group_id not in reused:
+                found[reference_key(each.name)].append(entry)
+        return found
+
+    def is_ruled_out(self, entry: Entry, name: str) -> bool:
+        """True if a curator has moved the species away from this name, or rejected it, here or in the portal."""
+        key = reference_key(name)
+        verdicts = {(reference_key(each), status) for each, status, _ in self._recommendations.get(entry.group_id, ())}
+        was_moved = (reference_key(entry.name), "accepted") in verdicts and key in map(
+            reference_key, entry.scientific_names
+        )
+        return entry in self.successors.get(key, ()) or (key, "rejected") in verdicts or was_moved
+
+    def synonymous_with(self, entry: Entry) -> list[Entry]:
+        """The other entries that some source may hold to be its species."""
+        opinions = self.references.opinions(entry.name, entry.species_type)
+        accepted = {reference_key(each.accepted[0]) for each in opinions if each.is_certain}
+        keys = accepted.union(*map(self.references.synonyms_of, accepted))
+        holders = (self.index.part(ExactNames).ids_with_letters, self.typed.cleaned.get)
+        ids = {group_id for key in keys for find in holders for group_id in find(key.replace(" ", ""))} - {
+            entry.group_id
+        }
+        return [each for each in map(self.entries.__getitem__, sorted(ids)) if reference_key(each.name) in keys]
+
+    def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
+        return {name.text: name.name_id for name in names_of(self.reader, kind, entry.group_id)}
+
+    def english_names(self, entry: Entry) -> Iterator[tuple[str, ...]]:
+        """The words of its common names, without those that only repeat a scientific name."""
+        for name in entry.common_names:
+            name = _QUOTED.sub("", name) or name
+            for words in parts_of(name) or (words_of(name),):
+                if words and not (len(words) > 1 and self.reads_as_latin(words)):
+                    yield words
+
+    def reads_as_latin(self, words: tuple[str, ...]) -> bool:
+        is_genus = self.latin.has_genus(words[0]) and looks_latin(words[0])
+        return is_genus and (looks_latin(words[1]) or self.latin.has_epithet(words[1]))
+
+    def head_words(self, entry: Entry) -> frozenset[str]:
+        """The last words of its common names, which say what it is: "tetra", "barb", "gourami"."""
+        if not entry.common_names:
+            return frozenset()
+        if entry.group_id not in self._heads:
+            heads = {singular(words[-1]) for words in self.english_names(entry)} if has_latin_name(entry) else set()
+            self._heads[entry.group_id] = frozenset({head.removesuffix("fish") or head for head in heads} - _NO_HEADS)
+        return self._heads[entry.group_id]
+
+    @cached_property
+    def class_shares(self) -> dict[tuple[str | None, str], float]:
+        """Each class's part of the species of its type."""
+        sizes, totals = Counter[tuple[str | None, str]](), Counter[str | None]()
+        for bucket, count in self.index.part(Tally).counts.items():
+            sizes[bucket.species_type, class_key(bucket.program_class)] += count
+            totals[bucket.species_type] += count
+        return {key: size / totals[key[0]] for key, size in sizes.items()}
+
+    def genus_profile(self, entry: Entry) -> tuple[Counter[str], set[str]]:
+        """The classes of its genus' species that say something of kinship, and their head words."""
+        key = (entry.species_type, entry.genus.lower())
+        if key not in self._profiles:
+            members = self.genus_of(entry)
+            classes = Counter(filter(shows_kinship, (class_key(each.program_class) for each in members)))
+            self._profiles[key] = classes, set().union(*map(self.head_words, members))
+        return self._profiles[key]
+
+
+def shows_kinship(key: str) -> bool:
+    return key not in CATCH_ALL_CLASSES and key not in HABITAT_CLASSES
+
+
+def names_of_kind(entry: Entry, kind: NameKind) -> tuple[str, ...]:
+    return entry.common_names if kind is COMMON else entry.scientific_names

@@ -1,0 +1,1 @@
+"""Species, their names and classes, submissions, and search."""

@@ -1,0 +1,46 @@
+"""One species, in full."""
+
+from typing import NotRequired, TypedDict, cast
+
+from species_mcp.services.catalogue.name_rows import names_of
+from species_mcp.services.catalogue.search import SpeciesSummary
+from species_mcp.services.catalogue.submissions import submission_counts
+from species_mcp.services.context import Reader
+from species_mcp.services.sources.red_list import assessment_url
+from species_mcp.store import layout
+from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, Species
+
+
+class CommonNameItem(TypedDict):
+    common_name_id: int
+    common_name: str
+
+
+class ScientificNameItem(TypedDict):
+    scientific_name_id: int
+    scientific_name: str
+
+
+class SpeciesDetail(SpeciesSummary):
+    iucn_redlist_category: str | None
+    iucn_population_trend: str | None
+    iucn_taxon_id: int | None
+    iucn_last_synced_at: str | None
+    iucn_redlist_url: NotRequired[str]
+    external_references: list[str]
+    image_links: list[str]
+    common_names: list[CommonNameItem]
+    scientific_names: list[ScientificNameItem]
+    submission_count: int
+    breeder_count: int
+
+
+def species_detail(reader: Reader, species: Species) -> SpeciesDetail:
+    group_id, counts = species.group_id, submission_counts(reader, species.group_id)
+    detail = species.plain_fields()
+    detail |= {field: layout.links_of(reader.db, field, [species])[group_id] for field in LINK_TABLES}
+    detail |= {f"{kind.text}s": [name.shown() for name in names_of(reader, kind, group_id)] for kind in NAME_KINDS}
+    detail |= {"submission_count": counts.total, "breeder_count": len(counts.breeders)}
+    if url := assessment_url(reader, species):
+        detail["iucn_redlist_url"] = url
+    return cast(SpeciesDetail, detail)

@@ -1,0 +1,118 @@
+"""Listing and searching species."""
+
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict, cast
+
+from species_mcp.index.entries import Entry
+from species_mcp.index.ordering import NameOrder, Tally
+from species_mcp.index.substrings import Query, Substrings
+from species_mcp.nomenclature.text import fold
+from species_mcp.services.catalogue.classes import Classes, class_key
+from species_mcp.services.catalogue.lookup import SpeciesLabel, label, similar_species
+from species_mcp.services.context import Reader
+from species_mcp.services.results import Page, Window
+
+SORT_ORDERS = ("name", "points", "class", "relevance")
+
+
+@dataclass(frozen=True)
+class Filters:
+    query: str | None = None
+    genus: str | None = None
+    species_type: str | None = None
+    program_class: str | None = None
+    has_base_points: bool | None = None
+    is_cares_species: bool | None = None
+    iucn_category: str | None = None
+
+
+class SpeciesSummary(TypedDict):
+    group_id: int
+    canonical_genus: str
+    canonical_species_name: str
+    species_type: str | None
+    program_class: str
+    base_points: int | None
+    is_cares_species: bool
+
+
+class SearchHit(SpeciesSummary):
+    common_name_count: int
+    scientific_name_count: int
+    matched_name: NotRequired[str]
+
+
+class SearchResult(Page[SearchHit]):
+    suggestions: NotRequired[list[SpeciesLabel]]
+
+
+def summary(entry: Entry) -> SpeciesSummary:
+    return {
+        "group_id": entry.group_id,
+        "canonical_genus": entry.genus,
+        "canonical_species_name": entry.epithet,
+        "species_type": entry.species_type,
+        "program_class": entry.program_class,
+        "base_points": entry.base_points,
+        "is_cares_species": entry.is_cares_species,
+    }
+
+
+def select_species(reader: Reader, filters: Filters) -> list[Entry]:
+    """The species that pass every filter, in name order. Do not change the list: it may be the index's own."""
+    index = reader.index
+    order = index.part(NameOrder)
+    query = Query(filters.query or "")
+    found = order.arrange(index.part(Substrings).find(query)) if query.squashed else order.sorted
+    if filters.program_class is not None:
+        keys = Classes(reader).covered_by(filters.program_class)
+        names = {bucket.program_class for bucket in index.part(Tally).counts if class_key(bucket.program_class) in keys}
+        found = [entry for entry in found if entry.program_class in names]
+    if filters.genus is not None:
+        wanted = fold(filters.genus)
+        genera = {genus for genus in {entry.genus for entry in found} if fold(genus) == wanted}
+        found = [entry for entry in found if entry.genus in genera]
+    if filters.species_type is not None:
+        found = [entry for entry in found if entry.species_type == filters.species_type]
+    if filters.has_base_points is not None:
+        found = [entry for entry in found if (entry.base_points is not None) == filters.has_base_points]
+    if filters.is_cares_species is not None:
+        found = [entry for entry in found if entry.is_cares_species == filters.is_cares_species]
+    if filters.iucn_category is not None:
+        found = [entry for entry in found if entry.iucn_category == filters.iucn_category]
+    return found
+
+
+def search(reader: Reader, filters: Filters, sort_by: str, window: Window) -> SearchResult:
+    query = Query(filters.query or "")
+    found = select_species(reader, filters)
+    if window.limit:
+        found = _sorted(reader, found, sort_by, query)
+    result = cast(SearchResult, window.cut(found, lambda entry: _hit(entry, query)))
+    if not found:
+        text = filters.query or filters.genus or ""
+        result["suggestions"] = list(map(label, similar_species(reader, text)))
+    return result
+
+
+def _sorted(reader: Reader, by_name: list[Entry], sort_by: str, query: Query) -> list[Entry]:
+    if sort_by == "points":
+        return sorted(by_name, key=_points, reverse=True)
+    if sort_by == "class":
+        return sorted(by_name, key=lambda entry: class_key(entry.program_class))
+    if sort_by == "relevance" and query.squashed:
+        names = reader.index.part(Substrings).names
+        return sorted(by_name, key=lambda entry: query.closeness(names[entry.group_id]))
+    return by_name
+
+
+def _points(entry: Entry) -> float:
+    return entry.base_points if type(entry.base_points) in (int, float) else -1.0
+
+
+def _hit(entry: Entry, query: Query) -> SearchHit:
+    hit = cast(SearchHit, summary(entry))
+    hit["common_name_count"], hit["scientific_name_count"] = len(entry.common_names), len(entry.scientific_names)
+    if query.squashed and not query.is_in(fold(entry.name)):
+        hit["matched_name"] = min((name for name in entry.all_names if query.is_in(fold(name))), key=len)
+    return hit

@@ -1,0 +1,181 @@
+"""Members' submissions, as far as the catalogue needs them: counting, listing without members, and linking.
+
+A submission is a member's claim to have bred a species. It belongs to that species through its common name, its
+scientific name or both, and earns its points when it is approved.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+from sqlalchemy import bindparam, union
+from sqlmodel import col, func, or_, select
+
+from species_mcp import limits
+from species_mcp.errors import NotFound, counted
+from species_mcp.index.entries import Entry
+from species_mcp.matching.resolver import Resolver
+from species_mcp.nomenclature.text import name_key, squash
+from species_mcp.services.catalogue.name_rows import ensure_name, names_of
+from species_mcp.services.context import Editor, Reader
+from species_mcp.services.results import Written
+from species_mcp.store.tables import NAME_KINDS, SCIENTIFIC, SUBMISSIONS, NameKind, Species, StoredName, Submission
+
+_IS_APPROVED = col(Submission.approved_on).is_not(None)
+_IS_OF_THE_SPECIES = or_(
+    *(
+        SUBMISSIONS.c[kind.id].in_(select(kind.table.c[kind.id]).where(kind.model.group_id == bindparam("group_id")))
+        for kind in NAME_KINDS
+    )
+)
+_MEMBERS = select(Submission.member_id, Submission.approved_on).where(_IS_OF_THE_SPECIES)
+_BREEDERS = union(
+    *(
+        select(kind.model.group_id, Submission.member_id)
+        .join_from(Submission, kind.model)
+        .where(_IS_APPROVED, col(Submission.member_id).is_not(None))
+        for kind in NAME_KINDS
+    )
+).subquery()
+_MOST_BREEDERS = (
+    select(Species.group_id, Species.canonical_genus, Species.canonical_species_name, func.count())
+    .join(_BREEDERS, _BREEDERS.c.group_id == Species.group_id)
+    .group_by(col(Species.group_id))
+    .order_by(func.count().desc(), col(Species.group_id))
+)
+
+
+class SubmissionCounts(NamedTuple):
+    total: int
+    approved: int
+    members: set[int | None]
+    # The members with an approved submission.
+    breeders: set[int | None]
+
+
+class SubmissionSummary(TypedDict):
+    submission_id: int
+    submitted_on: str | None
+    approved_on: str | None
+    species_common_name: str | None
+    species_latin_name: str | None
+
+
+class BreederCount(TypedDict):
+    group_id: int
+    canonical_name: str
+    breeder_count: int
+
+
+class Linked(Written):
+    group_id: int
+    linked: int
+    already_linked: int
+
+
+def submission_counts(reader: Reader, group_id: int) -> SubmissionCounts:
+    found = reader.db.all(_MEMBERS, group_id=group_id)
+    approved = [member for member, approved_on in found if approved_on is not None]
+    return SubmissionCounts(len(found), len(approved), {member for member, _ in found} - {None}, set(approved) - {None})
+
+
+def submissions_of(reader: Reader, group_id: int) -> list[SubmissionSummary]:
+    return [
+        SubmissionSummary(
+            submission_id=each.id,
+            submitted_on=each.submitted_on,
+            approved_on=each.approved_on,
+            species_common_name=each.species_common_name,
+            species_latin_name=each.species_latin_name,
+        )
+        for each in reader.db.all(
+            select(Submission).where(_IS_OF_THE_SPECIES).order_by(col(Submission.id)), group_id=group_id
+        )
+    ]
+
+
+def most_breeders(reader: Reader) -> list[BreederCount]:
+    """Every species that has been bred, the most often first."""
+    return [
+        {"group_id": group_id, "canonical_name": f"{genus} {epithet}", "breeder_count": count}
+        for group_id, genus, epithet, count in reader.db.all(_MOST_BREEDERS)
+    ]
+
+
+def unlinked_submissions(reader: Reader) -> list[Submission]:
+    """The approved ones that count for no species. The portal links a submission only when it approves it."""
+    owners = (
+        select(Species.group_id).join(kind.model).where(kind.table.c[kind.id] == SUBMISSIONS.c[kind.id])
+        for kind in NAME_KINDS
+    )
+    query = select(Submission).where(_IS_APPROVED, *(~owner.exists() for owner in owners))
+    return reader.db.all(query.order_by(col(Submission.id)))
+
+
+def identify_submission(resolver: Resolver, latin: str, common: str) -> tuple[Entry | None, bool, str]:
+    """The species that a submission's two typed names mean, whether that is safe, and why."""
+    by_latin, by_common = (resolver.resolve(name[: limits.NAME_CHARACTERS]) for name in (latin, common))
+    if by_latin.status == "matched":
+        entry = by_latin.candidates[0].entry
+        if by_common.status == "matched" and (other := by_common.candidates[0].entry) is not entry:
+            return entry, False, f"the scientific name is {entry.name}, but the common name is {other.name}"
+        return entry, True, f"the scientific name is {entry.name}"
+    if by_common.status == "matched":
+        entry = by_common.candidates[0].entry
+        # Members reuse a common name for relatives, so a scientific name that we do not know is reason to ask.
+        return entry, not squash(latin), f"the common name is one of {entry.name}"
+    for resolution in (by_latin, by_common):
+        if resolution.status == "suggested":
+            return resolution.candidates[0].entry, False, f"it may be {resolution.candidates[0].entry.name}"
+    return None, False, "its names fit no one species"
+
+
+def submissions_using(reader: Reader, name: StoredName) -> list[Submission]:
+    return reader.db.among(Submission, name.kind.id, [name.name_id])
+
+
+def species_through(reader: Reader, kind: NameKind, submission: Submission) -> int | None:
+    """The species that a submission belongs to through its name of this kind."""
+    name = reader.db.get(kind.model, getattr(submission, kind.id))
+    return name.group_id if name else None
+
+
+def link(editor: Editor, submissions: Sequence[Submission], species: Species) -> int:
+    """Makes submissions count for this species and no other, and returns how many changed."""
+    group_id, edits = species.group_id, []
+    ids = {
+        kind: {name_key(name.text): name.name_id for name in names_of(editor, kind, group_id)} for kind in NAME_KINDS
+    }
+    for submission in submissions:
+        owners = {kind: species_through(editor, kind, submission) for kind in NAME_KINDS}
+        if set(owners.values()) - {None} == {group_id}:
+            continue
+        links = {
+            kind.id: getattr(submission, kind.id)
+            if owner == group_id
+            else ids[kind].get(name_key(submission.typed(kind)))
+            for kind, owner in owners.items()
+        }
+        if links[SCIENTIFIC.id] is None:
+            links[SCIENTIFIC.id] = ensure_name(editor, SCIENTIFIC, group_id, species.name).name_id
+        edits.append((submission, links))
+        editor.db.identify_species({group_id, *filter(None, owners.values())})
+    return len(editor.db.change_all(edits))
+
+
+def link_submissions(editor: Editor, submission_ids: Sequence[int], species: Species) -> Linked:
+    submissions = editor.db.among(Submission, "id", submission_ids)
+    if missing := sorted(set(submission_ids) - {each.id for each in submissions}):
+        raise NotFound(
+            f"No submission has id {missing[0]}. manage_species get with include=submissions lists a species' ids.",
+            missing_submission_ids=missing[:100],
+        )
+    types = sorted({each.species_type for each in submissions if each.species_type} - {species.species_type})
+    if types and species.species_type:
+        editor.warn(f"Some were submitted as {', '.join(types)}, but this species is a {species.species_type}.")
+    linked = link(editor, submissions, species)
+    return {
+        "group_id": species.group_id,
+        "linked": linked,
+        "already_linked": len(submissions) - linked,
+        "message": f"Linked {counted(linked, 'submission')} to {species.name}.",
+    }

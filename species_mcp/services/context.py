@@ -1,0 +1,147 @@
+"""What a service works with: a transaction, the index as of that transaction, and a place for remarks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar, cast
+
+from species_mcp.index.catalogue_index import CatalogueIndex, IndexState
+from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.keeper import IndexKeeper
+from species_mcp.index.latin_names import LatinNames
+from species_mcp.index.ordering import Tally
+from species_mcp.index.typed_names import TypedNames
+from species_mcp.services.flaws import flaws_in_names, split_submissions
+from species_mcp.settings import Settings
+from species_mcp.store.database import Database, Outcome
+from species_mcp.store.journal import Author
+from species_mcp.store.session import Session
+from species_mcp.store.steps import Step
+from species_mcp.store.tables import CATALOGUE_TABLES, NAME_KINDS, SPECIES, SUBMISSIONS
+from species_mcp.store.unit_of_work import UnitOfWork
+
+R = TypeVar("R")
+
+_NAMING_COLUMNS = {
+    "canonical_genus",
+    "canonical_species_name",
+    *(column for kind in NAME_KINDS for column in (kind.id, kind.text)),
+}
+
+
+class Remarks:
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+        self.hints: list[str] = []
+
+    def add(self, other: "Remarks") -> None:
+        self.warnings += other.warnings
+        self.hints += other.hints
+
+    def fields(self) -> dict[str, list[str]]:
+        found = {"warnings": self.warnings, "hints": self.hints}
+        return {name: list(dict.fromkeys(texts)) for name, texts in found.items() if texts}
+
+
+class Reader:
+    """One read: everything that it sees belongs to one snapshot."""
+
+    def __init__(self, db: Session, backend: "Backend", borrowed: ExitStack, remarks: Remarks) -> None:
+        self.db = db
+        self.backend, self.settings = backend, backend.settings
+        self.remarks = remarks
+        self._borrowed = borrowed
+        self._kept: dict[object, Any] = {}
+        self._lent: IndexState | None = None
+
+    @property
+    def index(self) -> CatalogueIndex:
+        return CatalogueIndex(self._committed_state(), self.db)
+
+    @property
+    def exact_names(self) -> ExactNames:
+        return self.index.part(ExactNames)
+
+    def once(self, make: Callable[[Session], R]) -> R:
+        """What `make` gives for this transaction. It is made only the first time."""
+        if make not in self._kept:
+            self._kept[make] = make(self.db)
+        return cast(R, self._kept[make])
+
+    def warn(self, text: str) -> None:
+        self.remarks.warnings.append(text)
+
+    def hint(self, text: str) -> None:
+        self.remarks.hints.append(text)
+
+    def _committed_state(self) -> IndexState:
+        self._lent = self._lent or self._borrowed.enter_context(self.backend.index_keeper.lend(self.db))
+        return self._lent
+
+
+class Editor(Reader):
+    """One write. It sees its own changes, and nobody else does until they are committed."""
+
+    db: UnitOfWork
+
+    def __init__(self, db: UnitOfWork, backend: "Backend", borrowed: ExitStack, actor: str) -> None:
+        super().__init__(db, backend, borrowed, Remarks())
+        self.actor = actor
+        self._draft: IndexState | None = None
+        self._writes_in_draft = 0
+        self._inspected: set[int] = set()
+        self._has_inspected_submissions = False
+        borrowed.callback(setattr, db, "before_step", db.before_step)
+        db.before_step = self._note_flaws
+
+    @property
+    def index(self) -> CatalogueIndex:
+        """Shows this work's own writes, in a private copy that no other call sees."""
+        if unseen := self.db.catalogue_writes[self._writes_in_draft :]:
+            self._draft = self._draft or IndexState(self._committed_state())
+            self._draft.refresh(self.db, set[int]().union(*unseen))
+            self._writes_in_draft += len(unseen)
+        return CatalogueIndex(self._draft or self._committed_state(), self.db)
+
+    def _note_flaws(self, step: Step, species: set[int]) -> None:
+        """Records what was wrong before the work touched it. See `flaws`."""
+        if step.table in CATALOGUE_TABLES:
+            # The index must be borrowed now, while the tables still hold only what is committed.
+            committed = CatalogueIndex(self._committed_state(), self.db)
+            if not _NAMING_COLUMNS.isdisjoint(step.columns):
+                self.db.flaws.update(flaws_in_names(committed, species - self._inspected))
+                self._inspected |= species
+        moves_a_name = step.action == "update" and step.table != SPECIES.name and "group_id" in step.columns
+        if (moves_a_name or step.table == SUBMISSIONS.name) and not self._has_inspected_submissions:
+            self._has_inspected_submissions = True
+            self.db.flaws.update(split_submissions(self.db))
+
+
+class Backend:
+    """One database and its index, shared by all callers."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.database = database
+        self.settings = settings
+        self.index_keeper = IndexKeeper(database)
+        # The species below this id have probably all been researched, so the search for one that has not starts here.
+        self.researched_below = 0
+
+    @contextmanager
+    def reading(self, remarks: Remarks | None = None) -> Iterator[Reader]:
+        with self.database.reading() as session, ExitStack() as borrowed:
+            yield Reader(session, self, borrowed, remarks or Remarks())
+
+    def prepare_index(self) -> None:
+        """Builds what a write may need, so that it does not have to do that under the lock."""
+        with self.reading() as reader:
+            for part in (ExactNames, Tally, LatinNames, TypedNames):
+                reader.index.part(part)
+
+    def write(self, action: Callable[[Editor], R], author: Author, **options: Any) -> Outcome[R]:
+        """Takes the options of `Database.write`. Each run of the action gets a new editor."""
+
+        def edit(work: UnitOfWork) -> R:
+            with ExitStack() as borrowed:
+                return action(Editor(work, self, borrowed, author.actor))
+
+        return self.database.write(edit, author, **options)

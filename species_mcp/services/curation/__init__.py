@@ -1,0 +1,1 @@
+"""Restructuring the catalogue and looking back on it: merge, rename, history and undo."""

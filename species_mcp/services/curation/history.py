@@ -1,0 +1,159 @@
+"""Reading the journal, and pruning it."""
+
+from collections import Counter
+from typing import Any, NotRequired, TypedDict
+
+from sqlmodel import col, func, select
+
+from species_mcp.errors import NotFound
+from species_mcp.services.context import Reader
+from species_mcp.services.curation.field_changes import FieldChange, field_changes
+from species_mcp.services.results import Page, Window
+from species_mcp.store import journal
+from species_mcp.store.database import Database
+from species_mcp.store.queries import among
+from species_mcp.store.steps import Step
+from species_mcp.store.tables import (
+    CATALOGUE_TABLES,
+    CHANGE_STEPS,
+    CHANGES,
+    CLASSES,
+    DISMISSALS,
+    INSIGHTS,
+    LINK_TABLES,
+    REPLACED_NAMES,
+    Change,
+    ChangedSpecies,
+    ChangeStep,
+)
+from species_mcp.store.unit_of_work import UnitOfWork
+
+UNSHOWN_TABLES = {CHANGES.name, REPLACED_NAMES.name}
+# Any other table may hold something about a member, so its rows are only counted.
+_SHOWN_TABLES = {
+    *CATALOGUE_TABLES,
+    *(table for table, _ in LINK_TABLES.values()),
+    *(CLASSES.name, DISMISSALS.name, INSIGHTS.name),
+}
+_PRUNED_AT_ONCE = 200
+
+
+class RowChange(TypedDict):
+    table: str
+    action: str
+    key: dict[str, Any]
+    old: dict[str, Any] | None
+    new: dict[str, Any] | None
+
+
+class ChangeSummary(TypedDict):
+    change_id: int
+    at: str
+    actor: str
+    operation: str
+    reason: str | None
+    summary: str
+    undone: bool
+    pruned: NotRequired[bool]
+    row_counts: NotRequired[dict[str, int]]
+    rows: NotRequired[list[RowChange]]
+
+
+class History(Page[ChangeSummary]):
+    changes: NotRequired[list[FieldChange]]
+    change_count: NotRequired[int]
+    truncated: NotRequired[bool]
+
+
+def change_by_id(reader: Reader, change_id: int) -> Change:
+    change = reader.db.get(Change, change_id)
+    if change is None:
+        raise NotFound(f"No change has id {change_id}. curate_taxonomy history lists them.")
+    return change
+
+
+def list_changes(
+    reader: Reader, window: Window, group_id: int | None = None, since: str | None = None
+) -> Page[ChangeSummary]:
+    conditions: list[Any] = [Change.at >= (since or "")]
+    if group_id is not None:
+        is_this_species = ChangedSpecies.group_id == group_id, func.coalesce(ChangedSpecies.id_was_reused, 0) == 0
+        conditions.append(col(Change.change_id).in_(select(ChangedSpecies.change_id).where(*is_this_species)))
+    newest_first = select(Change).where(*conditions).order_by(col(Change.change_id).desc())
+    changes = reader.db.all(newest_first.limit(window.limit).offset(window.offset))
+    total = reader.db.first(select(func.count(col(Change.change_id))).where(*conditions))
+    return window.page(list(map(_summary, changes)), total or 0)
+
+
+def show_change(reader: Reader, change_id: int, window: Window) -> History:
+    """One change with its old and new values, by species and as the tables' rows. The window pages through both."""
+    reader.db.expect_slow_work()
+    change, steps = _summary(change_by_id(reader, change_id)), journal.steps_of(reader.db, change_id)
+    counts: Counter[str] = Counter()
+    for step in steps:
+        if step.table not in UNSHOWN_TABLES:
+            counts[step.table] += len(step)
+    places = [(step, place) for step in steps if step.table in _SHOWN_TABLES for place in range(len(step))]
+    rows = window.cut(places, lambda each: _row_change(*each))
+    change["row_counts"], change["rows"] = dict(counts), rows["results"]
+    page = window.cut(field_changes(reader, change_id, steps), lambda each: each)
+    history: History = {"total_count": 1, "returned_count": 1, "results": [change]}
+    history["changes"], history["change_count"] = page["results"], page["total_count"]
+    if "next_offset" in page:
+        history["next_offset"] = page["next_offset"]
+    if "next_offset" in page or "next_offset" in rows:
+        history["truncated"] = True
+        reader.hint("With change_id, limit and offset page through the change's values.")
+    return history
+
+
+def prune(database: Database, before: str, *, preview: bool) -> int:
+    """Deletes the steps of older changes, a few at a time, and returns the number of changes that lost theirs."""
+    is_old, author = Change.at < before, journal.Author("", "prune")
+
+    def mark(work: UnitOfWork) -> int:
+        with work.unjournalled():
+            return len(work.change_all([(each, {"pruned": 1}) for each in work.all(select(Change).where(is_old))]))
+
+    def delete_some(work: UnitOfWork) -> bool:
+        step_ids = work.all(
+            select(ChangeStep.step_id).where(among(ChangeStep.change_id, pruned)).limit(_PRUNED_AT_ONCE)
+        )
+        work.delete_rows(CHANGE_STEPS.name, [{"step_id": each} for each in step_ids])
+        return bool(step_ids)
+
+    # The mark comes first, so that a run which is stopped leaves no change half undoable.
+    count = database.write(mark, author, preview=preview).result
+    with database.reading() as session:
+        pruned = session.all(select(Change.change_id).where(Change.pruned == 1))
+    while not preview and database.write(delete_some, author, pace="brief").result:
+        pass
+    return count
+
+
+def _summary(change: Change) -> ChangeSummary:
+    summary = ChangeSummary(
+        change_id=change.change_id,
+        at=change.at,
+        actor=change.actor,
+        operation=change.operation,
+        reason=change.reason,
+        summary=change.summary,
+        undone=bool(change.undone),
+    )
+    return {**summary, "pruned": True} if change.pruned else summary
+
+
+def _row_change(step: Step, place: int) -> RowChange:
+    old, new = (dict(zip(step.columns, rows[place], strict=True)) if rows else {} for rows in (step.before, step.after))
+
+    def values(row: dict[str, Any]) -> dict[str, Any] | None:
+        shown = {
+            column: "(binary)" if isinstance(value, bytes) else value
+            for column, value in row.items()
+            if column not in step.key and (value is not None or step.action == "update")
+        }
+        return shown if row else None
+
+    key = {column: (old or new)[column] for column in step.key}
+    return {"table": step.table, "action": step.action, "key": key, "old": values(old), "new": values(new)}

@@ -1,0 +1,59 @@
+"""Changing a species' canonical name."""
+
+from species_mcp.errors import counted
+from species_mcp.nomenclature.text import name_key
+from species_mcp.services.catalogue.name_rows import ensure_name, equal_names
+from species_mcp.services.catalogue.names import warn_if_shared
+from species_mcp.services.catalogue.species import require_unused
+from species_mcp.services.catalogue.submissions import submission_counts
+from species_mcp.services.context import Editor
+from species_mcp.services.results import Written
+from species_mcp.store.foreign_keys import fold_into
+from species_mcp.store.tables import SCIENTIFIC, ReplacedName, Species
+from species_mcp.store.values import as_text
+
+
+class Renamed(Written):
+    group_id: int
+    old_canonical_name: str
+    new_canonical_name: str
+    synonym_created: bool
+
+
+def rename(editor: Editor, species: Species, genus: str | None, epithet: str | None, *, keep_synonym: bool) -> Renamed:
+    group_id, old_name = species.group_id, species.name
+    genus, epithet = genus or as_text(species.canonical_genus), epithet or as_text(species.canonical_species_name)
+    new_name = f"{genus} {epithet}"
+    is_another_name = name_key(new_name) != name_key(old_name)
+    if new_name != old_name:
+        require_unused(editor, genus, epithet, group_id)
+        warn_if_shared(editor, group_id, new_name)
+        warn_of_genus_change(editor, species, genus)
+        editor.db.change(species, canonical_genus=genus, canonical_species_name=epithet)
+        if is_another_name:
+            editor.db.add(ReplacedName(group_id=group_id, name=old_name))
+        if is_another_name and keep_synonym:
+            ensure_name(editor, SCIENTIFIC, group_id, old_name)
+        variant = ensure_name(editor, SCIENTIFIC, group_id, new_name)
+        editor.db.change(variant, scientific_name=new_name)
+        if is_another_name and not keep_synonym:
+            for old in equal_names(editor, SCIENTIFIC, group_id, old_name):
+                fold_into(editor.db, old, variant)
+    return {
+        "group_id": group_id,
+        "old_canonical_name": old_name,
+        "new_canonical_name": new_name,
+        "synonym_created": is_another_name and keep_synonym,
+        "message": f"Renamed {old_name} to {new_name}." if new_name != old_name else "Nothing to change.",
+    }
+
+
+def warn_of_genus_change(editor: Editor, species: Species, new_genus: str) -> None:
+    old_genus = as_text(species.canonical_genus)
+    if name_key(old_genus) != name_key(new_genus) and (
+        approved := submission_counts(editor, species.group_id).approved
+    ):
+        editor.warn(
+            f"{counted(approved, 'approved submission')} moved from {old_genus} to {new_genus}. "
+            "Check the portal's specialty awards, which test genus names."
+        )

@@ -1,0 +1,1 @@
+"""What outside sources know: checklists, and the IUCN, GBIF and WoRMS services."""

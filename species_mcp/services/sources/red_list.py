@@ -1,0 +1,82 @@
+"""The catalogue's Red List coverage, and the attempts to improve it."""
+
+from collections import Counter
+from typing import Any, TypedDict
+
+from sqlalchemy import Select, bindparam, column, func, select, table
+
+from species_mcp.index.ordering import Tally
+from species_mcp.services.context import Reader
+from species_mcp.services.results import Page, Window
+from species_mcp.services.sources.attempts import IUCN, SUCCESS, iucn_times
+from species_mcp.store import portal
+from species_mcp.store.tables import IUCN_CATEGORIES, SPECIES, Species, SyncAttempt, table_of
+
+_A = table_of(SyncAttempt).c
+_FIELDS = ("group_id", "sync_date", "status", "category_found", "error_message")
+_PORTAL = table(portal.LOG, column("id"), *map(column, _FIELDS))
+# The log, by whether the database has the portal's.
+_LOGS = {
+    True: select(*(_PORTAL.c[field] for field in _FIELDS)).order_by(_PORTAL.c.id.desc()),
+    False: select(_A.group_id, _A.at, _A.status, _A.category, _A.detail)
+    .where(_A.source == IUCN)
+    .order_by(_A.id.desc()),
+}
+_PAGES = {key: query.limit(bindparam("limit")).offset(bindparam("offset")) for key, query in _LOGS.items()}
+_BY_STATUS = {
+    key: query.with_only_columns(query.selected_columns.status, func.count()).order_by(None).group_by("status")
+    for key, query in _LOGS.items()
+}
+_PORTAL_URL: Select[Any] = (
+    select(column(portal.URL_COLUMN)).select_from(table(SPECIES.name)).where(column("group_id") == bindparam("id"))
+)
+
+
+class Coverage(TypedDict):
+    total_species: int
+    with_iucn_data: int
+    without_iucn_data: int
+    threatened: int
+    by_category: dict[str, int]
+    last_synced_at: str | None
+    attempts: dict[str, int]
+
+
+def coverage(reader: Reader) -> Coverage:
+    counts = Counter(dict.fromkeys(IUCN_CATEGORIES, 0))
+    for bucket, count in reader.index.part(Tally).counts.items():
+        counts[bucket.iucn_category or ""] += count
+    without = counts.pop("", 0)
+    return {
+        "total_species": counts.total() + without,
+        "with_iucn_data": counts.total(),
+        "without_iucn_data": without,
+        "threatened": counts["CR"] + counts["EN"] + counts["VU"],
+        "by_category": dict(counts),
+        "last_synced_at": max(iucn_times(reader).values(), default=None),
+        "attempts": _by_status(reader),
+    }
+
+
+def sync_log(reader: Reader, window: Window) -> Page[dict[str, Any]]:
+    """The portal's log where there is one, since it has the portal's own attempts too."""
+    entries = reader.index.entries
+    rows = reader.db.all(_PAGES[portal.has_log(reader.db.schema)], limit=window.limit, offset=window.offset)
+    attempts = [
+        dict(zip(_FIELDS, row, strict=True), canonical_name=entries[row[0]].name if row[0] in entries else None)
+        for row in rows
+    ]
+    return window.page(attempts, sum(_by_status(reader).values()))
+
+
+def assessment_url(reader: Reader, species: Species) -> str | None:
+    """A portal keeps it in a column of the species. Elsewhere it is in the attempt that last found the species."""
+    if reader.db.schema.has(SPECIES.name, portal.URL_COLUMN):
+        return reader.db.all(_PORTAL_URL, id=species.group_id)[0][0] or None
+    attempts = reader.db.among(SyncAttempt, "group_id", [species.group_id] if species.iucn_last_synced_at else [])
+    last_success = (IUCN, SUCCESS, species.iucn_last_synced_at)
+    return next((each.url for each in attempts if (each.source, each.status, each.at) == last_success), None)
+
+
+def _by_status(reader: Reader) -> dict[str, int]:
+    return dict(reader.db.all(_BY_STATUS[portal.has_log(reader.db.schema)]))

@@ -1,0 +1,154 @@
+"""What the loaded checklists and the authorities say of a name."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import bindparam
+from sqlmodel import select
+
+from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.formal import reference_key
+from species_mcp.services.context import Reader
+from species_mcp.services.sources.listings import fits_kingdom
+from species_mcp.store.queries import among
+from species_mcp.store.session import Session
+from species_mcp.store.tables import REFERENCE_NAMES, ReferenceSource
+
+# An audit reads a name for every species, so these stay on rows.
+_N = REFERENCE_NAMES.c
+_SOURCES = select(ReferenceSource).where(ReferenceSource.state == "visible")
+_ROWS = REFERENCE_NAMES.select().with_only_columns(
+    *_N["name_key", "source_id", "name", "status", "accepted_name", "kingdom", "family", "checked_at"]
+)
+_BY_NAME = _ROWS.where(among(_N.name_key, "keys")).order_by(_N.id)
+_POINTING_AT = select(_N.name_key).where(_N.accepted_key == bindparam("key"), _N.status == "synonym")
+# The range is for the index, which LIKE does not use.
+_LIKE = _ROWS.where(_N.name_key.between(bindparam("first"), bindparam("last")), _N.name_key.like(bindparam("pattern")))
+_KEYS_AT_ONCE = 5_000
+
+
+class Source(NamedTuple):
+    source_id: int
+    label: str
+    kind: str
+    published: str | None
+    loaded_at: str
+
+    @property
+    def dated(self) -> str:
+        return f"{self.label} ({f'published {self.published}' if self.published else f'loaded {self.loaded_at[:10]}'})"
+
+
+class Citation(NamedTuple):
+    """One row of one source."""
+
+    source: Source
+    name: str
+    status: str
+    accepted_name: str | None
+    kingdom: str | None
+    family: str | None
+    checked_at: str | None
+
+    @property
+    def dated(self) -> str:
+        return f"{self.source.label} (checked {self.checked_at[:10]})" if self.checked_at else self.source.dated
+
+
+class Opinion(NamedTuple):
+    """What one source holds a name to mean."""
+
+    source: str
+    dated: str
+    # A name that has been used for more than one species has several of these, or one that is not certain.
+    accepted: tuple[str, ...]
+    is_certain: bool
+    kingdom: str | None = None
+    family: str | None = None
+
+
+class References:
+    def __init__(self, db: Session) -> None:
+        self._db = db
+        self.sources = {
+            each.source_id: Source(*(getattr(each, field) for field in Source._fields)) for each in db.all(_SOURCES)
+        }
+        self._citations: dict[str, list[Citation]] = {}
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        keys = list({reference_key(name) for name in names} - self._citations.keys()) if self.sources else []
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            some = keys[start : start + _KEYS_AT_ONCE]
+            self._citations |= {key: [] for key in some}
+            for key, source_id, *rest in self._db.all(_BY_NAME, keys=some):
+                if source_id in self.sources:
+                    self._citations[key].append(Citation(self.sources[source_id], *rest))
+
+    def citations(self, name: str, species_type: str | None) -> list[Citation]:
+        if not self.sources:
+            return []
+        if (key := reference_key(name)) not in self._citations:
+            self.prefetch([name])
+        return [each for each in self._citations[key] if fits_kingdom(each.kingdom, species_type)]
+
+    def opinions(self, name: str, species_type: str | None) -> list[Opinion]:
+        """The latest source's first. A misapplied or doubtful name gives none."""
+        by_source = defaultdict(list)
+        for citation in self.citations(name, species_type):
+            if citation.status in ("accepted", "synonym", "ambiguous"):
+                by_source[citation.source].append(citation)
+        latest_first = sorted(by_source, key=lambda source: source.published or source.loaded_at, reverse=True)
+        return [_opinion(by_source[source]) for source in latest_first]
+
+    def accepted_name(self, name: str, species_type: str | None) -> str | None:
+        """Only if every source that has an opinion is certain of the same one."""
+        opinions = self.opinions(name, species_type)
+        agreed = (
+            all(each.is_certain for each in opinions)
+            and len({reference_key(each.accepted[0]) for each in opinions}) == 1
+        )
+        return opinions[0].accepted[0] if agreed else None
+
+    def accepted_key(self, entry: Entry) -> str | None:
+        accepted = self.accepted_name(entry.name, entry.species_type)
+        return accepted and reference_key(accepted)
+
+    def synonyms_of(self, accepted_name: str) -> set[str]:
+        """Their keys. Check the `opinions` of each, since its source may still be loading or its use be ambiguous."""
+        return set(self._db.all(_POINTING_AT, key=reference_key(accepted_name)))
+
+    def in_genus(self, genus: str, species_type: str | None) -> list[Citation]:
+        return self._like(f"{genus} ", "", species_type)
+
+    def with_epithet(self, genus: str, epithet: str, species_type: str | None) -> list[Citation]:
+        """The names that a misspelt genus may stand for. Its first letters are seldom what is wrong."""
+        return self._like(genus[:2], f" {epithet[:4]}", species_type)
+
+    def _like(self, start: str, part: str, species_type: str | None) -> list[Citation]:
+        rows = self._db.all(_LIKE, first=start, last=f"{start}zzzz", pattern=f"{start}%{part}%")
+        found = (Citation(self.sources[row[1]], *row[2:]) for row in rows if row[1] in self.sources)
+        return [
+            each
+            for each in found
+            if each.status in ("accepted", "synonym") and fits_kingdom(each.kingdom, species_type)
+        ]
+
+
+def references_of(reader: Reader) -> References:
+    return reader.once(References)
+
+
+def _opinion(citations: list[Citation]) -> Opinion:
+    # Of two species with one name, the valid one is the one that people mean, unless they are in different kingdoms.
+    valid = [each for each in citations if each.status == "accepted"]
+    kept = valid + [
+        each
+        for each in citations
+        if all(each.kingdom != other.kingdom and each.kingdom and other.kingdom for other in valid)
+    ]
+    names = {reference_key(name): name for name in (each.accepted_name or each.name for each in kept)}
+    is_certain = len(names) == 1 and any(each.status != "ambiguous" for each in kept)
+    first = kept[0]
+    kingdom = first.kingdom if all(each.kingdom == first.kingdom for each in kept) else None
+    return Opinion(first.source.label, first.dated, tuple(names.values()), is_certain, kingdom, first.family)

@@ -1,0 +1,68 @@
+"""The World Register of Marine Species, which also holds FishBase's freshwater fishes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rapidfuzz import fuzz
+
+from species_mcp.nomenclature.authors import bare_name
+from species_mcp.nomenclature.formal import reference_key
+from species_mcp.services.sources.listings import Listing, status_named
+from species_mcp.services.sources.shapes import Id, Shape, Text, shaped
+from species_mcp.services.sources.web import Outage, WebService
+
+PAUSE_SECONDS = 0.3
+BATCH_SIZE = 25
+_LIKE_THE_REQUEST = 65
+
+
+class _Record(Shape):
+    AphiaID: Id
+    scientificname: Text | None = None
+    status: Text | None = None
+    valid_AphiaID: Id | None = None
+    valid_name: Text | None = None
+    kingdom: Text | None = None
+    family: Text | None = None
+
+
+class _Records(Shape):
+    records: list[_Record | None] | None
+
+
+def match(service: WebService, names: Sequence[str]) -> list[list[Listing]]:
+    reply = service.get(
+        "AphiaRecordsByMatchNames", {"scientificnames[]": names, "marine_only": "false"}, expected=(200, 204)
+    )
+    if reply.status == 204:
+        return [[] for _ in names]
+    if not isinstance(reply.body, list) or len(reply.body) != len(names):
+        raise Outage("its answer did not have one list for each name", status=200)
+    return [_listings(name, records) for name, records in zip(names, reply.body, strict=True)]
+
+
+def _listings(name: str, body: Any) -> list[Listing]:
+    """Homonyms come as several records, and all are kept."""
+    exact, near = [], []
+    for record in filter(None, shaped(_Records, {"records": body}).records or ()):
+        found, valid = bare_name(record.scientificname or ""), bare_name(record.valid_name or "")
+        if record.status in ("deleted", "quarantined") or found.count(" ") < name.count(" ") or " " not in found:
+            continue
+        place = record.kingdom, record.family
+        if reference_key(found) != reference_key(name):
+            if fuzz.ratio(reference_key(found), reference_key(name)) < _LIKE_THE_REQUEST:
+                raise Outage("it answered with a name unlike the one asked for", status=200)
+            near.append(Listing(name, "misspelt", found, *place))
+        elif record.valid_AphiaID != record.AphiaID and reference_key(valid) == reference_key(name):
+            exact.append(Listing(name, "accepted", None, *place))
+        else:
+            is_moved = record.valid_AphiaID not in (None, record.AphiaID) and " " in valid
+            exact.append(
+                Listing(
+                    name,
+                    status_named(record.status or "?", has_other_name=is_moved),
+                    valid if is_moved else None,
+                    *place,
+                )
+            )
+    return exact or near[:3]

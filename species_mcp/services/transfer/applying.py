@@ -1,0 +1,133 @@
+"""Writing a planned species list, a table at a time. Names and links are only ever added."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from species_mcp.errors import quoted
+from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.text import name_key
+from species_mcp.services.catalogue.lookup import species_by_ids
+from species_mcp.services.catalogue.species import USUAL_POINTS
+from species_mcp.services.context import Editor
+from species_mcp.services.research.insights import add_insights, current, fields_of, insights_of
+from species_mcp.services.transfer.columns import LINK_LISTS
+from species_mcp.services.transfer.planning import Target
+from species_mcp.services.transfer.report import Report
+from species_mcp.store import layout
+from species_mcp.store.tables import COMMON, PLAIN_FIELDS, SCIENTIFIC, SPECIES, Insight
+from species_mcp.store.values import Row
+
+_KINDS = {"synonyms": SCIENTIFIC, "common_names": COMMON}
+_SAME_INSIGHT = ("claim_type", "claim_value", "confidence", "methodology", "sources", "created_at")
+
+
+def apply_plan(editor: Editor, targets: Sequence[Target], report: Report) -> None:
+    db = editor.db
+    stored = species_by_ids(editor, [target.entry.group_id for target in targets if target.entry])
+    by_id = {species.group_id: species for species in stored}
+    links = {field: layout.links_of(db, field, stored) for field in LINK_LISTS}
+    researched = [t.entry.group_id for t in targets if t.entry and any("insights" in row.values for row in t.rows)]
+    insights = insights_of(editor, researched)
+    changes = []
+    for target in targets:
+        if entry := target.entry:
+            held = by_id[entry.group_id].plain_fields()
+            held |= {"synonyms": (entry.name, *entry.scientific_names), "common_names": entry.common_names}
+            held["insights"] = _known_insights(insights[entry.group_id])
+            changes.append(
+                _changes(target, held | {field: links[field][entry.group_id] for field in LINK_LISTS}, report)
+            )
+        else:
+            changes.append(_changes(target, {"synonyms": (target.name,)}, report))
+
+    pairs = list(zip(targets, changes, strict=True))
+    db.change_all([(by_id[t.entry.group_id], _scalars(change)) for t, change in pairs if t.entry and change])
+    new_ids = iter(_create(editor, [pair for pair in pairs if pair[0].entry is None]))
+    group_ids = [target.entry.group_id if target.entry else next(new_ids) for target in targets]
+
+    added: dict[str, list[tuple[int, Any]]] = defaultdict(list)
+    for group_id, (target, change) in zip(group_ids, pairs, strict=True):
+        if target.entry is None:
+            added["synonyms"].append((group_id, target.name))
+        for field in _KINDS:
+            if field in change:
+                added[field] += [(group_id, name) for name in change[field]]
+        for field in LINK_LISTS:
+            if field in change:
+                added[field].append((group_id, [*links[field].get(group_id, ()), *change[field]]))
+    for field, kind in _KINDS.items():
+        db.insert_rows(kind.table.name, ("group_id", kind.text), added[field])
+    for field in LINK_LISTS:
+        species = species_by_ids(editor, [group_id for group_id, _ in added[field]])
+        layout.set_links(db, field, [(row, urls) for row, (_, urls) in zip(species, added[field], strict=True)])
+    add_insights(
+        editor,
+        {each: change["insights"] for each, change in zip(group_ids, changes, strict=True) if "insights" in change},
+    )
+    db.number_items({each: report.items[target.rows[0].place] for each, target in zip(group_ids, targets, strict=True)})
+
+
+def _known_insights(stored: list[Insight]) -> list[Row]:
+    """An undated insight in a file is known if it says what the current one does."""
+    return [{**fields_of(each)} for each in stored] + [
+        {**fields_of(each), "created_at": None} for each in current(stored)
+    ]
+
+
+def _insight_key(insight: Row) -> str:
+    return json.dumps([insight.get(part) for part in _SAME_INSIGHT], sort_keys=True)
+
+
+def _changes(target: Target, held: Row, report: Report) -> Row:
+    """The values that differ and the list items that are new. Counts each row by what it brought."""
+    change: Row = {}
+    for place, row in enumerate(target.rows):
+        brings_news = False
+        for field, value in row.values.items():
+            if type(value) is list:
+                if news := _new_items(field, value, [*held.get(field, ()), *change.get(field, ())]):
+                    change[field], brings_news = change.get(field, []) + news, True
+            elif change.get(field, held.get(field)) != value:
+                change[field], brings_news = value, True
+        report.counts["created" if not (place or target.entry) else "updated" if brings_news else "unchanged"] += 1
+    replaced = [field for field in _scalars(change) if held.get(field) is not None] if target.entry else []
+    if replaced := [f"{field} {quoted(held[field])} to {quoted(change[field])}" for field in replaced]:
+        report.note("changed", target.rows[0].place, f"{target.name}: {', '.join(replaced)}")
+    if change.get("base_points", USUAL_POINTS[0]) not in USUAL_POINTS:
+        odd = "Points other than 5, 10, 15 or 20, which the portal's edit form drops on saving"
+        report.caution(odd, f"{change['base_points']} for {target.name}")
+    for name in change.get("synonyms", ()):
+        if not (plain_binomial(name) or is_scientific(name)):
+            report.caution("Synonyms that were kept, though they are not a genus and an epithet", quoted(name, 50))
+    return change
+
+
+def _new_items(field: str, items: list[Any], held: list[Any]) -> list[Any]:
+    key: Callable[[Any], str] = name_key if field in _KINDS else _insight_key if field == "insights" else str
+    seen, news = set(map(key, held)), []
+    for item in items:
+        if (found := key(item)) not in seen:
+            seen.add(found)
+            news.append(item)
+    return news
+
+
+def _scalars(change: Row) -> Row:
+    return {field: value for field, value in change.items() if type(value) is not list}
+
+
+def _create(editor: Editor, new: list[tuple[Target, Row]]) -> list[int]:
+    schema = editor.db.schema
+    given = {field for _, change in new for field in change}
+    fields = [field for field in PLAIN_FIELDS if field in given and field != "is_cares_species"]
+    columns = schema.columns_for(
+        SPECIES.name, dict.fromkeys(["canonical_genus", "canonical_species_name", "is_cares_species", *fields], 0)
+    )
+    values = [
+        (t.genus, t.epithet, int(change.get("is_cares_species", 0)), *map(change.get, fields)) for t, change in new
+    ]
+    place = schema.tables[SPECIES.name].columns.index("group_id")
+    return [row[place] for row in editor.db.insert_rows(SPECIES.name, list(columns), values)]

@@ -1,0 +1,192 @@
+"""Which column holds which field. The header words are model-compiled."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from species_mcp.errors import Invalid, quoted
+from species_mcp.nomenclature.text import did_you_mean, squash
+from species_mcp.store.tables import LINK_TABLES
+
+NAME, GENUS, EPITHET, SUBSPECIES = "scientific_name", "canonical_genus", "canonical_species_name", "subspecies"
+NAME_LISTS = ("synonyms", "common_names")
+LINK_LISTS = tuple(LINK_TABLES)
+IUCN_FIELDS = ("iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at")
+EXPORTED = (
+    *(NAME, "species_type", "program_class", "base_points", "is_cares_species"),
+    *(*NAME_LISTS, *LINK_LISTS, *IUCN_FIELDS),
+)
+IGNORE = "ignore"
+
+# After a slash come the words that only count when no column has a clearer one.
+_SHARED_WORDS = {
+    NAME: "scientific, latin name, latin, binomial, binomial name, botanical name, sci name, canonical name, taxon, "
+    "taxon name, genus species, genus and species, name latin, name scientific, species latin name, "
+    "species scientific name / species, species name, name, fish, plant, fish name, plant name",
+    GENUS: "genus, genus name, genera",
+    EPITHET: "epithet, specific epithet, species epithet, specific name, canonical species",
+    SUBSPECIES: "ssp, subsp, infraspecific epithet",
+    "species_type": "type / kind, program",
+    "program_class": "class, species class, bap class, hap class, class name, award class / category, group",
+}
+_COMMON = "common name, common names, common, english name, vernacular name, trade name, name common"
+_POINTS = "pts, point, point value, points value, bap points, hap points, award points"
+VOCABULARIES = {
+    "species": _SHARED_WORDS
+    | {
+        "base_points": f"points, {_POINTS} / value, score",
+        "is_cares_species": "cares, cares species, is cares, cares list, cares listed, cares status",
+        "synonyms": "synonym, scientific names, former name, former names, old name, old names, formerly",
+        "common_names": f"{_COMMON}, vernacular names, trade names, also known as, aka",
+        "external_references": "external reference, references, reference, links, link, url, urls, website",
+        "image_links": "image link, images, image, image url, image urls, photo, photos, picture",
+        "iucn_redlist_category": "iucn, iucn category, iucn status, red list, red list category, red list status, "
+        "iucn red list, iucn red list status",
+        "iucn_population_trend": "population trend, iucn trend",
+        "insights": "research insights",
+        "iucn_taxon_id": "iucn id, iucn redlist id",
+        "iucn_last_synced_at": "iucn last updated",
+    },
+    "submissions": _SHARED_WORDS
+    | {
+        NAME: _SHARED_WORDS[NAME].replace(" name, name,", " name,"),
+        "common_name": f"{_COMMON}, species common name",
+        "member": "member name, breeder, breeder name, grower, submitted by, hobbyist, bred by / name",
+        "member_number": "member id, member no, membership number, membership no",
+        "first_name": "given name, forename",
+        "last_name": "surname, family name",
+        "date": "date submitted, submitted, submitted on, submission date, date bred, spawn date, date spawned, "
+        "spawned, breeding date / when",
+        "year": "yr",
+        "month": "mon",
+        "day": "day of month",
+        "status": "state, result",
+        "approved": "approved on, date approved, approval date, date awarded, award date",
+        "points": f"{_POINTS}, points awarded, base points / value, score",
+    },
+}
+_EXPLICIT, _CLEAR, _VAGUE = 3, 2, 1
+_DECORATION = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\d+")
+
+
+@dataclass(frozen=True)
+class Header:
+    """One header row, understood."""
+
+    headers: tuple[str, ...]
+    places: tuple[tuple[str, int], ...]
+
+    @cached_property
+    def width(self) -> int:
+        return max(len(self.headers), *(place + 1 for _, place in self.places))
+
+    @cached_property
+    def places_of(self) -> dict[str, list[int]]:
+        return {field: [place for own, place in self.places if own == field] for field, _ in self.places}
+
+    def has(self, field: str) -> bool:
+        return field in self.places_of
+
+    def label(self, place: int) -> str:
+        return self.headers[place] if place < len(self.headers) and self.headers[place] else f"column {place + 1}"
+
+    def spells(self, *fields: str) -> bool:
+        """True if these headers are there in the very words that `export` writes."""
+        return set(fields) <= set(self.headers)
+
+
+class Headings:
+    """Reads header rows, by the usual words and by the caller's `columns`."""
+
+    def __init__(self, kind: str, chosen: Mapping[str, Any]) -> None:
+        self.fields = list(VOCABULARIES[kind])
+        self._usual: dict[str, tuple[str, int]] = {}
+        for field, words in VOCABULARIES[kind].items():
+            for strength, some in zip((_CLEAR, _VAGUE), f"{field},{words}".split("/"), strict=False):
+                self._usual |= {squash(word): (field, strength) for word in some.split(",")}
+        self.chosen = {header: self.field_named("columns", field or IGNORE) for header, field in chosen.items()}
+        self._chosen_by_key = {
+            _key(header): field for header, field in self.chosen.items() if position_of(header) is None
+        }
+        self._meanings: dict[str, tuple[str, int] | None] = {}
+
+    def field_named(self, argument: str, name: object) -> str:
+        key = squash(name) if isinstance(name, str) else ""
+        if key == IGNORE and argument == "columns":
+            return IGNORE
+        if key not in self._usual:
+            issue = f"{quoted(name)} is not a field" + did_you_mean(str(name), self.fields)
+            raise Invalid.field(
+                argument, issue, f"one of {', '.join(self.fields)}" + (", ignore" if argument == "columns" else "")
+            )
+        return self._usual[key][0]
+
+    def meaning(self, cell: Any) -> tuple[str, int] | None:
+        if not isinstance(cell, str) or len(cell) > 100:
+            return None
+        if cell not in self._meanings:
+            if field := self._chosen_by_key.get(_key(cell)):
+                self._meanings[cell] = field, _EXPLICIT
+            else:
+                self._meanings[cell] = self._usual.get(squash(cell)) or self._usual.get(
+                    squash(_DECORATION.sub("", cell))
+                )
+        return self._meanings[cell]
+
+    def is_header_word(self, cell: Any) -> bool:
+        """Quick enough to ask of every row."""
+        return isinstance(cell, str) and ((key := squash(cell)) in self._usual or key in self._chosen_by_key)
+
+    def score(self, cells: Sequence[Any]) -> int:
+        meanings = dict(filter(None, map(self.meaning, cells)))
+        return sum(meanings.values())
+
+    def header(self, cells: Sequence[Any]) -> Header:
+        """With no cells, only positions in `columns` give a column its field."""
+        headers = tuple(" ".join(cell.split()) if isinstance(cell, str) else "" for cell in cells)
+        meanings = {place: meaning for place, cell in enumerate(cells) if (meaning := self.meaning(cell))}
+        for header, field in self.chosen.items():
+            if (place := position_of(header)) is not None:
+                meanings[place] = field, _EXPLICIT
+        has_genus = any(field == GENUS for field, _ in meanings.values())
+        rivals: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for place, (field, strength) in sorted(meanings.items()):
+            if has_genus and strength == _VAGUE and squash(headers[place]) in ("species", "speciesname"):
+                field = EPITHET
+            rivals[field].append((strength, place))
+        rivals.pop(IGNORE, None)
+        if GENUS not in rivals or EPITHET not in rivals:
+            rivals.pop(GENUS, None)
+        elif max(rivals.get(NAME, [(0, 0)]))[0] < _CLEAR:
+            rivals.pop(NAME, None)
+        return Header(
+            headers, tuple((field, place) for field in rivals for place in _best(field, rivals[field], headers))
+        )
+
+
+def position_of(header: str) -> int | None:
+    """A column named by its number or letter."""
+    if found := re.fullmatch(r"(?:column )?(?:([1-9]\d{0,2})|([a-z]))", header.strip().lower()):
+        return int(found[1]) - 1 if found[1] else ord(found[2]) - ord("a")
+    return None
+
+
+def _key(header: str) -> str:
+    return squash(header) or header
+
+
+def _best(field: str, rivals: list[tuple[int, int]], headers: tuple[str, ...]) -> list[int]:
+    if field in (*NAME_LISTS, *LINK_LISTS):
+        return [place for _, place in rivals]
+    best = [place for strength, place in rivals if strength == max(rivals)[0]]
+    names = [headers[place] if place < len(headers) else "" for place in best]
+    # In JSON, one key may be spelt in several ways; a row that fills both is caught when it is read.
+    if len(best) > 1 and (len(set(map(squash, names))) > 1 or len(set(names)) == 1):
+        listed = " and ".join(f"{quoted(name)} (column {place + 1})" for name, place in zip(names, best, strict=True))
+        raise Invalid.field(
+            "columns", f"{listed} could each be {field}", f'the right one by its number: {{"N": "{field}"}}'
+        )
+    return best

@@ -1,0 +1,131 @@
+"""One import, from a file to a change: all that is slow happens before the write lock is taken."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from species_mcp.errors import Invalid
+from species_mcp.files.reading import read_file, read_text
+from species_mcp.files.sheets import Unreadable
+from species_mcp.services.catalogue.classes import Classes
+from species_mcp.services.context import Backend, Editor, Reader, Remarks
+from species_mcp.services.research.fields import fields_of_type
+from species_mcp.services.transfer import breeding_records as breeding
+from species_mcp.services.transfer.applying import apply_plan
+from species_mcp.services.transfer.columns import Headings
+from species_mcp.services.transfer.planning import Planner
+from species_mcp.services.transfer.report import Imported, Report
+from species_mcp.services.transfer.sheet_rows import RowFinder, SheetRow
+from species_mcp.services.transfer.species_rows import read_species_rows, species_readers
+from species_mcp.services.transfer.values import read_defaults
+
+KINDS = ("species", "submissions")
+P = TypeVar("P")
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    source: Path | str
+    kind: str = "species"
+    mode: str = "upsert"
+    format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    date_order: str | None = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    continue_on_error: bool = False
+
+
+def prepare_import(
+    backend: Backend, request: ImportRequest, remarks: Remarks, progress: Callable[[int, int | None], None]
+) -> Callable[[Editor], Imported]:
+    """Reads and matches the file, and returns the write that is left to do."""
+    with backend.reading() as reader:
+        classes = Classes(reader)
+        if request.kind == "submissions":
+            breeding.require_our_database(reader)
+    report, headings = Report(), Headings(request.kind, request.columns)
+    progress(0, None)
+    sheet_rows = _sheet_rows(backend, request, headings, classes, report, remarks)
+    total = len(sheet_rows)
+    report.items = {sheet_row.place: number for number, sheet_row in enumerate(sheet_rows)}
+
+    def matched(done: int) -> None:
+        progress(done + 1, 2 * total + 1)
+
+    prepared: _Prepared[Any]
+    if request.kind == "species":
+        fields = fields_of_type(backend.settings.research_fields, None)
+        defaults = read_defaults(request.defaults, headings, species_readers(fields))
+        rows = read_species_rows(sheet_rows, fields, report)
+        prepared = _Prepared(
+            request, report, lambda c, r: Planner(c, request.mode, defaults, r).plan(rows, matched), apply_plan
+        )
+    else:
+        if request.mode == "update_only":
+            raise Invalid.field("mode", "update_only would load no submissions", "it to be left out")
+        readers = breeding.record_readers(sheet_rows, request.date_order)
+        read = breeding.read_breeding_records(
+            sheet_rows, readers, read_defaults(request.defaults, headings, readers), report
+        )
+        prepared = _Prepared(
+            request, report, lambda c, r: breeding.identify_records(c, read, r, matched), breeding.store_records
+        )
+    with backend.reading() as reader:
+        prepared.plan(reader)
+
+    def write(editor: Editor) -> Imported:
+        answer = prepared.write(editor)
+        progress(2 * total + 1, 2 * total + 1)
+        return answer
+
+    return write
+
+
+class _Prepared(Generic[P]):
+    def __init__(
+        self,
+        request: ImportRequest,
+        read: Report,
+        plan: Callable[[Reader, Report], P],
+        store: Callable[[Editor, P, Report], object],
+    ) -> None:
+        self._request, self._read, self._plan, self._store = request, read, plan, store
+
+    def plan(self, reader: Reader) -> None:
+        reader.db.expect_slow_work()
+        self._report, self._revision = self._read.copy(), reader.index.revision
+        self._planned = self._plan(reader, self._report)
+        if not self._request.continue_on_error:
+            self._report.stop_at_problems()
+
+    def write(self, editor: Editor) -> Imported:
+        if editor.index.revision != self._revision:
+            self.plan(editor)
+        # The write may be run again, so what it counts goes into a copy.
+        report = self._report.copy()
+        self._store(editor, self._planned, report)
+        source = self._request.source
+        origin = source.name if isinstance(source, Path) else "pasted text"
+        return report.answer(f"{self._request.kind} from {origin}", editor.remarks)
+
+
+def _sheet_rows(
+    backend: Backend, request: ImportRequest, headings: Headings, classes: Classes, report: Report, remarks: Remarks
+) -> list[SheetRow]:
+    source = request.source
+    try:
+        if isinstance(source, Path):
+            sheets = read_file(source, request.format, request.encoding, headings.score, remarks.warnings)
+        else:
+            sheets = read_text(source, request.format, headings.score)
+    except Unreadable as error:
+        raise error.as_invalid("path" if isinstance(source, Path) else "content") from None
+
+    def is_known(text: str) -> bool:
+        with backend.reading() as reader:
+            return bool(reader.exact_names.any_name(text))
+
+    return RowFinder(headings, classes, is_known, report).sheet_rows(sheets, request.sheet)

@@ -1,0 +1,127 @@
+"""What an import tells its caller."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple, NotRequired, TypedDict, cast
+
+from species_mcp.errors import Invalid, Problem, counted
+from species_mcp.services.context import Remarks
+from species_mcp.services.results import Written
+
+OUTCOMES = ("created", "updated", "unchanged", "skipped")
+_EXAMPLES = 3
+
+
+class Place(NamedTuple):
+    row: int
+    sheet: str = ""
+
+    def __str__(self) -> str:
+        return f"row {self.row}" + (f" of {self.sheet}" if self.sheet else "")
+
+
+class RowNote(TypedDict):
+    row: int
+    sheet: NotRequired[str]
+    issue: str
+
+
+class Imported(Written):
+    rows: int
+    created: int
+    updated: int
+    unchanged: int
+    skipped: int
+    problems: list[RowNote]
+    columns: dict[str, str]
+    unused_columns: list[str]
+    changed: NotRequired[list[RowNote]]
+    matched_inexactly: NotRequired[list[RowNote]]
+    near_duplicates: NotRequired[list[RowNote]]
+    inferred: NotRequired[list[RowNote]]
+    not_matched: NotRequired[list[RowNote]]
+    not_matched_count: NotRequired[int]
+    ignored_rows: NotRequired[list[RowNote]]
+    truncated: NotRequired[bool]
+
+
+# The lists of notes, each with the warning that announces it.
+NOTES = {
+    "changed": "{} replaced a value",
+    "matched_inexactly": "{} matched a species by another name or spelling",
+    "near_duplicates": "{} made a species that is very like another",
+    "inferred": "{} took the class of the genus' other species",
+    "not_matched": "{} matched no species safely",
+    "ignored_rows": "{} held no record",
+}
+
+
+class Report:
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self.columns: dict[str, str] = {}
+        self.unused_columns: list[str] = []
+        # Each record's number among the items of the change.
+        self.items: dict[Place, int] = {}
+        self._notes: dict[str, list[tuple[Place, str]]] = defaultdict(list)
+        self._cautions: dict[str, list[str]] = defaultdict(list)
+
+    def copy(self) -> "Report":
+        copy = Report()
+        copy.counts, copy.columns, copy.unused_columns = self.counts.copy(), self.columns, self.unused_columns
+        copy.items = self.items
+        copy._notes |= {name: list(notes) for name, notes in self._notes.items()}
+        copy._cautions |= {text: list(examples) for text, examples in self._cautions.items()}
+        return copy
+
+    def note(self, name: str, place: Place, text: str) -> None:
+        self._notes[name].append((place, text))
+
+    def reject(self, place: Place, issue: str) -> None:
+        self.counts["skipped"] += 1
+        self.note("problems", place, issue)
+
+    def caution(self, text: str, example: str) -> None:
+        """Many rows with one oddity make one warning."""
+        self._cautions[text].append(example)
+
+    def stop_at_problems(self) -> None:
+        if problems := self._notes["problems"]:
+            place, first = min(problems, key=_order)
+            issue = f"{counted(len(problems), 'row')} cannot be imported (details.problems), first {place}: {first}"
+            expected = "those rows corrected, or continue_on_error=true to take the others"
+            raise Invalid.of(
+                [Problem(field="rows", issue=issue, expected=expected)],
+                problems=self._listed("problems"),
+                columns=self.columns,
+                unused_columns=self.unused_columns,
+            )
+
+    def answer(self, what: str, remarks: Remarks) -> Imported:
+        for name, warning in {"problems": "{} could not be imported", **NOTES}.items():
+            if notes := self._notes[name]:
+                remarks.warnings.append(f"{warning.format(counted(len(notes), 'row'))} (see {name}).")
+        for text, examples in self._cautions.items():
+            more = f", and {len(examples) - _EXAMPLES:,} more" if len(examples) > _EXAMPLES else ""
+            remarks.warnings.append(f"{text}: {', '.join(examples[:_EXAMPLES])}{more}.")
+        tally = ", ".join(f"{self.counts[outcome]:,} {outcome}" for outcome in OUTCOMES)
+        answer = {
+            "rows": self.counts.total(),
+            **{outcome: self.counts[outcome] for outcome in OUTCOMES},
+            "columns": self.columns,
+            "unused_columns": self.unused_columns,
+            "problems": self._listed("problems"),
+            **{name: self._listed(name) for name in NOTES if self._notes[name]},
+            "message": f"Imported {what}: {tally}.",
+        }
+        return cast(Imported, answer)
+
+    def _listed(self, name: str) -> list[RowNote]:
+        notes = self._notes[name] if name == "not_matched" else sorted(self._notes[name], key=_order)
+        return [
+            {"row": row, "sheet": sheet, "issue": text} if sheet else {"row": row, "issue": text}
+            for (row, sheet), text in notes
+        ]
+
+
+def _order(note: tuple[Place, str]) -> tuple[str, int]:
+    return note[0].sheet, note[0].row

@@ -1,1 +1,0 @@
-"""Asking the authorities about the catalogue's species, and keeping what they say."""
