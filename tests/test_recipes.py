@@ -88,8 +88,7 @@ def test_split_corydoras(call):
     for preview in (True, False):
         split = call(CURATE, "batch", items=items, preview=preview)
     assert split["succeeded"] == len(species) and call.agent.get("Corydoras panda")["canonical_genus"] == "Hoplisoma"
-    # Only the small club has approved submissions, which the warning is about.
-    assert ("specialty awards" in str(split)) is not call.is_real
+    assert "specialty awards" in str(split["warnings"])
 
 
 def test_undo_a_mistake_made_five_changes_ago(call):

@@ -1,11 +1,21 @@
 """What SQLAlchemy needs so that one query on the models runs on either engine and on any layout."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Boolean, ColumnElement, Dialect, Table, TableClause, TypeDecorator, bindparam
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Executable,
+    Table,
+    TableClause,
+    TypeDecorator,
+    bindparam,
+)
 from sqlalchemy import Engine as Connector
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -14,8 +24,10 @@ from sqlalchemy.types import NullType
 
 from species_mcp.store.schema import Schema
 
+Q = TypeVar("Q", bound=Executable)
+
 # The schema that the running query is compiled for.
-LAYOUT: ContextVar[Schema | None] = ContextVar("layout", default=None)
+_LAYOUT: ContextVar[Schema | None] = ContextVar("layout", default=None)
 
 
 def follow_the_layout(connector: Connector) -> Connector:
@@ -24,7 +36,7 @@ def follow_the_layout(connector: Connector) -> Connector:
     class LayoutCompiler(connector.dialect.statement_compiler):  # type: ignore[name-defined,misc]
         def visit_table(self, table: TableClause, **options: Any) -> str:
             sql: str = super().visit_table(table, **options)
-            schema = LAYOUT.get()
+            schema = _LAYOUT.get()
             if schema is None or not isinstance(table, Table) or not options.get("asfrom"):
                 return sql
             sources = {column: schema.column_for(table.name, column.name) for column in table.columns}
@@ -38,6 +50,32 @@ def follow_the_layout(connector: Connector) -> Connector:
 
     connector.dialect.statement_compiler = LayoutCompiler
     return connector
+
+
+def on_the_driver(query: Q) -> Q:
+    """Marks a constant query of `get` or `resolve`, whose time SQLAlchemy's handling of each result would double."""
+    return query.execution_options(on_the_driver=True)
+
+
+def run(
+    connection: Connection, schema: Schema, query: Any, parameters: Mapping[str, Any]
+) -> tuple[tuple[str, ...], Sequence[Any]]:
+    """The result's column names and its rows."""
+    layout = _LAYOUT.set(schema)
+    try:
+        if not query.get_execution_options().get("on_the_driver"):
+            result = connection.execute(query, parameters, execution_options={"compiled_cache": schema.compiled})
+            return tuple(result.keys()), result.fetchall()
+        if (prepared := schema.compiled.get(query)) is None:
+            compiled = query.compile(connection)
+            prepared = compiled.string, compiled.params, compiled.positiontup, tuple(query.selected_columns.keys())
+            schema.compiled[query] = prepared
+    finally:
+        _LAYOUT.reset(layout)
+    sql, constants, order, columns = prepared
+    values = constants | parameters
+    driver: Any = connection.connection.driver_connection
+    return columns, driver.execute(sql, [values[name] for name in order] if order else values).fetchall()
 
 
 def among(column: Any, values: Collection[int] | Collection[str] | str) -> ColumnElement[bool]:

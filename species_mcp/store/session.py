@@ -9,7 +9,7 @@ from sqlmodel import select
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
 from species_mcp.store.engine import Engine, Transaction, Version
-from species_mcp.store.queries import LAYOUT, among, among_sql, list_parameter
+from species_mcp.store.queries import among, among_sql, list_parameter, on_the_driver, run
 from species_mcp.store.schema import ForeignKey, Schema
 from species_mcp.store.tables import Model, StoredName, table_of
 from species_mcp.store.values import Row, Values
@@ -45,13 +45,7 @@ class Session:
     def all(self, query: Executable, **parameters: Any) -> list[Any]: ...
     def all(self, query: Executable, **parameters: Any) -> list[Any]:
         """Gives models for `select(Model)`, values for one column, and tuples for several."""
-        layout = LAYOUT.set(self.schema)
-        try:
-            options = {"compiled_cache": self.schema.compiled}
-            result = self.transaction.link.connection.execute(query, parameters, execution_options=options)
-        finally:
-            LAYOUT.reset(layout)
-        columns, rows = tuple(result.keys()), result.fetchall()
+        columns, rows = run(self.transaction.link.connection, self.schema, query, parameters)
         if not isinstance(query, SelectOfScalar):
             return list(rows)
         if len(columns) == 1:
@@ -126,10 +120,9 @@ def _query(model: type[M], column: str | None, *, is_single: bool) -> SelectOfSc
     """Built once, since building a query takes as long as running it. With no column it goes by the key."""
     table = table_of(model)
     chosen = table.c[column] if column else next(iter(table.primary_key))
+    query = select(model).order_by(*table.primary_key)
     return (
-        select(model)
-        .where(chosen == bindparam("value") if is_single else among(chosen, "values"))
-        .order_by(*table.primary_key)
+        on_the_driver(query.where(chosen == bindparam("value"))) if is_single else query.where(among(chosen, "values"))
     )
 
 

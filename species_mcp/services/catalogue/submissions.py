@@ -18,6 +18,7 @@ from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.services.catalogue.name_rows import ensure_name, names_of
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
+from species_mcp.store.queries import on_the_driver
 from species_mcp.store.tables import NAME_KINDS, SCIENTIFIC, SUBMISSIONS, NameKind, Species, StoredName, Submission
 
 _IS_APPROVED = col(Submission.approved_on).is_not(None)
@@ -27,7 +28,7 @@ _IS_OF_THE_SPECIES = or_(
         for kind in NAME_KINDS
     )
 )
-_MEMBERS = select(Submission.member_id, Submission.approved_on).where(_IS_OF_THE_SPECIES)
+_MEMBERS = on_the_driver(select(Submission.member_id, Submission.approved_on).where(_IS_OF_THE_SPECIES))
 _BREEDERS = union(
     *(
         select(kind.model.group_id, Submission.member_id)

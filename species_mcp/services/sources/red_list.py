@@ -10,6 +10,7 @@ from species_mcp.services.context import Reader
 from species_mcp.services.results import Page, Window
 from species_mcp.services.sources.attempts import IUCN, SUCCESS, iucn_times
 from species_mcp.store import portal
+from species_mcp.store.queries import on_the_driver
 from species_mcp.store.tables import IUCN_CATEGORIES, SPECIES, Species, SyncAttempt, table_of
 
 _A = table_of(SyncAttempt).c
@@ -27,7 +28,7 @@ _BY_STATUS = {
     key: query.with_only_columns(query.selected_columns.status, func.count()).order_by(None).group_by("status")
     for key, query in _LOGS.items()
 }
-_PORTAL_URL: Select[Any] = (
+_PORTAL_URL: Select[Any] = on_the_driver(
     select(column(portal.URL_COLUMN)).select_from(table(SPECIES.name)).where(column("group_id") == bindparam("id"))
 )
 

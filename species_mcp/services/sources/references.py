@@ -11,13 +11,13 @@ from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.formal import reference_key
 from species_mcp.services.context import Reader
 from species_mcp.services.sources.listings import fits_kingdom
-from species_mcp.store.queries import among
+from species_mcp.store.queries import among, on_the_driver
 from species_mcp.store.session import Session
 from species_mcp.store.tables import REFERENCE_NAMES, ReferenceSource
 
 # An audit reads a name for every species, so these stay on rows.
 _N = REFERENCE_NAMES.c
-_SOURCES = select(ReferenceSource).where(ReferenceSource.state == "visible")
+_SOURCES = on_the_driver(select(ReferenceSource).where(ReferenceSource.state == "visible"))
 _ROWS = REFERENCE_NAMES.select().with_only_columns(
     *_N["name_key", "source_id", "name", "status", "accepted_name", "kingdom", "family", "checked_at"]
 )
