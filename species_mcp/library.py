@@ -58,7 +58,7 @@ class SpeciesTool(_Tool):
 
 class NamesTool(_Tool):
     add = _Method(names.add, names.Add)
-    update = _Method(names.update, names.Update)
+    update = _Method(names.update, names.UpdateName)
     delete = _Method(names.delete, names.OneName)
     list = _Method(names.list_names, names.List)
     resolve = _Method(names.resolve, names.Resolve)

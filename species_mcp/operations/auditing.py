@@ -58,7 +58,7 @@ class Audit(FindDuplicates):
 
 
 @operation("audit", "suggested fixes, with a count per check", {"min_certainty": "low", "limit": 5}, slow=True)
-def audit(call: Call, arguments: Audit) -> checks.Audit:
+def audit(call: Call, arguments: Audit) -> checks.AuditReport:
     """`high` is safe to apply unread. `summary` counts each check's suggestions, and `high_certainty` those that
     `accept` with `checks` would apply. A `fix` is a list of `batch` items."""
     names = set(arguments.checks or checks.CHECKS)

@@ -56,7 +56,7 @@ def add(editor: Editor, arguments: Add) -> names.NamesWritten:
     return names.add_names(editor, arguments.find(editor), _texts(arguments))
 
 
-class Update(OneName):
+class UpdateName(OneName):
     at_least_one: ClassVar[Groups] = (_IDS, (*_TEXTS, "to_group_id"))
 
     common_name: Name | None = None
@@ -70,7 +70,7 @@ class Update(OneName):
     {"common_name_id": 1, "common_name": "Corrected Name"},
     aliases=["update_common_name", "update_scientific_name"],
 )
-def update(editor: Editor, arguments: Update) -> names.NamesWritten:
+def update(editor: Editor, arguments: UpdateName) -> names.NamesWritten:
     """Moving a name that submissions use needs `force`, and they then count for the new species only."""
     kind, texts = arguments.kind, _texts(arguments)
     if kind.other in texts:

@@ -79,13 +79,13 @@ class History(MaybeSpecies, Paged):
 
 
 @operation("history", "past changes, newest first", {"limit": 5})
-def list_history(reader: Reader, arguments: History) -> history.History:
+def list_history(reader: Reader, arguments: History) -> history.HistoryPage:
     """With `change_id` it gives that change's old and new values under `changes`, and `limit` and `offset` page those.
     Rows of tables that may concern members are only counted. A deleted species keeps its history under its id."""
     if arguments.change_id:
         return history.show_change(reader, arguments.change_id, arguments.window)
     group_id = arguments.chosen_id(reader) if arguments.species else arguments.group_id
-    return cast(history.History, history.list_changes(reader, arguments.window, group_id, arguments.since))
+    return cast(history.HistoryPage, history.list_changes(reader, arguments.window, group_id, arguments.since))
 
 
 class Undo(Writing):

@@ -41,7 +41,7 @@ CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
 _KEY = re.compile(r"\w+(?::-?\d+(?:--?\d+)*)?(?::[0-9a-f]{10})?(?<=[0-9a-f])")
 
 
-class Audit(Page[Suggestion]):
+class AuditReport(Page[Suggestion]):
     summary: dict[str, int]
     high_certainty: dict[str, int]
 
@@ -69,7 +69,7 @@ def run_checks(
 
 def report(
     found: list[Suggestion], checks: Collection[str], window: Window, show: Callable[[Suggestion], Suggestion]
-) -> Audit:
+) -> AuditReport:
     counts = Counter(each["check"] for each in found)
     safe = Counter(each["check"] for each in found if each["certainty"] == "high")
     page = window.cut(found, show)

@@ -59,7 +59,7 @@ class ChangeSummary(TypedDict):
     rows: NotRequired[list[RowChange]]
 
 
-class History(Page[ChangeSummary]):
+class HistoryPage(Page[ChangeSummary]):
     changes: NotRequired[list[FieldChange]]
     change_count: NotRequired[int]
     truncated: NotRequired[bool]
@@ -85,7 +85,7 @@ def list_changes(
     return window.page(list(map(_summary, changes)), total or 0)
 
 
-def show_change(reader: Reader, change_id: int, window: Window) -> History:
+def show_change(reader: Reader, change_id: int, window: Window) -> HistoryPage:
     """One change with its old and new values, by species and as the tables' rows. The window pages through both."""
     reader.db.expect_slow_work()
     change, steps = _summary(change_by_id(reader, change_id)), journal.steps_of(reader.db, change_id)
@@ -97,7 +97,7 @@ def show_change(reader: Reader, change_id: int, window: Window) -> History:
     rows = window.cut(places, lambda each: _row_change(*each))
     change["row_counts"], change["rows"] = dict(counts), rows["results"]
     page = window.cut(field_changes(reader, change_id, steps), lambda each: each)
-    history: History = {"total_count": 1, "returned_count": 1, "results": [change]}
+    history: HistoryPage = {"total_count": 1, "returned_count": 1, "results": [change]}
     history["changes"], history["change_count"] = page["results"], page["total_count"]
     if "next_offset" in page:
         history["next_offset"] = page["next_offset"]

@@ -31,7 +31,7 @@ class MergePreview(TypedDict):
     affected_members: int
 
 
-class Difference(TypedDict):
+class DifferingValue(TypedDict):
     field: str
     kept: Any
     dropped: Any
@@ -45,7 +45,7 @@ class Merged(Written):
     submissions_updated: int
     members_credited_twice: int
     rows_dropped: int
-    differences: list[Difference]
+    differences: list[DifferingValue]
     preview_data: MergePreview
 
 
@@ -64,7 +64,7 @@ def merge(editor: Editor, survivor: Species, defunct: Species, *, force: bool) -
     common, scientific = (_move_names(editor, kind, survivor_id, defunct_id, dropped) for kind in (COMMON, SCIENTIFIC))
     ensure_name(editor, SCIENTIFIC, survivor_id, defunct_name)
     doubled_links, credits = layout.join_links(editor.db, survivor, defunct)
-    differences += [Difference(field=field, kept=kept, dropped=lost) for field, kept, lost in credits]
+    differences += [DifferingValue(field=field, kept=kept, dropped=lost) for field, kept, lost in credits]
     join_research(editor, survivor_id, defunct_id)
     (defunct_row,) = editor.db.rows_of([defunct])
     dropped += fold_into(editor.db, defunct, survivor)
@@ -115,10 +115,10 @@ def _check_mergeable(survivor: Species, defunct: Species, force: bool) -> None:
         raise Invalid.needs_force(why, species_types=types)
 
 
-def _differences(survivor: Species, defunct: Species) -> list[Difference]:
+def _differences(survivor: Species, defunct: Species) -> list[DifferingValue]:
     ours, theirs = survivor.plain_fields(), defunct.plain_fields()
     return [
-        Difference(field=field, kept=ours[field], dropped=theirs[field])
+        DifferingValue(field=field, kept=ours[field], dropped=theirs[field])
         for field in _COMPARED
         if not (_is_empty(field, ours, theirs) or _is_empty(field, theirs, ours))
         if class_key(str(ours[field])) != class_key(str(theirs[field]))
