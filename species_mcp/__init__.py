@@ -7,16 +7,23 @@ from species_mcp.errors import CatalogueError
 
 if TYPE_CHECKING:
     from species_mcp.library import Catalogue, open_catalogue
-    from species_mcp.nomenclature.parser import parse_name
+    from species_mcp.nomenclature.name import Name
+    from species_mcp.nomenclature.parser import parse as parse_name
 
 __version__ = "0.1.0"
-__all__ = ["Catalogue", "CatalogueError", "open_catalogue", "parse_name"]
+__all__ = ["Catalogue", "CatalogueError", "Name", "open_catalogue", "parse_name"]
 
-_MODULES = {"Catalogue": "library", "open_catalogue": "library", "parse_name": "nomenclature.parser"}
+_EXPORTS = {
+    "Catalogue": ("library", "Catalogue"),
+    "open_catalogue": ("library", "open_catalogue"),
+    "Name": ("nomenclature.name", "Name"),
+    "parse_name": ("nomenclature.parser", "parse"),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that `species-mcp --help` does not wait for SQLModel."""
-    if name not in _MODULES:
+    if name not in _EXPORTS:
         raise AttributeError(name)
-    return getattr(import_module(f"species_mcp.{_MODULES[name]}"), name)
+    module, attribute = _EXPORTS[name]
+    return getattr(import_module(f"species_mcp.{module}"), attribute)

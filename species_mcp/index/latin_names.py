@@ -33,7 +33,7 @@ class _Genus(NamedTuple):
 def latin_names_of(entry: Entry) -> Iterator[LatinName]:
     """A name with no epithet, such as "Ancistrus sp. L144", has an empty one."""
     for text in dict.fromkeys((entry.name, *entry.scientific_names)):
-        genus, epithet = plain_binomial(text) or parse(text).whole[1:3]
+        genus, epithet = plain_binomial(text) or (parse(text).genus_word, parse(text).epithet_word)
         if genus:
             yield LatinName(sys.intern(genus), sys.intern(epithet or ""), text, entry.group_id)
 

@@ -1,4 +1,4 @@
-"""The catalogue's names as the parser reads them: their cleaned forms, trade codes and everyday words."""
+"""The catalogue's names as the parser reads them: their keys, trade codes and everyday words."""
 
 import math
 from functools import lru_cache
@@ -9,18 +9,13 @@ from rapidfuzz.distance import OSA
 from species_mcp.index.catalogue_index import Part
 from species_mcp.index.entries import Entry
 from species_mcp.index.postings import Postings, without
-from species_mcp.nomenclature.parser import Reading, is_plain, parse, plain_binomial
+from species_mcp.nomenclature.parser import is_plain, parse, plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 
 
-@lru_cache(maxsize=2048)
-def reading_of(name: str) -> Reading:
-    return parse(name).whole
-
-
 def words_of(name: str) -> tuple[str, ...]:
-    return tuple(name.lower().replace("'", "").replace("-", " ").split()) if is_plain(name) else reading_of(name).words
+    return tuple(name.lower().replace("'", "").replace("-", " ").split()) if is_plain(name) else parse(name).words
 
 
 @lru_cache(maxsize=2048)
@@ -28,9 +23,9 @@ def parts_of(name: str) -> tuple[tuple[str, ...], ...]:
     """The words of each name in "Hornwort / Coontail", "Egeria densa (Anacharis)" or "L046 Zebra Pleco"."""
     if is_plain(name):
         return ()
-    whole, parts = parse(name)
+    whole = parse(name)
     without_codes = [tuple(word for word in whole.words if word not in whole.codes)] if whole.codes else []
-    return (*(part.words for part in parts), *without_codes)
+    return (*(part.words for part in whole.parts), *without_codes)
 
 
 def has_latin_name(entry: Entry) -> bool:
@@ -83,9 +78,10 @@ class TypedNames(Part):
 
 
 def _keys(entry: Entry) -> tuple[set[str], set[str], set[str]]:
-    readings = [reading_of(name) for name in entry.all_names if not (plain_binomial(name) or is_plain(name))]
+    scientific = [name for name in (entry.name, *entry.scientific_names) if not plain_binomial(name)]
+    names = list(map(parse, scientific + [name for name in entry.common_names if not is_plain(name)]))
     return (
-        {reading.key for reading in readings},
-        {code for reading in readings for code in reading.codes},
+        {letters for name in names for letters in (*name.letters, name.species_key.replace(" ", ""))},
+        {code for name in names for code in name.codes},
         {word for name in everyday_names(entry) for word in words_of(name)},
     )

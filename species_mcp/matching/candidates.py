@@ -5,14 +5,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from species_mcp.index.entries import Entry
-from species_mcp.nomenclature.spelling import Penalty
-
-SAFE = 0.85
-LIKELY = 0.55
-# Just above the most that the same epithet under an unrelated genus gets.
-RESEMBLES = 0.705
-# Enough, alone, to need a person's confirmation.
-DOUBT = 0.16
+from species_mcp.nomenclature.penalties import Penalty
 
 _WEIGHT: "attrgetter[float]" = attrgetter("weight")
 _CONFIDENCE: "attrgetter[float]" = attrgetter("confidence")

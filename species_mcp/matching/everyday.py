@@ -10,9 +10,11 @@ from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.entries import Entry
 from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.typed_names import TypedNames, everyday_names, parts_of, words_of
-from species_mcp.matching.candidates import DOUBT, Candidate, candidate
-from species_mcp.nomenclature.parser import Reading
-from species_mcp.nomenclature.spelling import Penalty, sound
+from species_mcp.matching.candidates import Candidate, candidate
+from species_mcp.nomenclature import penalties
+from species_mcp.nomenclature.name import Name
+from species_mcp.nomenclature.penalties import DOUBT, Penalty
+from species_mcp.nomenclature.spelling import sound
 from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS, JOINING_WORDS, VAGUE_WORDS
 
 _MOST_SPECIES_SCORED = 30
@@ -35,8 +37,8 @@ class EverydayMatcher:
         self._names = index.part(TypedNames)
         self._latin = index.part(LatinNames)
 
-    def match(self, reading: Reading) -> Iterator[Candidate]:
-        words = [word for word in reading.words if word not in JOINING_WORDS and word != "sp"][:_MOST_WORDS]
+    def match(self, asked: Name) -> Iterator[Candidate]:
+        words = [word for word in asked.words if word not in JOINING_WORDS and word != "sp"][:_MOST_WORDS]
         if not any(len(word) > 2 and word.isalpha() and word not in VAGUE_WORDS for word in words):
             return
         meanings = {word: self._meanings(word) for word in words}
@@ -52,7 +54,7 @@ class EverydayMatcher:
                     if theirs and (found := self._as_slip(ours, theirs) or self._as_overlap(ours, theirs, meanings)):
                         match_type, doubt = found
                         if (place or ours is not words) and doubt.weight < 1.5 * DOUBT:
-                            doubt = Penalty(DOUBT + doubt.weight / 3, f"{' '.join(theirs)!r} is in one of its names")
+                            doubt = penalties.IN_A_NAME.about(" ".join(theirs)).plus(doubt.weight / 3)
                         yield candidate(entry, name, match_type, doubt)
 
     def _meanings(self, word: str) -> dict[str, float]:
@@ -100,10 +102,12 @@ class EverydayMatcher:
         is_slip = sound(typed) == sound(known) or (
             edits == 1 and (len(typed) != len(known) or sorted(typed) == sorted(known))
         )
-        is_safe = not edits or (is_slip and not is_a_word and all(len(word) > 4 for word in wrong))
-        weight = (
-            0.06 + 0.04 * edits if is_safe and not is_latin else DOUBT + 0.06 * edits + 0.15 * (is_a_word or is_latin)
-        )
+        # Which slips people make is only known for the Latin alphabet.
+        is_safe = not edits or (is_slip and not is_a_word and typed.isascii() and all(len(word) > 4 for word in wrong))
+        weight = penalties.SAFE_SLIP + penalties.EACH_SAFE_EDIT * edits
+        if is_latin or not is_safe:
+            weight = DOUBT + penalties.EACH_RISKY_EDIT * edits
+            weight += penalties.MAKES_ANOTHER_WORD if is_a_word or is_latin else 0
         reason = f"{' '.join(wrong)!r} read as a misspelling" if edits else "singular and plural aside"
         return "spelling", Penalty(weight, reason)
 
@@ -119,11 +123,15 @@ class EverydayMatcher:
         weights = {word: rarity(fits[word][0] or word) for word in words}
         of_typed = sum(weights[word] * fits[word][1] for word in words) / sum(map(weights.__getitem__, words))
         of_known = sum(rarity(word) * shared.get(word, 0) for word in theirs) / sum(map(rarity, theirs))
-        weight = 0.2 + 0.4 * (1 - of_typed) + 0.3 * (1 - of_known)
+        weight = penalties.TYPED_WORDS_UNMET * (1 - of_typed) + penalties.KNOWN_WORDS_UNMET * (1 - of_known)
         # The last word of an English name says what kind of thing it is.
-        weight += 0.12 * (not fits[words[-1]][1] and theirs[-1] not in shared)
-        weight += 0.1 * (of_typed < 0.8 and of_known < 0.8) + 0.1 * (not DENYING_WORDS.isdisjoint({*words} ^ {*theirs}))
-        return "partial", Penalty(weight, f"shares the words {' '.join(shared)!r}")
+        if not fits[words[-1]][1] and theirs[-1] not in shared:
+            weight += penalties.OTHER_LAST_WORD
+        if max(of_typed, of_known) < _CLIPPED:
+            weight += penalties.BOTH_PARTLY_MET
+        if not DENYING_WORDS.isdisjoint({*words} ^ {*theirs}):
+            weight += penalties.DENIED
+        return "partial", penalties.SHARED_WORDS.about(" ".join(shared)).plus(weight)
 
 
 def _fit(word: str, meanings: dict[str, float], theirs: Sequence[str]) -> tuple[str, float]:

@@ -6,18 +6,13 @@ from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.latin_names import LatinNames
-from species_mcp.index.typed_names import TypedNames, has_latin_name, reading_of, words_of
-from species_mcp.matching.candidates import DOUBT, Candidate, candidate
-from species_mcp.nomenclature.parser import Reading
-from species_mcp.nomenclature.spelling import Penalty, looks_latin, root
+from species_mcp.index.typed_names import TypedNames, has_latin_name, words_of
+from species_mcp.matching.candidates import Candidate, candidate
+from species_mcp.nomenclature import penalties
+from species_mcp.nomenclature.name import Name
+from species_mcp.nomenclature.parser import parse
+from species_mcp.nomenclature.spelling import looks_latin, root
 from species_mcp.nomenclature.text import squash
-
-_CANONICAL = Penalty(0.0, "its canonical name")
-_SYNONYM = Penalty(0.04, "one of its scientific names")
-_COMMON = Penalty(0.04, "one of its common names")
-# "Java moss" as a canonical name has no better claim than another species' common name.
-_ENGLISH_CANONICAL = Penalty(0.04, "its canonical name")
-_PLURAL = Penalty(0.04, "singular and plural aside")
 
 
 class ExactMatcher:
@@ -34,46 +29,66 @@ class ExactMatcher:
             for entry in (self._exact.with_letters(letters) if letters else ())
         ]
 
-    def cleaned(self, key: str) -> list[Candidate]:
-        """Equal once authors, ranks and shop words are gone from both."""
-        found = self.letter_for_letter(key)
-        for entry in map(self._entries.__getitem__, self._typed.cleaned.get(key)):
-            name = next(name for name in entry.all_names if reading_of(name).key == key)
-            found.append(self._candidate(entry, name))
+    def cleaned(self, *spellings: str) -> list[Candidate]:
+        """Equal to one of these runs of letters, once authors, ranks and shop words are gone from both."""
+        found = []
+        for letters in spellings:
+            found += self.letter_for_letter(letters)
+            for entry in map(self._entries.__getitem__, self._typed.cleaned.get(letters)):
+                found += [self._candidate(entry, name) for name in entry.all_names if letters in parse(name).letters]
         return found
 
-    def other_number(self, reading: Reading) -> list[Candidate]:
+    def nominate(self, typed: Name) -> list[Candidate]:
+        """A species for its nominate subspecies, and that subspecies for its species."""
+        letters = typed.species_key.replace(" ", "")
+        ids = {*self._typed.cleaned.get(letters), *(self._exact.ids_with_letters(letters) if typed.rest else ())}
+        return [
+            self._candidate(entry, name).doubted(penalties.NOMINATE)
+            for entry in map(self._entries.__getitem__, ids)
+            for name in (entry.name, *entry.scientific_names)
+            if parse(name).species_key == typed.species_key
+        ]
+
+    def other_number(self, typed: Name) -> list[Candidate]:
         """The plural of a common name, or its singular."""
         return [
-            each.doubted(_PLURAL)
-            for key in _other_numbers(reading.key)
+            each.doubted(penalties.PLURAL)
+            for key in _other_numbers(typed.letters[0])
             for each in self.cleaned(key)
             if each.match_type == "common_name" or not has_latin_name(each.entry)
             if not self._is_latin(each.matched_name)
         ]
 
-    def by_code(self, reading: Reading) -> Iterator[Candidate]:
-        for code in sorted(reading.codes):
+    def by_code(self, typed: Name) -> Iterator[Candidate]:
+        for code in sorted(typed.codes):
             for entry in map(self._entries.__getitem__, self._typed.codes.get(code)):
-                name = next(name for name in entry.all_names if code in reading_of(name).codes)
+                name = next(name for name in entry.all_names if code in parse(name).codes)
                 known = {word for each in entry.all_names for word in words_of(each)} | {"sp", "pleco", "cory"}
-                unexplained = [word for word in reading.words if word not in known]
-                doubts = [Penalty(DOUBT, f"none of its names has {unexplained[0]!r}")] if unexplained else []
-                yield candidate(entry, name, "code", Penalty(0.06, f"has the number {code.upper()}"), *doubts)
+                unexplained = [word for word in typed.words if word not in known]
+                doubts = [penalties.UNKNOWN_WORD.about(unexplained[0])] if unexplained else []
+                yield candidate(entry, name, "code", penalties.CODE.about(code.upper()), *doubts)
 
     def _candidate(self, entry: Entry, name: str) -> Candidate:
         if name == entry.name:
-            return candidate(entry, name, "canonical", _CANONICAL if has_latin_name(entry) else _ENGLISH_CANONICAL)
+            penalty = penalties.CANONICAL if has_latin_name(entry) else penalties.ENGLISH_CANONICAL
+            return candidate(entry, name, "canonical", penalty)
         if name in entry.scientific_names:
-            return candidate(entry, name, "synonym", _SYNONYM)
-        found = candidate(entry, name, "common_name", _COMMON)
+            return candidate(entry, name, "synonym", penalties.SYNONYM)
+        found = candidate(entry, name, "common_name", penalties.COMMON)
         if self._is_latin(name) and has_latin_name(entry) and not _shares_epithet(entry, name):
-            return found.doubted(Penalty(DOUBT, "but that reads as another species' scientific name"))
+            return found.doubted(penalties.COMMON_BUT_LATIN)
         return found
 
     def _is_latin(self, name: str) -> bool:
         words = words_of(name)
         return len(words) == 2 and self._latin.has_genus(words[0]) and looks_latin(words[1])
+
+
+def same_name(index: CatalogueIndex, text: str) -> list[Entry]:
+    """The species whose canonical name is this one, in any of its forms."""
+    name = parse(text)
+    entries = dict.fromkeys(each.entry for each in ExactMatcher(index).cleaned(*name.letters))
+    return [entry for entry in entries if (own := parse(entry.name)).key == name.key and own.hybrid == name.hybrid]
 
 
 def _shares_epithet(entry: Entry, name: str) -> bool:

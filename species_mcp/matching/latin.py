@@ -9,10 +9,13 @@ from rapidfuzz.distance import OSA
 from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.entries import Entry
 from species_mcp.index.latin_names import LatinName, LatinNames
-from species_mcp.index.typed_names import has_latin_name, reading_of, words_of
-from species_mcp.matching.candidates import DOUBT, SAFE, Candidate, candidate, top
-from species_mcp.nomenclature.parser import Reading, plain_binomial
-from species_mcp.nomenclature.spelling import SAME_WORD, Penalty, compare, looks_latin, most_edits, root
+from species_mcp.index.typed_names import has_latin_name, words_of
+from species_mcp.matching.candidates import Candidate, candidate, top
+from species_mcp.nomenclature import penalties
+from species_mcp.nomenclature.name import Name
+from species_mcp.nomenclature.parser import parse, plain_binomial
+from species_mcp.nomenclature.penalties import DOUBT, SAFE, SAME_WORD, Penalty
+from species_mcp.nomenclature.spelling import compare, looks_latin, most_edits, root
 from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS
 
 _MOST_RECOMBINATIONS = 12
@@ -25,16 +28,16 @@ class LatinMatcher:
         # One name asks this several times, and a list often repeats a genus.
         self._near_genera = lru_cache(maxsize=64)(self._names.near_genera)
 
-    def match(self, reading: Reading) -> list[Candidate]:
-        genus, epithet = reading.genus, reading.epithet
+    def match(self, asked: Name) -> list[Candidate]:
+        genus, epithet = asked.genus_word, asked.epithet_word
         if genus is None:
             return []
         if epithet is None:
-            return list(self._informal(reading, genus))
-        if reading.is_abbreviated and not self._names.has_genus(genus):
-            return list(self._abbreviated(reading, genus, epithet))
+            return list(self._informal(asked, genus))
+        if asked.is_abbreviated and not self._names.has_genus(genus):
+            return list(self._abbreviated(asked, genus, epithet))
         # The cheapest searches come first, and the wider ones only if those found nothing safe.
-        found = self._in_genera(reading, genus, epithet, [genus])
+        found = self._in_genera(asked, genus, epithet, [genus])
         sharing = list(dict.fromkeys(self._names.genera_with(epithet)))
         if top(found) >= SAFE and sharing in ([], [genus]):
             return found
@@ -42,20 +45,31 @@ class LatinMatcher:
         near = process.extract(genus, sharing, scorer=OSA.distance, score_cutoff=edits, limit=8)
         genera = [text for text, distance, _ in near if distance <= 2 * max(near[0][1], 1)]
         genera = list(dict.fromkeys([genus, *genera]))
-        found += self._in_genera(reading, genus, epithet, genera[1:])
+        found += self._in_genera(asked, genus, epithet, genera[1:])
         if top(found) < SAFE:
             further = [each for each in self._near_genera(genus) if each not in genera]
-            found += self._in_genera(reading, genus, epithet, further)
+            found += self._in_genera(asked, genus, epithet, further)
             if top(found) < SAFE - DOUBT and genus not in ENGLISH_WORDS and epithet not in ENGLISH_WORDS:
-                found += self._recombined(reading, genus, epithet, self._relatives(genus, [*genera, *further]))
+                found += self._recombined(asked, genus, epithet, self._relatives(genus, [*genera, *further]))
         return found
+
+    def most_similar(self, genus: str, epithet: str) -> list[Candidate]:
+        """The best guess among the species that are or were in the genus, when no spelling is near."""
+        names = self._names.in_genus(genus)
+        entries = [self._entries[name.group_id] for name in names] * 2
+        epithets = [*(name.epithet for name in names), *(entry.epithet for entry in entries[: len(names)])]
+        best = process.extractOne(epithet, epithets, scorer=fuzz.ratio, score_cutoff=100 * penalties.LEAST_LIKENESS)
+        if best is None:
+            return []
+        entry, doubt = entries[best[2]], penalties.SIMILAR_EPITHET.plus(penalties.LIKENESS_OF_EPITHETS * best[1] / 100)
+        return [candidate(entry, entry.name, "genus", doubt)]
 
     def by_epithet(self, epithet: str) -> Iterator[Candidate]:
         """Hobbyists often say only "sterbai"."""
         for genus in list(dict.fromkeys(self._names.genera_with(epithet)))[:_MOST_RECOMBINATIONS]:
             for name in self._names.same_epithet(genus, epithet):
                 if looks_latin(name.epithet) and (spelling := self._spelling(epithet, name.epithet)):
-                    yield self._candidate(name, "epithet", Penalty(0.3, "only the epithet was given"), spelling)
+                    yield self._candidate(name, "epithet", penalties.ONLY_EPITHET, spelling)
 
     def known_genus(self, word: str, *, exactly: bool = False) -> str | None:
         """The genus that the word is, or is a slight misspelling or the plural of."""
@@ -69,39 +83,40 @@ class LatinMatcher:
         weight, genus = min(scored, default=(1.0, ""))
         return genus if weight <= 1 - SAFE and genus not in ENGLISH_WORDS else None
 
-    def _in_genera(self, reading: Reading, genus: str, epithet: str, genera: Iterable[str]) -> list[Candidate]:
+    def _in_genera(self, asked: Name, genus: str, epithet: str, genera: Iterable[str]) -> list[Candidate]:
         found = []
         for other in genera:
             names = self._names.near_epithet(other, epithet)
+            if other in self._names.genera_with(epithet):
+                names += [each for each in self._names.same_epithet(other, epithet) if each not in names]
             if not names or (genus_doubt := self._spelling(genus, other)) is None:
                 continue
             for name in names:
                 if (spelling := self._spelling(epithet, name.epithet)) is None:
                     continue
-                found += self._weighed(reading, name, genus_doubt, spelling)
-            if reading.rest and any(root(name.epithet) == root(epithet) != root(reading.rest[0]) for name in names):
-                found += self._raised_to_species(other, reading.rest[0], genus_doubt)
+                found += self._weighed(asked, name, genus_doubt, spelling)
+            if asked.rest and any(root(name.epithet) == root(epithet) != root(asked.rest[0]) for name in names):
+                found += self._raised_to_species(other, asked.rest[0], genus_doubt)
         return found
 
-    def _weighed(self, reading: Reading, name: LatinName, genus_doubt: Penalty, spelling: Penalty) -> list[Candidate]:
-        genus, epithet = reading.genus or "", reading.epithet or ""
-        doubts = [genus_doubt, spelling, *self._extras(reading, name)]
+    def _weighed(self, asked: Name, name: LatinName, genus_doubt: Penalty, spelling: Penalty) -> list[Candidate]:
+        genus, epithet = asked.genus_word or "", asked.epithet_word or ""
+        doubts = [genus_doubt, spelling, *self._extras(asked, name)]
         if not (spelling.weight or genus_doubt.weight):
             return [self._candidate(name, "", *doubts)]
         is_slip = spelling.weight >= SAME_WORD
         if name.genus != genus and self._names.has_genus(genus):
-            doubts.append(Penalty(0.04, f"{genus.capitalize()} is a genus too"))
+            doubts.append(penalties.GENUS_TOO.about(genus.capitalize()))
         elif not is_slip and genus_doubt.weight < DOUBT:
-            # The right epithet in a genus that is spelt almost the same is seldom chance.
-            doubts[0] = Penalty(genus_doubt.weight * 0.75, genus_doubt.reason)
+            doubts[0] = Penalty(genus_doubt.weight * penalties.SHARE_WITH_THE_RIGHT_EPITHET, genus_doubt.reason)
         if is_slip and self._names.has_epithet(epithet):
-            doubts.append(Penalty(0.04, f"{epithet} is an epithet too"))
+            doubts.append(penalties.EPITHET_TOO.about(epithet))
         found = self._candidate(name, "spelling", *doubts)
         if found.confidence < SAFE or self._names.root_of(found.entry.epithet) == self._names.root_of(name.epithet):
             return [found]
         # The species has since been sunk into another, and such names have often been used for several.
-        related = Penalty(0.03, "a related species with this epithet")
-        rivals = [candidate(each, each.name, "other_genus", *doubts, related) for each in self._namesakes(name)]
+        doubts.append(penalties.NAMESAKE)
+        rivals = [candidate(each, each.name, "other_genus", *doubts) for each in self._namesakes(name)]
         return [found, *rivals]
 
     def _namesakes(self, name: LatinName) -> Iterator[Entry]:
@@ -115,7 +130,7 @@ class LatinMatcher:
     def _raised_to_species(self, genus: str, subspecies: str, genus_doubt: Penalty) -> Iterator[Candidate]:
         for name in self._names.near_epithet(genus, subspecies, edits=2) if looks_latin(subspecies) else ():
             if (spelling := self._spelling(subspecies, name.epithet)) and spelling.weight < DOUBT:
-                raised = Penalty(DOUBT - 0.005, f"{subspecies!r} is a species of its own here")
+                raised = penalties.RAISED_TO_SPECIES.about(subspecies)
                 yield self._candidate(name, "spelling", genus_doubt, spelling, raised)
 
     def _relatives(self, genus: str, lookalikes: list[str]) -> set[str]:
@@ -125,7 +140,7 @@ class LatinMatcher:
             self._entries[group_id].genus.lower() for each in spellings for group_id in self._names.species_in(each)
         }
 
-    def _recombined(self, reading: Reading, genus: str, epithet: str, relatives: set[str]) -> Iterator[Candidate]:
+    def _recombined(self, asked: Name, genus: str, epithet: str, relatives: set[str]) -> Iterator[Candidate]:
         """The same epithet under another genus, which is what a species looks like after a revision."""
         sharing = [each for each in dict.fromkeys(self._names.genera_with(epithet)) if each != genus]
         likeness = {each: fuzz.ratio(genus, each) / 100 for each in (*sharing, *relatives)}
@@ -138,53 +153,60 @@ class LatinMatcher:
         for name in names:
             if (spelling := self._spelling(epithet, name.epithet)) is not None:
                 is_related = self._entries[name.group_id].genus.lower() in relatives or name.genus in relatives
-                weight = 0.3 if is_related else 0.52 if relatives else 0.36 + 0.02 * min(len(sharing), 8)
-                moved = Penalty(weight - 0.1 * likeness[name.genus], f"same epithet under {name.genus.capitalize()}")
-                yield self._candidate(name, "other_genus", moved, spelling, *self._extras(reading, name))
+                moved = penalties.RELATED_GENUS if is_related else penalties.UNRELATED_GENUS
+                if not relatives:
+                    moved = penalties.UNKNOWN_GENUS.plus(penalties.EACH_GENUS_WITH_THE_EPITHET * min(len(sharing), 8))
+                moved = moved.about(name.genus.capitalize()).plus(penalties.LIKENESS_OF_GENERA * likeness[name.genus])
+                yield self._candidate(name, "other_genus", moved, spelling, *self._extras(asked, name))
 
-    def _abbreviated(self, reading: Reading, start: str, epithet: str) -> Iterator[Candidate]:
+    def _abbreviated(self, asked: Name, start: str, epithet: str) -> Iterator[Candidate]:
         genera = [genus for genus in dict.fromkeys(self._names.genera_with(epithet)) if genus.startswith(start)]
         names = [name for genus in genera for name in self._names.same_epithet(genus, epithet)]
         for name in names or self._names.near_epithet_under(start, epithet):
             if spelling := self._spelling(epithet, name.epithet):
-                short = Penalty(DOUBT, f"{start.capitalize()}. may stand for {name.genus.capitalize()}")
-                yield self._candidate(name, "abbreviation", short, spelling, *self._extras(reading, name))
+                short = penalties.ABBREVIATED.about(start.capitalize(), name.genus.capitalize())
+                yield self._candidate(name, "abbreviation", short, spelling, *self._extras(asked, name))
 
-    def _informal(self, reading: Reading, genus: str) -> Iterator[Candidate]:
+    def _informal(self, asked: Name, genus: str) -> Iterator[Candidate]:
         """ "Genus sp. tag": only an entry with that very tag can be safe."""
-        known = self.known_genus(genus) if reading.rest or reading.codes else None
+        known = self.known_genus(genus) if asked.rest or asked.codes else None
         if known is None or (genus_doubt := self._spelling(genus, known)) is None:
             return
         for name in self._names.in_genus(known):
-            theirs = reading_of(name.text) if not name.epithet else None
-            if theirs and (theirs.rest, theirs.codes) == (reading.rest, reading.codes):
+            theirs = parse(name.text) if not name.epithet else None
+            if theirs and (theirs.rest, theirs.codes) == (asked.rest, asked.codes):
                 yield self._candidate(name, "spelling", genus_doubt)
-            elif theirs and theirs.rest and fuzz.ratio("".join(theirs.rest), "".join(reading.rest)) >= 85:
-                yield self._candidate(name, "spelling", genus_doubt, Penalty(0.3, "its tag is similar, not the same"))
-            elif reading.rest[:1] == (name.epithet,):
-                yield self._candidate(name, "spelling", genus_doubt, Penalty(0.3, "its epithet was given as a tag"))
+            elif theirs and theirs.rest and fuzz.ratio("".join(theirs.rest), "".join(asked.rest)) >= 85:
+                yield self._candidate(name, "spelling", genus_doubt, penalties.SIMILAR_TAG)
+            elif asked.rest[:1] == (name.epithet,):
+                yield self._candidate(name, "spelling", genus_doubt, penalties.EPITHET_AS_TAG)
 
-    def _extras(self, reading: Reading, name: LatinName) -> Iterator[Penalty]:
+    def _extras(self, asked: Name, name: LatinName) -> Iterator[Penalty]:
         """Doubts from whatever follows the epithet, on either side."""
-        theirs = () if plain_binomial(name.text) else reading_of(name.text).rest
-        if theirs:
-            pairs = [self._spelling(one, other) for one, other in zip(reading.rest, theirs, strict=False)]
-            if len(pairs) == len(theirs) and all(pairs):
-                yield from filter(None, pairs)
-            else:
-                yield Penalty(0.25, f"it is the form {' '.join(theirs)!r}")
-        extra = reading.rest[len(theirs) :]
+        extra = asked.rest
+        if not plain_binomial(name.text) and (theirs := parse(name.text)).rest:
+            # A Latin word may be misspelt, but a strain that differs at all is another strain.
+            pairs = [self._spelling(one, other) for one, other in zip(extra, theirs.infraspecific, strict=False)]
+            extra = extra[len(pairs) :]
+            is_same_strain = not theirs.strain or "".join(theirs.strain) == "".join(extra)
+            if len(pairs) < len(theirs.infraspecific) or not (all(pairs) and is_same_strain):
+                yield penalties.OTHER_FORM.about(" ".join(theirs.rest))
+                return
+            yield from filter(None, pairs)
+            extra = () if theirs.strain else extra
         if not extra:
             return
         entry = self._entries[name.group_id]
         if not has_latin_name(entry) or not looks_latin(name.epithet):
-            yield Penalty(0.25, f"{' '.join(extra)!r} may make it another variety")
+            yield penalties.OTHER_VARIETY.about(" ".join(extra))
         elif rival := self._rival(name, extra):
-            yield Penalty(DOUBT, f"{rival!r} may name another species")
-        elif reading.has_subspecies and root(extra[0]) != root(name.epithet):
-            yield Penalty(DOUBT, f"the subspecies {extra[0]!r} may count as a species of its own")
+            yield penalties.RIVAL_WORD.about(rival)
+        elif extra == asked.rest and asked.has_subspecies and root(extra[0]) != root(name.epithet):
+            yield penalties.SUBSPECIES.about(extra[0])
         else:
-            yield Penalty(0.05, f"{' '.join(extra)!r} read as a variety, place or author")
+            # A variety and a strain count as two, so that an entry for the variety wins over its species.
+            cut = max(len(extra) - len(asked.strain), 0)
+            yield from (penalties.SET_ASIDE.about(" ".join(each)) for each in (extra[:cut], extra[cut:]) if each)
 
     def _rival(self, name: LatinName, extra: tuple[str, ...]) -> str | None:
         """A further word that denies the name, or may be another species' epithet or genus."""
@@ -199,17 +221,18 @@ class LatinMatcher:
                     return word
         return None
 
-    def _candidate(self, name: LatinName, match_type: str, *penalties: Penalty) -> Candidate:
+    def _candidate(self, name: LatinName, match_type: str, *doubts: Penalty) -> Candidate:
         entry = self._entries[name.group_id]
         if name.text == entry.name:
-            return candidate(entry, name.text, match_type or "canonical", *penalties)
-        return candidate(entry, name.text, match_type or "synonym", *penalties, Penalty(0.01, "a former name of it"))
+            return candidate(entry, name.text, match_type or "canonical", *doubts)
+        sunk = penalties.NONE if entry.epithet[:4] == name.epithet[:4] else penalties.SUNK_NAME
+        return candidate(entry, name.text, match_type or "synonym", *doubts, penalties.FORMER_NAME, sunk)
 
     @staticmethod
     def _spelling(typed: str, known: str) -> Penalty | None:
         found = compare(typed, known)
         if found is None or not found.weight:
-            return found and Penalty(0.0, "")
+            return found and penalties.NONE
         # English words one slip apart are simply different words.
-        weight = found.weight + DOUBT * (typed in ENGLISH_WORDS)
+        weight = found.weight + (DOUBT if typed in ENGLISH_WORDS else 0)
         return Penalty(weight, f"{typed!r} {found.reason} {known!r}")

@@ -6,13 +6,17 @@ from typing import Literal, NamedTuple
 
 from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.latin_names import LatinNames
-from species_mcp.index.typed_names import TypedNames, has_latin_name, reading_of, words_of
-from species_mcp.matching.candidates import DOUBT, LIKELY, SAFE, Candidate, candidate, ranked, top
+from species_mcp.index.typed_names import TypedNames, has_latin_name, words_of
+from species_mcp.matching.candidates import Candidate, candidate, ranked, top
 from species_mcp.matching.everyday import EverydayMatcher, singular
 from species_mcp.matching.exact import ExactMatcher
 from species_mcp.matching.latin import LatinMatcher
-from species_mcp.nomenclature.parser import ParsedName, Reading, parse, plain_binomial, read_words
-from species_mcp.nomenclature.spelling import Penalty, looks_latin
+from species_mcp.matching.referenced import ReferenceMatcher, Sources
+from species_mcp.nomenclature import penalties
+from species_mcp.nomenclature.name import QUALIFIERS, Name
+from species_mcp.nomenclature.parser import parse, plain_binomial
+from species_mcp.nomenclature.penalties import CLEAR_LEAD, LIKELY, SAFE, STRONG, Penalty
+from species_mcp.nomenclature.spelling import looks_latin, root
 from species_mcp.nomenclature.text import squash
 from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS
 
@@ -20,10 +24,6 @@ Status = Literal["matched", "suggested", "ambiguous", "genus_only", "none"]
 STATUSES: tuple[Status, ...] = ("matched", "suggested", "ambiguous", "genus_only", "none")
 
 _MOST_CANDIDATES = 5
-# The lead over the runner-up that a safe match needs at least, and the lead below which two are level.
-_CLEAR_LEAD = 0.035
-_LEVEL = 0.003
-_STRONG = 0.72
 
 
 class Resolution(NamedTuple):
@@ -35,7 +35,7 @@ class Resolution(NamedTuple):
 
 
 class Resolver:
-    def __init__(self, index: CatalogueIndex, species_type: str | None = None) -> None:
+    def __init__(self, index: CatalogueIndex, species_type: str | None = None, sources: Sources | None = None) -> None:
         self._entries = index.entries
         self._species_type = species_type
         self._latin_names = index.part(LatinNames)
@@ -43,41 +43,57 @@ class Resolver:
         self._exact = ExactMatcher(index)
         self._latin = LatinMatcher(index)
         self._everyday = EverydayMatcher(index)
+        self._references = ReferenceMatcher(index, sources, species_type) if sources and sources.sources else None
 
     def resolve(self, text: str) -> Resolution:
-        parsed = parse(text)
-        found = self._candidates(text, parsed)
-        best, runner_up = (found[place].confidence if place < len(found) else 0.0 for place in (0, 1))
-        if best >= SAFE and best - runner_up >= max(_CLEAR_LEAD, 0.8 * (1 - best)):
-            return Resolution("matched", found[:1])
-        likely = [each for each in found[:_MOST_CANDIDATES] if each.confidence >= max(LIKELY, best - 0.2)]
-        if best >= _STRONG:
-            return Resolution("ambiguous" if best - runner_up < _LEVEL else "suggested", likely)
-        genus = self._genus_in(parsed.whole)
-        # Sharing a word with one species of the genus says no more than the genus does.
-        if likely and not (genus and likely[0].match_type == "partial" and best < 0.65):
-            return Resolution("suggested", likely)
-        if genus:
-            nearest = [each for each in found[:2] if each.confidence >= 0.5 or each.entry.genus.lower() == genus]
-            return Resolution("genus_only", ranked([*nearest, *self._members(genus)])[:_MOST_CANDIDATES], genus)
-        return Resolution("none", [])
+        typed = parse(text)
+        found = self._candidates(text, typed)
+        if self._references is None or (known := self._references.known(typed)) is None:
+            return self._verdict(typed, found, offers_the_genus=True)
+        verdict = self._verdict(typed, self._references.weighed(found, typed, *known), offers_the_genus=False)
+        latest = known[1][0]
+        return verdict._replace(reference=(latest.accepted[0], latest.source) if latest.is_certain else None)
 
     def near_duplicates(self, name: str) -> list[Candidate]:
         """The species that a new scientific name may be another spelling or a recombination of."""
-        reading = parse(name).whole
-        found = ranked(self._allowed([*self._exact.cleaned(reading.key), *self._latin.match(reading)]))
-        return [each for each in found if each.confidence >= (0.65 if each.match_type == "other_genus" else 0.8)]
+        typed = parse(name)
+        found = ranked(self._allowed([*self._exact.cleaned(*typed.letters), *self._latin.match(typed)]))
+        needed = {"other_genus": penalties.NEAR_RECOMBINATION}
+        return [each for each in found if each.confidence >= needed.get(each.match_type, penalties.NEAR_SPELLING)]
 
-    def _candidates(self, text: str, parsed: ParsedName) -> list[Candidate]:
+    def _verdict(self, typed: Name, found: list[Candidate], *, offers_the_genus: bool) -> Resolution:
+        best, runner_up = (found[place].confidence if place < len(found) else 0.0 for place in (0, 1))
+        if best >= SAFE and best - runner_up >= max(CLEAR_LEAD, penalties.LEAD_PER_DOUBT * (1 - best)):
+            return Resolution("matched", found[:1])
+        shown = max(LIKELY, best - penalties.SHOWN_WITHIN)
+        likely = [each for each in found[:_MOST_CANDIDATES] if each.confidence >= shown]
+        if best >= STRONG:
+            return Resolution("ambiguous" if best - runner_up < penalties.LEVEL else "suggested", likely)
+        genus = self._genus_in(typed)
+        if likely and not (genus and likely[0].match_type == "partial" and best < penalties.MORE_THAN_A_GENUS):
+            return Resolution("suggested", likely)
+        if genus is None or not (offers_the_genus or genus in typed.words):
+            return Resolution("none", [])
+        nearest = [
+            each
+            for each in found[:2]
+            if each.confidence >= penalties.SHOWN_WITH_A_GENUS or each.entry.genus.lower() == genus
+        ]
+        if typed.epithet_word:
+            nearest += self._allowed(self._latin.most_similar(genus, typed.epithet_word))
+        offered = ranked([*nearest, *self._members(genus)]) if offers_the_genus else []
+        return Resolution("genus_only", offered[:_MOST_CANDIDATES], genus)
+
+    def _candidates(self, text: str, typed: Name) -> list[Candidate]:
         found = self._allowed(self._exact.letter_for_letter(text))
-        if top(found) < SAFE and parsed.parts:
-            found += self._allowed(self._exact.cleaned(parsed.whole.key))
+        if top(found) < SAFE and typed.parts:
+            found += self._allowed(self._exact.cleaned(*typed.letters))
             if top(found) < SAFE:
-                found += self._of_parts(parsed)
+                found += self._of_parts(typed)
         elif top(found) < SAFE:
-            found += self._of_reading(parsed.whole)
+            found += self._of_name(typed)
         return ranked(
-            each.doubted(*doubts) if (doubts := [*self._doubts(text, parsed.whole, each)]) else each for each in found
+            each.doubted(*doubts) if (doubts := [*self._doubts(text, typed, each)]) else each for each in found
         )
 
     def _allowed(self, candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -85,123 +101,136 @@ class Resolver:
             return list(candidates)
         return [each for each in candidates if each.entry.species_type == self._species_type]
 
-    def _of_reading(self, reading: Reading) -> list[Candidate]:
+    def _of_name(self, typed: Name) -> list[Candidate]:
         """Tries the surest kinds of match first, and stops at the first that is safe."""
         found: list[Candidate] = []
-        for stage in self._stages(reading) if reading.words else ():
+        for stage in self._stages(typed) if typed.words else ():
             found += self._allowed(stage)
             if top(found) >= SAFE:
                 break
         return found
 
-    def _stages(self, reading: Reading) -> Iterator[Iterable[Candidate]]:
-        yield self._exact.cleaned(reading.key)
-        latin = self._latin.match(reading)
-        yield [*latin, *self._exact.by_code(reading), *self._with_genus_mended(reading)]
-        yield self._exact.other_number(reading)
-        is_bare_genus = not (reading.epithet or reading.rest or reading.codes) and self._genus_in(reading)
-        if top(latin) < _STRONG and not is_bare_genus:
-            yield self._latin_elsewhere(reading)
-            if len(reading.words) != 2 or not self._is_binomial(reading) or reading.words[1] in self._typed_names.words:
-                yield self._everyday.match(reading)
+    def _stages(self, typed: Name) -> Iterator[Iterable[Candidate]]:
+        yield self._exact.cleaned(*typed.letters)
+        yield self._exact.nominate(typed)
+        latin = self._latin.match(typed)
+        yield [*latin, *self._exact.by_code(typed), *self._with_genus_mended(typed)]
+        yield self._exact.other_number(typed)
+        is_bare_genus = not (typed.epithet_word or typed.rest or typed.codes) and self._genus_in(typed)
+        if top(latin) < STRONG and not is_bare_genus:
+            yield self._latin_elsewhere(typed)
+            if len(typed.words) != 2 or not self._is_binomial(typed) or typed.words[1] in self._typed_names.words:
+                yield self._everyday.match(typed)
 
-    def _with_genus_mended(self, reading: Reading) -> Iterator[Candidate]:
+    def _with_genus_mended(self, typed: Name) -> Iterator[Candidate]:
         """A long name that the catalogue has in full, but for a slip in its genus."""
-        if reading.genus and reading.rest and not self._is_genus(reading.genus):
-            genus = self._latin.known_genus(reading.genus)
-            for each in self._exact.cleaned(reading.key.replace(reading.genus, genus, 1)) if genus else ():
-                yield each.doubted(Penalty(0.06, f"{reading.genus!r} read as {genus!r}"))
+        if typed.genus_word and typed.rest and not self._is_genus(typed.genus_word):
+            genus = self._latin.known_genus(typed.genus_word)
+            for each in self._exact.cleaned(typed.letters[0].replace(typed.genus_word, genus, 1)) if genus else ():
+                yield each.doubted(penalties.GENUS_MENDED.about(typed.genus_word, genus))
 
-    def _latin_elsewhere(self, reading: Reading) -> Iterator[Candidate]:
+    def _latin_elsewhere(self, typed: Name) -> Iterator[Candidate]:
         """A scientific name after other words, back to front, or cut down to its epithet."""
-        words = reading.words
+        words = typed.words
         for start in range(1, min(len(words) - 1, 8)):
             if self._is_genus(words[start]) and words[start] != words[0]:
-                for each in self._latin.match(read_words(words[start:])):
+                for each in self._latin.match(parse(" ".join(words[start:]))):
                     yield each.doubted(self._unexplained(words[:start], each))
         if len(words) == 2 and looks_latin(words[0]) and not self._is_genus(words[0]):
-            for each in self._latin.match(read_words(words[::-1])):
+            for each in self._latin.match(parse(" ".join(words[::-1]))):
                 if each.match_type != "other_genus":
-                    yield each.doubted(Penalty(DOUBT, "genus and epithet were swapped"))
+                    yield each.doubted(penalties.SWAPPED)
         if len(words) == 1 and len(words[0]) > 3:
             yield from self._latin.by_epithet(words[0])
 
-    def _of_parts(self, parsed: ParsedName) -> list[Candidate]:
+    def _of_parts(self, typed: Name) -> list[Candidate]:
         """A part that points elsewhere casts doubt, and a scientific name outweighs a common one."""
-        verdicts = [ranked(self._of_reading(part)) for part in parsed.parts[:6]]
-        found = self._allowed(self._everyday.match(parsed.whole))
-        for part, candidates in zip(parsed.parts, verdicts, strict=False):
-            others = [pair for pair in zip(parsed.parts, verdicts, strict=False) if pair[0] is not part]
+        verdicts = [ranked(self._of_name(part)) for part in typed.parts[:6]]
+        found = self._allowed(self._everyday.match(typed))
+        for part, candidates in zip(typed.parts, verdicts, strict=False):
+            others = [pair for pair in zip(typed.parts, verdicts, strict=False) if pair[0] is not part]
             for each in candidates[:_MOST_CANDIDATES]:
                 is_latin = each.match_type != "code" and self._is_binomial(part)
-                doubts = [self._beside(each, is_latin, *other) for other in others]
-                found.append(each.doubted(*doubts, Penalty(0.0 if is_latin else 0.04, "")))
+                doubts = [self._beside(each, part if is_latin else None, *other) for other in others]
+                found.append(each.doubted(*doubts, penalties.NONE if is_latin else penalties.PART_IS_COMMON))
         return found
 
-    def _beside(self, each: Candidate, is_latin: bool, other: Reading, theirs: list[Candidate]) -> Penalty:
-        said = " ".join(other.words)
-        best = top(theirs)
-        if any(rival.entry is each.entry and rival.confidence >= max(best - _CLEAR_LEAD, _STRONG) for rival in theirs):
-            return Penalty(0.0, f"{said!r} agrees")
+    def _beside(self, each: Candidate, latin: Name | None, other: Name, theirs: list[Candidate]) -> Penalty:
+        """What another part says of a candidate. `latin` is the part that found it, if that is a scientific name."""
+        said, best = " ".join(other.words), top(theirs)
+        if any(rival.entry is each.entry and rival.confidence >= max(best - CLEAR_LEAD, STRONG) for rival in theirs):
+            return penalties.PART_AGREES.about(said)
         if best >= SAFE:
-            return Penalty(DOUBT, f"{said!r} is a name of {theirs[0].entry.name}")
+            return penalties.PART_DISAGREES.about(said, theirs[0].entry.name)
+        if latin and other.epithet_word and root(other.epithet_word) == root(latin.epithet_word or ""):
+            return penalties.PART_AGREES.about(said)
         if self._is_binomial(other):
-            return Penalty(DOUBT, f"{said!r} is another scientific name")
-        if is_latin and DENYING_WORDS.isdisjoint(other.words[:1] if len(other.words) == 1 else ()):
-            return Penalty(0.02, f"{said!r} set aside")
+            return penalties.PART_IS_LATIN.about(said)
+        is_one_word = len(other.words) == 1
+        if is_one_word and self._is_genus(said) and each.entry.group_id not in self._latin_names.species_in(said):
+            return penalties.PART_IS_A_GENUS.about(said)
+        if latin and not (is_one_word and said in DENYING_WORDS):
+            return penalties.PART_SET_ASIDE.about(said)
         return self._unexplained(other.words, each)
 
     def _unexplained(self, words: tuple[str, ...], each: Candidate) -> Penalty:
         known = {singular(word) for name in each.entry.all_names for word in words_of(name)}
-        if foreign := [word for word in words if singular(word) not in known]:
-            return Penalty(DOUBT, f"none of its names has {foreign[0]!r}")
-        return Penalty(0.02, "")
+        foreign = [word for word in words if singular(word) not in known]
+        return penalties.UNKNOWN_WORD.about(foreign[0]) if foreign else penalties.KNOWN_WORDS
 
-    def _doubts(self, text: str, typed: Reading, each: Candidate) -> Iterator[Penalty]:
+    def _doubts(self, text: str, typed: Name, each: Candidate) -> Iterator[Penalty]:
         """What the text itself says against a candidate, however it was found."""
-        if typed.epithet and not (typed.codes or typed.is_doubtful) and plain_binomial(each.matched_name):
+        is_simple = typed.epithet_word and not (typed.codes or typed.qualifier or typed.hybrid or typed.parts)
+        if is_simple and plain_binomial(each.matched_name) and (not typed.strain or plain_binomial(each.entry.name)):
             return
-        own, matched = reading_of(each.entry.name), reading_of(each.matched_name)
-        if own.words == typed.words:
+        own, matched = parse(each.entry.name), parse(each.matched_name)
+        # A plant's name is the same with and without its hybrid sign. Before a fish's epithet, the sign means a cross.
+        is_cross = typed.hybrid != own.hybrid and (
+            each.entry.species_type != "Plant" or {typed.hybrid, own.hybrid} - {None, "named"}
+        )
+        if own.key == typed.key and not is_cross and typed.qualifier == own.qualifier:
             return
         if typed.qualifier != own.qualifier and not (own.is_unspecified and typed.qualifier == matched.qualifier):
-            if typed.qualifier or matched.qualifier:
-                yield Penalty(DOUBT + 0.04, f"{typed.qualifier or own.qualifier}. marks a species that is only like it")
-        elif typed.is_hybrid != own.is_hybrid and (typed.is_hybrid or matched.is_hybrid):
-            yield Penalty(DOUBT + 0.04, "a hybrid is not its parent species")
+            if qualifier := typed.qualifier or matched.qualifier:
+                yield penalties.QUALIFIED.about(QUALIFIERS[qualifier])
+        elif is_cross and (typed.hybrid or matched.hybrid) and not (own.hybrid and typed.hybrid == matched.hybrid):
+            yield penalties.HYBRID
+        # A strain's entry often has its species' plain name too, which must not lead another strain to it.
+        strain = next((part.strain for part in typed.parts or [typed] if part.strain and part.latin_words), ())
+        if strain and own.strain and own.epithet and not matched.strain and strain != own.strain:
+            yield penalties.OTHER_FORM.about(" ".join(own.rest))
         if typed.codes:
-            theirs = {code for name in each.entry.all_names for code in reading_of(name).codes}
+            theirs = {code for name in each.entry.all_names for code in parse(name).codes}
             for code in sorted(typed.codes - theirs):
                 if theirs or self._typed_names.codes.get(code):
-                    yield Penalty(0.3, f"{code.upper()} is not its number")
+                    yield penalties.OTHER_CODE.about(code.upper())
                 elif not own.epithet:
-                    yield Penalty(DOUBT, f"it has no number {code.upper()}")
+                    yield penalties.NO_CODE.about(code.upper())
         is_verbatim = squash(text) == squash(each.matched_name)
         if (
-            typed.genus
-            and not (typed.epithet or typed.rest or typed.codes)
+            typed.genus_word
+            and not (typed.epithet_word or typed.rest or typed.codes)
             and not (is_verbatim and len(text.split()) > 2)
         ):
-            others = set(self._latin_names.species_in(typed.genus)) - {each.entry.group_id}
-            if typed.is_unspecified and own.epithet and self._is_genus(typed.genus):
-                yield Penalty(0.45, "only the genus was given")
+            others = set(self._latin_names.species_in(typed.genus_word)) - {each.entry.group_id}
+            if typed.is_unspecified and own.epithet and self._is_genus(typed.genus_word):
+                yield penalties.ONLY_GENUS
             elif others:
-                yield Penalty(DOUBT, f"{typed.genus.capitalize()} is also a genus with other species")
+                yield penalties.ALSO_A_GENUS.about(typed.genus_word.capitalize())
 
     def _is_genus(self, word: str | None) -> bool:
         return word is not None and self._latin.known_genus(word, exactly=True) is not None
 
-    def _is_binomial(self, reading: Reading) -> bool:
-        if not (reading.genus and reading.epithet):
+    def _is_binomial(self, typed: Name) -> bool:
+        if not (typed.genus_word and typed.epithet_word):
             return False
-        if self._latin.known_genus(reading.genus):
-            return reading.epithet not in ENGLISH_WORDS
-        return len(reading.words) == 2 and all(
-            looks_latin(w) and w not in self._typed_names.words for w in reading.words
-        )
+        is_everyday = typed.genus_word in self._typed_names.words
+        if self._latin.known_genus(typed.genus_word, exactly=is_everyday):
+            return typed.epithet_word not in ENGLISH_WORDS
+        return len(typed.words) == 2 and all(looks_latin(w) and w not in self._typed_names.words for w in typed.words)
 
-    def _genus_in(self, reading: Reading) -> str | None:
-        words = reading.words[:8]
+    def _genus_in(self, typed: Name) -> str | None:
+        words = typed.words[:8]
         exact = (word for word in words if self._is_genus(word))
         unknown = (word for word in words if word not in self._typed_names.words)
         for genus in (*exact, *map(self._latin.known_genus, unknown)):
@@ -220,7 +249,7 @@ class Resolver:
                 if self._species_type in (None, each.species_type)
             ]
         )
-        same, former = Penalty(0.6, "same genus"), Penalty(0.65, f"was in {written}")
+        same, former = penalties.SAME_GENUS, penalties.FORMER_GENUS.about(written)
         found = (
             candidate(each, name, "genus", former if has_moved else same)
             for has_moved, name, each in in_order

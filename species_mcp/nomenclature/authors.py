@@ -1,101 +1,86 @@
-"""Taking the authors off a scientific name, and leaving the rest as it is spelt."""
+"""Finding the authors and years in a scientific name.
+
+Each token gets a letter for its shape, and a citation is a pattern of those letters:
+K is a known or typical surname, A an abbreviated name, E a capitalised English word and N any other capitalised word.
+p is a particle such as "van", s a suffix such as "fil.", & a joining word and Y a year. m marks a misapplied name, r is
+a rank, and w is anything else. Brackets and commas stand for themselves.
+"""
 
 import re
 
-_CITATION_YEAR = re.compile(r"\b(?:17[5-9]\d|1[89]\d\d|20[0-4]\d)[a-z]?[)\]]*$")
-_RANKS = {"var.": "var.", "f.": "f.", "fo.": "f.", "forma": "f.", "subsp.": "subsp.", "ssp.": "subsp."}
-_RANKS |= {rank: rank for rank in ("subvar.", "subf.", "nothosubsp.", "nothovar.")}
-_PARTICLES = frozenset(
-    [
-        "al.",
-        "auct.",
-        "auct",
-        "auctt.",
-        "bis",
-        "d",
-        "da",
-        "das",
-        "de",
-        "del",
-        "dela",
-        "della",
-        "den",
-        "der",
-        "des",
-        "di",
-        "do",
-        "dos",
-        "du",
-        "emend.",
-        "et",
-        "ex",
-        "fil.",
-        "hort.",
-        "in",
-        "la",
-        "le",
-        "nom.",
-        "non",
-        "nec",
-        "not",
-        "or",
-        "partim",
-        "pro",
-        "p.p.",
-        "s.l.",
-        "s.s.",
-        "sensu",
-        "ten",
-        "ter",
-        "van",
-        "vanden",
-        "vander",
-        "von",
-        "y",
-        "zur",
-        "&",
-    ]
-)
-_EPITHET = re.compile(r"×?[^\W\d_][^\W\d_-]*(?:-[^\W\d_]+)*")
+from species_mcp.nomenclature.tokens import is_quoted, words_in
+from species_mcp.nomenclature.vocabulary import AUTHORS, ENGLISH_WORDS, RANKS
+
+_SHAPES = {
+    word: shape
+    for shape, words in {
+        "p": "d v da das de del dela della den der des di do dos du la le ten ter van vanden vander von zur",
+        "s": "al bis emend fil hort illeg inval jr nom nov nud partim pro",
+        "&": "& and et ex in y",
+        "m": "auct auctt nec non sensu",
+    }.items()
+    for word in words.split()
+}
+_NO_AUTHORS = {"st", "mt", "no", "nr", "is", "sp", "spp", "spec", "cf", "aff", "cv", "lk", "loc", "prov"}
+_YEAR = re.compile(r"(?:17[5-9]\d|1[89]\d\d|20[0-4]\d)[a-z]?\.?")
+_SURNAME = re.compile(r"(?:Mc|Mac|[ODd]['’])[A-Z]\w+|\w{3,}(?:sson|dson|sen|mann|berg|stein|sk[iy]|ov|off|elli|ault)")
+_CITATION = re.compile(r"\([KANEpsm&,Y]+\)(?:,?Y)?|,?(?:[KANEpsm&,]*[KANEsm])(?:,?\(Y\)|,?Y)?|,?Y")
+_UP_TO_A_RANK = re.compile(r"[^r]*")
+# Before this year, a word with a year is hardly a locality and the year in which a strain was collected there.
+_FIRST_STRAINS = "1960"
 
 
-def bare_name(name: str) -> str:
-    """For formal names, where whatever is neither an epithet nor a rank is an author or a subgenus."""
-    words = re.sub(r"^([×x+]) ", "×", name).split()
-    if len(words) > 2 and re.fullmatch(r"\([A-Z][a-z]+\)", words[1]) and _is_epithet(words[2]):
-        del words[1]
-    kept, after_authors = words[:1], False
-    for place, word in enumerate(words[1:], 1):
-        following = words[place + 1] if place + 1 < len(words) else ""
-        if word in _RANKS and _is_epithet(following):
-            kept.append(_RANKS[word])
-            after_authors = False
-        elif word in ("×", "x") and not after_authors:
-            kept.append("×")
-            if following.istitle():
-                return " ".join([*kept, bare_name(" ".join(words[place + 1 :]))])
-        elif not after_authors and (
-            _is_epithet(word) or (place == 1 and word in _PARTICLES and _is_a_whole_epithet(word, following))
-        ):
-            kept.append(word)
+class Citations:
+    def __init__(self, tokens: list[str]) -> None:
+        self._tokens = tokens
+        has_capitals = not all(token == token.lower() for token in tokens) or not any(map(_YEAR.fullmatch, tokens))
+        self.shapes = "".join(map(_shape, tokens, [*tokens[1:], ""], [has_capitals] * len(tokens)))
+        self._last_end = -1
+
+    def end_in_formal_name(self, start: int) -> int:
+        """In a source's name, whatever is neither an epithet nor a rank belongs to the authors."""
+        found = _UP_TO_A_RANK.match(self.shapes, start)
+        return found.end() if found else start
+
+    def end(self, start: int, *, after_genus: bool, after_latin: bool) -> int:
+        """Where a citation that starts here ends, or `start`. A capitalised word may be a place, so it needs proof."""
+        found = _CITATION.match(self.shapes, start)
+        if found is None:
+            return start
+        shape, following = found[0], self.shapes[found.end() : found.end() + 1]
+        if after_genus:
+            is_cited = "Y" in shape and re.match(r"\(?[KAN][,&]", shape) is not None
+        elif "Y" in shape:
+            year = self._tokens[start + shape.index("Y")]
+            is_cited = ",Y" in shape or (after_latin and (year < _FIRST_STRAINS or not set(shape) <= {*"NEY"}))
         else:
-            after_authors = True
-    return " ".join(kept)
+            # A botanical citation has the first author in brackets, and the one who moved the species after them.
+            is_botanical = (shape[0] == "(" and following in [*"KANp"]) or (
+                start == self._last_end and self.shapes[start - 2 : start] != "Y)" and self.shapes[start - 1] == ")"
+            )
+            is_only_names = "E" not in shape and (is_botanical or following == "r" or "&" in shape or "N" not in shape)
+            is_only_names = is_only_names or shape[0] == "p"
+            is_cited = after_latin and (is_only_names or "A" in shape or bool(re.search("m[KN]", shape)))
+        if is_cited:
+            self._last_end = found.end()
+        return found.end() if is_cited else start
 
 
-def without_authors(name: str) -> str:
-    """For what hobbyists write, where a capitalised word may be a place: only a citation that is plainly one goes."""
-    if _CITATION_YEAR.search(name) or name.endswith(" L."):
-        bare = bare_name(name)
-        is_cited = name.endswith((")", " L.")) or re.search(r", ?\d{4}", name)
-        return bare if " " in bare and is_cited and not re.search(r"\b(?:sp|cf|aff)\b|[\"“‘]", name) else name
-    return name
-
-
-def _is_epithet(word: str) -> bool:
-    return word.islower() and word not in _PARTICLES and _EPITHET.fullmatch(word) is not None
-
-
-def _is_a_whole_epithet(word: str, following: str) -> bool:
-    """A few species are called "bis" or "do"; an author's particle is followed by the surname."""
-    return word.isalpha() and not following[:1].isupper()
+def _shape(token: str, following: str, has_capitals: bool) -> str:
+    word = token.lower().rstrip(".")
+    if token in "(),":
+        return token
+    if word in RANKS:
+        # "f." is a form before an epithet, and otherwise means that the author is the son.
+        return "r" if following.islower() and following.rstrip(".") not in _SHAPES else "s" if token == "f." else "w"
+    if word in _SHAPES and (token.islower() or word in ("&", "jr", "auct")):
+        return _SHAPES[word]
+    if _YEAR.fullmatch(token):
+        return "Y"
+    words = words_in(token)
+    is_capitalised = token[0].isupper() or token[2:3].isupper() or not has_capitals
+    if is_quoted(token) or not (is_capitalised and "".join(words).isalpha()) or word in _NO_AUTHORS:
+        return "w"
+    if word in ENGLISH_WORDS:
+        return "E"
+    return "A" if token.endswith(".") else "K" if "".join(words) in AUTHORS or _SURNAME.fullmatch(token) else "N"

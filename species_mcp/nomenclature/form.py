@@ -2,6 +2,8 @@
 
 import re
 
+from species_mcp.nomenclature.garbling import in_latin_letters
+
 _GENUS = re.compile(r"(?:[×+] ?)?[^\W\d_]{2,}(?:-[^\W\d_]+)*")
 _ABBREVIATED_GENUS = re.compile(r"[^\W\d_]{1,3}\.")
 _EPITHET_START = re.compile(r"[×(\"'‘“ ]*[^\W\d_]")
@@ -13,7 +15,7 @@ def genus_form(genus: str) -> str:
     if not _GENUS.fullmatch(genus):
         raise ValueError("is not one word of letters")
     sign = genus[0] if genus[0] in "×+" else ""
-    return sign + genus.lstrip("×+ ").capitalize()
+    return sign + in_latin_letters(genus).lstrip("×+ ").capitalize()
 
 
 def epithet_form(epithet: str) -> str:
@@ -22,7 +24,7 @@ def epithet_form(epithet: str) -> str:
         raise ValueError("does not start with a letter")
     if mark := _FOREIGN_MARK.search(epithet):
         raise ValueError(f"holds the mark {mark.group()!r}")
-    return epithet.lower() if epithet.isalpha() else epithet
+    return in_latin_letters(epithet.lower() if epithet.isalpha() else epithet)
 
 
 def split_scientific_name(name: str) -> tuple[str, str]:
@@ -42,7 +44,7 @@ def scientific_form(name: str) -> str:
         epithet_form(epithet)
     except ValueError as error:
         raise ValueError(f"has an epithet that {error}") from None
-    return name
+    return in_latin_letters(name)
 
 
 def is_scientific(name: str) -> bool:

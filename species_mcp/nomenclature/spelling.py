@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from species_mcp.nomenclature import penalties
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 
 _ENDING = re.compile(r"(?<=...)(?:orum|arum|ii|iae|ae|ai|ei|us|um|is|os|on|es|as|a|e|i)$")
@@ -26,17 +27,6 @@ _CONTRASTS = (
     ("albi", "alti"),
     ("", "a", "e", "in", "im", "bi", "di", "tri", "uni", "sub", "eu", "neo", "pro", "para"),
 )
-
-
-# Below this weight, two spellings differ only in their ending or in letters that sound alike.
-SAME_WORD = 0.07
-
-
-class Penalty(NamedTuple):
-    """One named reason for doubt. A match's confidence is 1 less the sum of their weights."""
-
-    weight: float
-    reason: str
 
 
 class Difference(NamedTuple):
@@ -95,27 +85,31 @@ def compare(typed: str, known: str) -> Difference | None:
     (typed_stem, typed_sound, typed_root), (known_stem, known_sound, known_root) = _forms(typed), _forms(known)
     edits, length = OSA.distance(typed, known), max(len(typed), len(known))
     # Among equally likely kinds of mistake, the nearer spelling comes first.
-    extra = 0.004 * edits + (0.2 if min(len(typed), len(known)) < 4 else 0)
+    extra = penalties.EACH_EDIT * edits + (penalties.TINY_WORD if min(len(typed), len(known)) < 4 else 0)
     if typed_stem == known_stem:
-        return Difference(0.02 + extra, "has another ending than", ending=True)
+        return Difference(*penalties.OTHER_ENDING.plus(extra), ending=True)
     if typed_sound == known_sound:
-        return Difference(0.025 + extra, "sounds like", sound=True)
+        return Difference(*penalties.SOUNDS_ALIKE.plus(extra), sound=True)
     if typed_root == known_root:
-        return Difference(0.04 + extra, "sounds like, apart from its ending,", ending=True, sound=True)
+        return Difference(*penalties.SOUND_AND_ENDING.plus(extra), ending=True, sound=True)
     slips = min(edits, OSA.distance(typed_root, known_root), OSA.distance(typed_sound, known_sound))
-    if slips > 3 or slips > length * 0.4:
+    if slips > 3 or 5 * slips > 2 * length:
         return None
     if _contrast(typed_root, known_root):
-        return Difference(0.3 + extra, "has another prefix than")
-    extra += 0.07 * (typed_sound[0] != known_sound[0]) + (0.01 if slips == 1 else 0.03) * (edits - slips)
-    if slips == 1:
-        # One replaced letter turns a short word, or a surname, into another: albus and altus, leleupi and leloupi.
-        is_replacement = edits == 1 and len(typed) == len(known) and sorted(typed) != sorted(known)
-        brevity = 0.07 * (is_replacement and length < (8 if known.endswith(("i", "ae")) else 6)) + 0.015 * max(
-            8 - length, 0
-        )
-        return Difference(0.07 + brevity + extra, "is one slip from")
-    return Difference(0.1 * slips - 0.08 + 0.02 * max(10 - length, 0) + extra, f"is {slips} slips from")
+        return Difference(*penalties.OTHER_PREFIX.plus(extra))
+    if typed_sound[0] != known_sound[0]:
+        extra += penalties.OTHER_INITIAL
+    if slips > 1:
+        extra += penalties.EACH_FURTHER_SLIP * (slips - 1) + penalties.EDIT_BESIDE_SLIPS * (edits - slips)
+        return Difference(*penalties.SLIPS.about(slips).plus(extra + penalties.SHORT_WITH_SLIPS * max(10 - length, 0)))
+    # One replaced letter turns a short word, or a surname, into another: albus and altus, leleupi and leloupi.
+    is_replacement = edits == 1 and len(typed) == len(known) and sorted(typed) != sorted(known)
+    # So does a slip together with another ending: nana and nangi.
+    is_recast = edits > 1 and typed[-1] != known[-1] and length < 7
+    if is_recast or (is_replacement and length < (8 if known.endswith(("i", "ae")) else 6)):
+        extra += penalties.REPLACED_IN_A_SHORT_WORD
+    extra += penalties.EDIT_BESIDE_A_SLIP * (edits - 1) + penalties.SHORT_WITH_A_SLIP * max(8 - length, 0)
+    return Difference(*penalties.ONE_SLIP.plus(extra))
 
 
 def _contrast(one: str, other: str) -> bool:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffe\uffff]")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+# Accents, and the optional vowel points of Hebrew and Arabic. In other scripts a sign may make another word.
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
 # Letters and marks that Unicode does not decompose into a plain letter and an accent.
 _PLAIN = str.maketrans(
     {"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "×": "x"}
@@ -14,6 +16,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("“”„", '"')
     | dict.fromkeys("‐‑‒–—−", "-")
 )
+_HIRAGANA = {katakana: katakana - 0x60 for katakana in range(ord("ァ"), ord("ヶ") + 1)}
 
 
 def tidy(text: str) -> str:
@@ -48,13 +51,22 @@ def fold(text: str) -> str:
     if text.isascii():
         return " ".join(text.lower().split())
     decomposed = unicodedata.normalize("NFKD", tidy(text).casefold().translate(_PLAIN))
-    return " ".join("".join(c for c in decomposed if not unicodedata.combining(c)).lower().split())
+    plain = unicodedata.normalize("NFC", _ACCENT.sub("", decomposed).translate(_HIRAGANA))
+    return " ".join(plain.lower().split())
+
+
+def folded_words(text: str) -> list[str]:
+    """The runs of letters and digits in the folded text, with their vowel signs."""
+    folded = fold(text)
+    if folded.isascii():
+        return _NOT_A_LETTER.sub(" ", folded).split()
+    return "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in folded).split()
 
 
 def squash(text: str) -> str:
-    """Only the letters and digits of the folded text."""
+    """The folded words, run together."""
     letters = text.lower().replace(" ", "")
-    return letters if letters.isascii() and letters.isalnum() else _NOT_A_LETTER.sub("", fold(text))
+    return letters if letters.isascii() and letters.isalnum() else "".join(folded_words(text))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Model-compiled word lists: what shops add to a name, and English words that are no Latin."""
+"""Model-compiled word lists: what shops add to a name, English words that are no Latin, ranks and authors."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -11,7 +11,7 @@ SHOP_PHRASES = (
     r"(?:in )?vitro",
     r"1 2 grow",
     r"aquatic farmer",
-    r"growers choice",
+    r"grower'?s'? choice",
     r"mother (?:plant|pot)",
     r"bare root",
     r"(?:tank|captive|locally) (?:bred|raised)",
@@ -21,7 +21,7 @@ SHOP_PHRASES = (
     r"buy \d+ get \d+(?: free)?",
     r"(?:pack|group|lot|school|set|bag) of \d+",
     r"\d+ (?:pack|pcs|pieces|stems?)",
-    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|tree|pad)\b.*",
+    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|tree|pad)\b[^()]*",
 )
 # Dropped only from the end, since "Large Duckweed" is not "Duckweed".
 SHOP_WORDS = _words("""
@@ -52,4 +52,34 @@ ENGLISH_WORDS = JOINING_WORDS | _words("""
     snowflake soft spear species spiky spotted sprite star stem striped sunset super sword swordtail tail taiwan team
     tears temple tetra thick tiger tropical umbrella unknown variegated velvet water watermelon wavy weed weeping white
     wild willow wisteria yellow
+""")
+
+# Each rank below the species, and how it is shown.
+RANKS = dict.fromkeys(("var", "variety"), "var.") | dict.fromkeys(("f", "fo", "form", "forma"), "f.")
+RANKS |= {"ssp": "subsp."} | {rank: f"{rank}." for rank in ("subsp", "subvar", "subf", "nothosubsp", "nothovar")}
+
+# People who have named many aquarium species. Without a year, only this tells "(Hamilton)" from a place.
+AUTHORS = _words("""
+    agassiz ahl akihito allen amiet annandale armbruster arnold aublet axelrod ayres baird baker bailey barbour bean
+    benl bennett bentham berg berkenkamp bleeker bloch blume blyth bogner bonaparte bory boulenger bouvier brandt
+    brichard britski britz brittan britton buchenau burgess burman buscher cai cantor carvalho casper castelnau
+    chamisso clausen conway cope copeland costa cramer crusio cuvier daget dana day decaisne deraniyagala desfontaines
+    desjardins donn doria duncker durbin eccles ehrenberg eigenmann ellis engelmann engler eschmeyer esper etzel
+    evermann fang fassett fernald filippi forbes forskal forsskal forster fowler franke fraserbrunner fricke fryer
+    fuller gaimard garman gery gilbert gill girard gmelin gosse gould gray greenwood griffith grisebach guenther
+    guichenot gunther haan hamilton hamiltonbuchanan hance hancock harmand haseman hasselt hasskarl hayek haynes heckel
+    henn hensel herre hewitson hildebrand holly hooker hora hubbs huber hubrecht hudson humboldt ihering inger
+    isbrucker jacobsen jacquin jenyns jerdon johnson jones jordan jubb jussieu kasselmann kaup kennedy kirtland
+    klausewitz klotz knaack kner koehne konings koslowski kottelat kullander kunth kuntze lacepede ladiges lamarck
+    lambert lamboj latreille lesson lesueur lewis lichtenstein liang lindley linke linnaeus linne loiselle lonnberg
+    lowe lutken macleay makino marlier martens martius matthes mcclelland mcculloch meek meinken menon merrill meyer
+    michaux micheli miller miquel mitchill moore morong mueller muller myers natterer nees nelissen nichols nijssen
+    nixon norman nuttall ogilby ortmann pallas parenti pearson pellegrin peters pethiyagoda pfeffer planchon playfair
+    poey poiret poll popta presl pursh quoy rachow radda rafinesque ramsay randall rataj rathbun regan reinhardt reis
+    rendahl ribeiro richardson ridley riehl rintelen risso roberts robins roloff romer rosen roth roxburgh royle ruppell
+    russell rutter sands sauvage say schaller scheel schindler schlegel schmidt schneider schomburgk schott schultz
+    schumann seale seegers seehausen shaw silas smith snyder sparks spix sprengel staeck starks stauffer steenis
+    steindachner stiassny stimpson swartz sykes tan temminck thunberg thwaites travassos trewavas trimen troschel
+    turner vahl vaillant valenciennes vari verrill vierke villwock vinciguerra walbaum wallich weber weitzman werner
+    whitley wildekamp willdenow wit wu yabe zarske
 """)

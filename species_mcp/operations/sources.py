@@ -10,7 +10,7 @@ from species_mcp.calls.call import Call
 from species_mcp.calls.kinds import FilePath, Flag, SpeciesType
 from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid, counted
-from species_mcp.nomenclature.formal import is_formal
+from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.text import storable
 from species_mcp.operations.species import SomeSpecies
 from species_mcp.services.results import Written
@@ -112,7 +112,7 @@ def sync(call: Call, arguments: SyncArguments) -> Synced:
         named = arguments.find_all(reader) if arguments.given("group_id", "group_ids", "species") else None
         stale_days = (0 if named else _STALE_DAYS) if arguments.stale_days is None else arguments.stale_days
         due = due_species(reader, arguments.source, [each.group_id for each in named] if named else None, stale_days)
-    if informal := [each.name for each in named or () if not is_formal(each.name)]:
+    if informal := [each.name for each in named or () if not parse(each.name).is_formal]:
         call.remarks.warnings.append(
             f"Left out {counted(len(informal), 'name')} that no authority has, such as {informal[0]}."
         )

@@ -4,7 +4,9 @@ import gc
 import re
 import tempfile
 import time
+import zlib
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 from rapidfuzz import fuzz, process
@@ -67,6 +69,11 @@ def matchers(server):
     }
 
 
+def is_held_out(case):
+    """A third of the species, with all their misspellings. Never read these cases while changing the matcher."""
+    return zlib.crc32(case["accepted_name"].encode()) % 3 == 0
+
+
 def misspellings(folder):
     cases = data.rows("cases/misspellings.csv")
     print(f"\n{len(cases):,} misspellings against all fishes")
@@ -80,17 +87,20 @@ def misspellings(folder):
             started = time.process_time()
             results[label] += match([case["misspelling"] for case in cases[start : start + 200]])
             seconds[label] += time.process_time() - started
-    for label, answers in results.items():
+    for (label, answers), part in product(results.items(), ("tuning", "held out")):
         verdicts = [
-            (species == case["accepted_name"], sure) for (species, sure), case in zip(answers, cases, strict=True)
+            (species == case["accepted_name"], sure)
+            for (species, sure), case in zip(answers, cases, strict=True)
+            if is_held_out(case) == (part == "held out")
         ]
         right, sure, wrong = (
-            sum(map(verdicts.count, kinds)) / len(cases)
+            sum(map(verdicts.count, kinds)) / len(verdicts)
             for kinds in ([(True, True), (True, False)], [(True, True)], [(False, True)])
         )
         each = seconds[label] / len(cases) * 1000
         print(
-            f"  {label:18} first {right:.1%}  matched and right {sure:.1%}  and wrong {wrong:.2%}  {each:.2f} ms each"
+            f"  {label:18} {part:8} {len(verdicts):,}: first {right:.1%}  matched and right {sure:.1%}  "
+            f"and wrong {wrong:.2%}  {each:.2f} ms each"
         )
     print(f"  {seconds['plain ratio'] / seconds['species-mcp']:.0f} times as fast as the plain ratio")
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import is_plain, parse, plain_binomial
-from species_mcp.nomenclature.spelling import SAME_WORD, compare
+from species_mcp.nomenclature.penalties import SAME_WORD
+from species_mcp.nomenclature.spelling import compare
 from species_mcp.nomenclature.text import fold, squash, tidy
 
 latin_words = st.from_regex(r"[bdglmnprt][aeiou][bdglmnprt][aeiou][lnrt](us|a|ensis|i)", fullmatch=True)
@@ -15,7 +16,7 @@ latin_words = st.from_regex(r"[bdglmnprt][aeiou][bdglmnprt][aeiou][lnrt](us|a|en
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ("Betta Splendens", {"genus": "betta", "epithet": "splendens", "rest": ()}),
+        ("Betta Splendens", {"genus": "Betta", "epithet": "splendens", "rest": ()}),
         ("Betta splendens Regan, 1910", {"words": ("betta", "splendens")}),
         ("Betta smaragdina (Ladiges, 1972)", {"words": ("betta", "smaragdina")}),
         ("Danio kyathit Fang & de Silva 1998", {"words": ("danio", "kyathit")}),
@@ -26,18 +27,18 @@ latin_words = st.from_regex(r"[bdglmnprt][aeiou][bdglmnprt][aeiou][lnrt](us|a|en
         ("Tropheus moorii Kipili", {"rest": ("kipili",), "has_subspecies": False}),
         ('Tropheus moorii "Red Rainbow"', {"rest": ("red", "rainbow")}),
         ("Echinodorus cv. ‘Ozelot’", {"words": ("echinodorus", "ozelot")}),
-        ("Betta spp.", {"genus": "betta", "epithet": None, "is_unspecified": True}),
+        ("Betta spp.", {"genus": "Betta", "epithet": None, "is_unspecified": True}),
         ("Betta indet.", {"is_unspecified": True}),
         ("Nothobranchius sp. Beira 1998", {"epithet": None, "rest": ("beira", "1998")}),
-        ("Betta cf. pugnax", {"epithet": "pugnax", "qualifier": "cf"}),
-        ("Betta sp. aff. pugnax", {"epithet": "pugnax", "qualifier": "aff"}),
-        ("Betta (cf.) pugnax", {"epithet": "pugnax", "qualifier": "cf"}),
-        ("Betta splendens × imbellis", {"epithet": "splendens", "is_hybrid": True}),
-        ("Nymphaea ×daubenyana", {"epithet": "daubenyana", "is_hybrid": True}),
-        ("Betta splendens cross", {"is_hybrid": True}),
-        ("Golden X-Ray Tetra", {"is_hybrid": False}),
-        ("X. helleri", {"genus": "x", "is_abbreviated": True, "is_hybrid": False}),
-        ("Ps. saulosi", {"genus": "ps", "is_abbreviated": True}),
+        ("Betta cf. pugnax", {"epithet": "pugnax", "qualifier": "cf."}),
+        ("Betta sp. aff. pugnax", {"epithet": "pugnax", "qualifier": "aff."}),
+        ("Betta (cf.) pugnax", {"epithet": "pugnax", "qualifier": "cf."}),
+        ("Betta splendens × imbellis", {"epithet": "splendens", "hybrid": "formula"}),
+        ("Nymphaea ×daubenyana", {"epithet": "daubenyana", "hybrid": "named"}),
+        ("Betta splendens cross", {"hybrid": "unspecified"}),
+        ("Golden X-Ray Tetra", {"hybrid": None}),
+        ("X. helleri", {"genus_word": "x", "is_abbreviated": True, "hybrid": None}),
+        ("Ps. saulosi", {"genus_word": "ps", "is_abbreviated": True}),
         ("Ancistrus sp. L-144", {"words": ("ancistrus", "l144")}),
         ("LDA 025", {"codes": {"lda25"}}),
         ("Corydoras CW010", {"epithet": None, "codes": {"cw10"}}),
@@ -52,8 +53,8 @@ latin_words = st.from_regex(r"[bdglmnprt][aeiou][bdglmnprt][aeiou][lnrt](us|a|en
     ],
 )
 def test_reading(typed, expected):
-    reading = parse(typed).whole._asdict()
-    assert {field: reading[field] for field in expected} == expected
+    reading = parse(typed)
+    assert {field: getattr(reading, field) for field in expected} == expected
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_two_names_in_one(typed):
 
 @given(st.text(max_size=80))
 def test_any_text_parses_and_the_text_forms_are_stable(text):
-    assert all(word.isalnum() for word in parse(text).whole.words)
+    assert all(word == squash(word) for word in parse(text).words)
     assert tidy(tidy(text)) == tidy(text) and squash(text) == squash(tidy(text))
 
 
@@ -74,14 +75,14 @@ def test_any_text_parses_and_the_text_forms_are_stable(text):
 )
 def test_case_authors_and_marks_never_change_a_binomial(genus, epithet, decoration):
     for name in (f"{genus.title()} {epithet}", f"{genus}\u00a0 {epithet}".upper()):
-        assert parse(decoration.format(name)).whole == parse(f"{genus} {epithet}").whole
+        assert parse(decoration.format(name)).canonical == f"{genus.title()} {epithet}"
 
 
 @given(
     st.sampled_from(["L", "l", "LDA", "C", "CW"]), st.integers(1, 999), st.sampled_from(["{}{}", "{}-{:03}", "{} {}"])
 )
 def test_a_trade_code_has_one_spelling(prefix, number, form):
-    assert parse(form.format(prefix, number)).whole.codes == {f"{prefix.lower()}{number}"}
+    assert parse(form.format(prefix, number)).codes == {f"{prefix.lower()}{number}"}
 
 
 @given(
@@ -92,7 +93,7 @@ def test_a_trade_code_has_one_spelling(prefix, number, form):
 def test_the_quick_paths_agree_with_the_full_parser(words):
     text = " ".join(words)
     if is_plain(text) or plain_binomial(text):
-        assert parse(f"{text}.").whole.words == tuple(fold(text).split())
+        assert parse(f"{text}*").words == tuple(fold(text).split())
 
 
 @given(st.sampled_from(["Boeseman’s", "Yucatán", "Günther – Fluß"]), st.sampled_from(["latin-1", "cp1252"]))
@@ -125,5 +126,5 @@ def test_near_spellings_that_are_different_words(pair):
 
 
 def test_a_letter_x_before_a_hyphen_is_no_hybrid_sign():
-    reading = parse("Erimystax x-punctatus").whole
-    assert (reading.epithet, reading.is_hybrid) == ("xpunctatus", False)
+    reading = parse("Erimystax x-punctatus")
+    assert (reading.epithet_word, reading.hybrid) == ("xpunctatus", None)

@@ -7,7 +7,8 @@ from itertools import combinations
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.latin_names import latin_names_of
-from species_mcp.index.typed_names import everyday_names, reading_of, words_of
+from species_mcp.index.typed_names import everyday_names, words_of
+from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.text import squash
 from species_mcp.services.audit.evidence import Weighing
 from species_mcp.services.audit.suggestions import Suggestion, merge, suggest
@@ -42,6 +43,8 @@ def _pairs(survey: Survey, weighing: Weighing) -> Iterator[tuple[int, int]]:
             holders = exact.ids_with_letters(squash(name))
             if 1 < len(holders) <= _FEW_SHARE_A_NAME or name == entry.name:
                 yield from ((entry.group_id, other) for other in holders)
+        if not plain_binomial(entry.name):
+            yield from ((entry.group_id, other) for other in _same_name(survey, entry))
         genus, epithet = weighing.binomial(entry)
         if epithet:
             by_epithet[latin.root_of(epithet)].append(entry)
@@ -56,17 +59,25 @@ def _pairs(survey: Survey, weighing: Weighing) -> Iterator[tuple[int, int]]:
             yield from _with_something_in_common(survey, weighing, namesakes)
 
 
+def _same_name(survey: Survey, entry: Entry) -> set[int]:
+    """The species that may have the entry's name in another form."""
+    letters = parse(entry.name).species_key.replace(" ", "")
+    return {*survey.index.part(ExactNames).ids_with_letters(letters), *survey.typed.cleaned.get(letters)[:20]}
+
+
 def _neighbours(survey: Survey) -> list[Entry]:
     """Every entry that could pair with the one asked about, so that asking about it finds the same pairs."""
     exact, latin, found = survey.index.part(ExactNames), survey.latin, set[int]()
     for entry in survey.species:
-        found.update(entry[:1], *(exact.ids_with_letters(squash(name)) for name in entry.all_names))
+        found.update(
+            entry[:1], _same_name(survey, entry), *(exact.ids_with_letters(squash(name)) for name in entry.all_names)
+        )
         near = [
             each
             for name in latin_names_of(entry)
             for each in latin.near_epithet(name.genus, name.epithet, 2, anyway=True)
         ]
-        epithet = reading_of(entry.name).epithet
+        epithet = parse(entry.name).epithet_word
         if epithet:
             near += [each for genus in set(latin.genera_with(epithet)) for each in latin.same_epithet(genus, epithet)]
         words = {word for name in everyday_names(entry) for word in words_of(name)}

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from enum import Flag, auto
 from functools import cache, cached_property, reduce
 from itertools import islice, product
 from operator import or_
@@ -11,35 +10,19 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from species_mcp.index.entries import Entry
-from species_mcp.index.typed_names import has_latin_name, reading_of
+from species_mcp.index.typed_names import has_latin_name
 from species_mcp.matching.everyday import singular
-from species_mcp.nomenclature.formal import reference_key
 from species_mcp.nomenclature.garbling import repair
-from species_mcp.nomenclature.parser import plain_binomial
-from species_mcp.nomenclature.spelling import SAME_WORD, compare
+from species_mcp.nomenclature.parser import key_of, parse, plain_binomial
+from species_mcp.nomenclature.penalties import DOUBT, SAME_WORD
+from species_mcp.nomenclature.spelling import compare
 from species_mcp.nomenclature.text import canonical_key, squash
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS
+from species_mcp.services.audit import clues
+from species_mcp.services.audit.clues import LOW, MEDIUM, Clue, Proof
 from species_mcp.services.audit.suggestions import Certainty
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, class_key
-
-_MEDIUM, _LOW = 0.5, 0.35
-_SLIP = 0.16
-
-
-class Proof(Flag):
-    """Evidence that two valid species seldom give. A merge is safe only with both kinds."""
-
-    NONE = 0
-    SPELLING = auto()
-    NAMES = auto()
-    BOTH = SPELLING | NAMES
-
-
-class Clue(NamedTuple):
-    weight: float
-    reason: str
-    proves: Proof = Proof.NONE
 
 
 class Verdict(NamedTuple):
@@ -60,27 +43,27 @@ class Weighing:
         """Its genus and epithet. The epithet is empty if the name is informal or not Latin."""
         if words := plain_binomial(entry.name):
             return words if has_latin_name(entry) else (words[0], "")
-        reading = reading_of(entry.name)
-        is_simple = not (reading.rest or reading.is_doubtful or reading.codes)
-        return reading.genus or "", (reading.epithet or "") if is_simple else ""
+        name = parse(entry.name)
+        is_simple = not (name.rest or name.is_doubtful or name.codes)
+        return name.genus_word or "", (name.epithet_word or "") if is_simple else ""
 
     def weigh(self, one: Entry, other: Entry) -> Verdict | None:
-        clues = [*self._from_spelling(one, other), *self._from_names(one, other)]
+        found = [*self._from_spelling(one, other), *self._from_names(one, other)]
         same, apart = self._from_sources(one, other)
-        if (apart and not same) or not (clues or same):
+        if (apart and not same) or not (found or same):
             return None
-        clues += [*same, *apart] or self._from_genera(one, other)
-        score = sum(clue.weight for clue in clues)
+        found += [*same, *apart] or self._from_genera(one, other)
+        score = sum(clue.weight for clue in found)
         if apart:
-            score = _LOW
-        if score < _LOW:
+            score = LOW
+        if score < LOW:
             return None
         keep, drop = sorted((one, other), key=lambda entry: self._standing(entry, other if entry is one else one))[::-1]
         differences = differences_between(keep, drop)
-        is_proven = reduce(or_, (clue.proves for clue in clues)) == Proof.BOTH
-        is_safe = is_proven and not differences and all(clue.weight >= 0 for clue in clues)
-        certainty: Certainty = "high" if is_safe else "medium" if score >= _MEDIUM else "low"
-        return Verdict(keep, drop, certainty, score, [clue.reason for clue in clues] + differences)
+        is_proven = reduce(or_, (clue.proves for clue in found)) == Proof.BOTH
+        is_safe = is_proven and not differences and all(clue.weight >= 0 for clue in found)
+        certainty: Certainty = "high" if is_safe else "medium" if score >= MEDIUM else "low"
+        return Verdict(keep, drop, certainty, score, [clue.reason for clue in found] + differences)
 
     def _from_sources(self, one: Entry, other: Entry) -> tuple[list[Clue], list[Clue]]:
         """The sources that make them one species, and those that make them two."""
@@ -89,40 +72,44 @@ class Weighing:
         same, apart = [], []
         for ours in references.opinions(one.name, one.species_type) if theirs else ():
             if ours.is_certain and ours.source in theirs:
-                if reference_key(ours.accepted[0]) == reference_key(theirs[ours.source].accepted[0]):
-                    same.append(Clue(1.0, f"{ours.dated} has both as {ours.accepted[0]}"))
+                if key_of(ours.accepted[0]) == key_of(theirs[ours.source].accepted[0]):
+                    same.append(clues.SOURCE_JOINS.about(ours.dated, ours.accepted[0]))
                 else:
-                    apart.append(Clue(-1.0, f"but {ours.dated} has them as two species"))
+                    apart.append(clues.SOURCE_PARTS.about(ours.dated))
         return same, apart
 
     def _from_spelling(self, one: Entry, other: Entry) -> Iterator[Clue]:
         if canonical_key(repair(one.name)) == canonical_key(repair(other.name)):
-            yield Clue(1.5, "the names are the same, case and spacing aside", Proof.BOTH)
+            yield clues.SAME_NAME
             return
+        if not (plain_binomial(one.name) and plain_binomial(other.name)):
+            ours, theirs = parse(one.name), parse(other.name)
+            if ours.key == theirs.key or ours.words == theirs.words:
+                yield clues.SAME_KEY
+                return
+            if ours.species_key == theirs.species_key:
+                yield clues.NOMINATE
+                return
         (genus, epithet), (other_genus, other_epithet) = self.binomial(one), self.binomial(other)
         if not (epithet and other_epithet):
-            if reading_of(one.name).key == reading_of(other.name).key:
-                yield Clue(0.8, "the names are the same, marks and ranks aside")
             return
         epithets = compare(epithet, other_epithet)
-        if epithets is None or epithets.weight > 2 * _SLIP:
+        if epithets is None or epithets.weight > 2 * DOUBT:
             return
         genera = compare(genus, other_genus)
         is_same_word = epithets.weight < SAME_WORD
         if genera and genera.weight < SAME_WORD and is_same_word:
             # Two genera may differ only in their ending, as Batis and Batus do; two epithets of one genus may not.
             is_variant = not genera.ending and not (epithets.ending and epithets.sound)
-            proves = Proof.SPELLING if is_variant else Proof.NONE
-            yield Clue(0.9, "the names differ only in an ending, or in letters that sound alike", proves)
-        elif genera and genera.weight + epithets.weight < _SLIP:
-            yield Clue(0.55, "the names are one slip apart")
+            yield clues.SAME_WORDS._replace(proves=Proof.SPELLING if is_variant else Proof.NONE)
+        elif genera and genera.weight + epithets.weight < DOUBT:
+            yield clues.ONE_SLIP
         elif genus == other_genus:
-            yield Clue(0.2, "the epithets are alike")
+            yield clues.ALIKE_EPITHETS
         elif is_same_word:
             namesakes = len(set(self._latin.genera_with(epithet)))
-            # "Repens" and "maculatus" describe thousands of species; a person's name is given to few.
-            is_eponym = epithet.endswith(("i", "ae")) and namesakes == 2
-            yield Clue(0.35 if is_eponym else 0.3 if namesakes <= 3 else 0.2, f"the same epithet, {epithet}")
+            rare = clues.RARE_EPONYM if epithet.endswith(("i", "ae")) and namesakes == 2 else clues.RARE_EPITHET
+            yield (rare if namesakes <= 3 else clues.SAME_EPITHET).about(epithet)
 
     def _from_names(self, one: Entry, other: Entry) -> Iterator[Clue]:
         for holder, named in ((one, other), (other, one)):
@@ -130,35 +117,33 @@ class Weighing:
             if letters == squash(holder.name):
                 continue
             if letters in map(squash, holder.scientific_names):
-                yield Clue(0.7, f"{named.name} is a scientific name of {holder.name}", Proof.NAMES)
+                yield clues.IS_A_SCIENTIFIC_NAME.about(named.name, holder.name)
             elif letters in map(squash, holder.common_names):
-                yield Clue(0.55, f"{named.name} is a common name of {holder.name}", Proof.NAMES)
+                yield clues.IS_A_COMMON_NAME.about(named.name, holder.name)
         if clue := self._from_common_names(one, other):
             yield clue
         elif synonyms := {*one.scientific_names} & {*other.scientific_names} - {one.name, other.name}:
-            yield Clue(0.35, f"both have the synonym {min(synonyms)}")
+            yield clues.SHARED_SYNONYM.about(min(synonyms))
 
     def _from_common_names(self, one: Entry, other: Entry) -> Clue | None:
         ours, theirs = self.english_keys(one), self.english_keys(other)
         same_genus, same_epithet = one.genus == other.genus, self._share_root(one, other)
         if shared := sorted(ours.keys() & theirs.keys()):
-            weight = min(0.3 + 0.1 * len(shared), 0.6) + (0.08 if same_genus else 0 if same_epithet else -0.15)
-            return Clue(weight, f"both are called {ours[shared[0]]!r}", Proof.NAMES)
+            more = clues.IN_ONE_GENUS if same_genus else 0 if same_epithet else clues.NOTHING_ELSE_SHARED
+            more += clues.EACH_SHARED_NAME * min(len(shared), 3)
+            return clues.SHARED_COMMON_NAME.about(ours[shared[0]], plus=more)
         if not (same_genus or same_epithet):
             return None
         for name, other_name in product(list(ours.values())[:12], list(theirs.values())[:12]):
             short, long = sorted((name, other_name), key=len)
             if " " in short and (short in long or fuzz.ratio(short, long) >= 88):
-                nicknames = [
-                    word
-                    for word in short.split()
-                    if word in (one.epithet, other.epithet) and word.endswith(("i", "ae"))
-                ]
-                return Clue(
-                    0.3 + 0.2 * (same_genus and bool(nicknames)), f"they are called {short!r} and {long!r}", Proof.NAMES
+                nicknames = {one.epithet, other.epithet} & {*short.split()}
+                is_nickname = same_genus and any(word.endswith(("i", "ae")) for word in nicknames)
+                return clues.SIMILAR_COMMON_NAMES.about(
+                    short, long, plus=clues.EPITHET_AS_NICKNAME if is_nickname else 0
                 )
         if same_epithet and (words := self._telling_words(one) & self._telling_words(other)):
-            return Clue(0.25, f"both have {min(words)!r} in a common name", Proof.NAMES if same_genus else Proof.NONE)
+            return clues.SHARED_WORD.about(min(words))._replace(proves=Proof.NAMES if same_genus else Proof.NONE)
         return None
 
     def _from_genera(self, one: Entry, other: Entry) -> Iterator[Clue]:
@@ -168,17 +153,17 @@ class Weighing:
         (classes, heads), (other_classes, other_heads) = map(self._survey.genus_profile, (one, other))
         genus, other_genus = one.genus.lower(), other.genus.lower()
         if classes and other_classes and not classes.keys() & other_classes.keys():
-            yield Clue(-0.45, "but their genera are in different classes")
+            yield clues.OTHER_CLASSES
         elif shared := heads & other_heads:
-            yield Clue(0.22, f"both genera have species called {min(shared)!r}")
+            yield clues.SHARED_HEAD_WORD.about(min(shared))
         # A plant's class says how it grows, not what it is related to.
         elif one.species_type != "Plant" and (shared := classes.keys() & other_classes.keys()):
-            is_small = min(self._survey.class_shares[one.species_type, key] for key in shared) < 0.15
-            yield Clue(0.2 if is_small else 0.08, "their genera are in the same class")
+            is_small = min(self._survey.class_shares[one.species_type, key] for key in shared) < clues.SMALL_CLASS
+            yield clues.SAME_SMALL_CLASS if is_small else clues.SAME_CLASS
         if genus.endswith(other_genus[-7:]) or other_genus.endswith(genus[-7:]) or genus[:6] == other_genus[:6]:
-            yield Clue(0.2, "the genera have related names")
+            yield clues.RELATED_GENERA
         if self._other_shared_epithets(one, other):
-            yield Clue(0.2, "the two genera share other epithets too")
+            yield clues.SHARED_EPITHETS
 
     def _share_root(self, one: Entry, other: Entry) -> bool:
         (_, epithet), (_, other_epithet) = self.binomial(one), self.binomial(other)
@@ -207,8 +192,9 @@ class Weighing:
         is_slip = not is_rival_known and fuzz.ratio(entry.name, rival.name) >= 85
         return (
             has_latin_name(entry) and repair(entry.name) == entry.name == entry.name.capitalize(),
+            parse(entry.name).canonical == entry.name and key_of(entry.name) == parse(entry.name).species_key,
             not self._survey.is_ruled_out(rival, entry.name),
-            (accepted == reference_key(entry.name) and is_rival_known) or (accepted is not None and is_slip),
+            (accepted == key_of(entry.name) and is_rival_known) or (accepted is not None and is_slip),
             squash(entry.name) not in map(squash, rival.scientific_names),
             len(entry.all_names) > 1,
             self._plausibility(entry, rival),
@@ -221,7 +207,7 @@ class Weighing:
         (genus, epithet), (other_genus, other_epithet) = self.binomial(entry), self.binomial(rival)
         if genus != other_genus:
             spelling = compare(genus, other_genus)
-            if spelling is None or spelling.weight >= _SLIP:
+            if spelling is None or spelling.weight >= DOUBT:
                 return ()
             # A slip more often drops a letter than adds one.
             return min(len(self._latin.species_in(genus)) // 3, 2), len(genus)

@@ -6,8 +6,8 @@ from sqlmodel import col, select
 
 from species_mcp import limits
 from species_mcp.index.entries import Entry
-from species_mcp.nomenclature.authors import without_authors
 from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.text import squash
 from species_mcp.services.audit.suggestions import Certainty, Item, Suggestion, add_name, suggest, update
 from species_mcp.services.audit.survey import Survey
@@ -52,7 +52,7 @@ def _about_names(survey: Survey, entry: Entry, insight: InsightFields) -> Iterat
     kind, value = _NAME_FIELDS[insight["claim_type"]], insight["claim_value"]
     known = set(map(squash, entry.all_names))
     for written in value.get("items") or filter(None, [value.get("text")]):
-        name = without_authors(written) if kind is SCIENTIFIC else written
+        name = parse(written).canonical if kind is SCIENTIFIC else written
         if (
             squash(name) in known
             or len(name) > limits.NAME_CHARACTERS

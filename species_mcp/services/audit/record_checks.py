@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from species_mcp.errors import counted
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, curate, suggest
 from species_mcp.services.audit.survey import Survey
-from species_mcp.services.catalogue.checked_resolver import CheckedResolver
+from species_mcp.services.catalogue.resolving import resolver_for
 from species_mcp.services.catalogue.submissions import identify_submission, unlinked_submissions
 from species_mcp.services.curation.orphans import orphans_by_table
 from species_mcp.store.tables import COMMON, SCIENTIFIC
@@ -31,7 +31,7 @@ def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
     for each in unlinked_submissions(survey.reader):
         alike[each.species_type or "", each.typed(SCIENTIFIC), each.typed(COMMON)].append(each.id)
     for (species_type, latin, common), ids in alike.items():
-        entry, is_safe, why = identify_submission(CheckedResolver(survey.reader, species_type or None), latin, common)
+        entry, is_safe, why = identify_submission(resolver_for(survey.reader, species_type or None), latin, common)
         if survey.is_whole or (entry and survey.covers(entry)):
             typed = " / ".join(repr(name[:80]) for name in (latin, common) if name) or "no name"
             reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", why]

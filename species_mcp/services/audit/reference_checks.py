@@ -11,8 +11,8 @@ from rapidfuzz.distance import OSA
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.nomenclature.form import is_scientific, split_scientific_name
-from species_mcp.nomenclature.formal import is_formal, reference_key
-from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.opinion import Opinion
+from species_mcp.nomenclature.parser import key_of, parse, plain_binomial
 from species_mcp.nomenclature.spelling import compare, root
 from species_mcp.services.audit.evidence import differences_between
 from species_mcp.services.audit.suggestions import Certainty, Item, Suggestion, merge, rename, suggest
@@ -20,7 +20,7 @@ from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.sources.attempts import IUCN, NOT_FOUND, attempts_of
 from species_mcp.services.sources.reference_store import CHECKLIST
-from species_mcp.services.sources.references import Citation, Opinion, Source
+from species_mcp.services.sources.references import Citation, Source
 
 # A checklist that knows a smaller share of a type's species is regional, so its silence about a name means nothing.
 _COVERED_SHARE = 0.5
@@ -29,15 +29,15 @@ _NEAR, _ONE_SLIP = 0.25, 0.15
 
 def outdated_name(survey: Survey) -> Iterator[Suggestion]:
     for entry in survey.species:
-        opinions, own = survey.opinions(entry), reference_key(entry.name)
-        proposed = {reference_key(name): name for each in opinions for name in each.accepted}
+        opinions, own = survey.opinions(entry), key_of(entry.name)
+        proposed = {key_of(name): name for each in opinions for name in each.accepted}
         for key, name in proposed.items():
             if key != own and not survey.is_ruled_out(entry, name) and is_scientific(name):
                 yield _replacement(survey, entry, name, opinions)
 
 
 def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion]) -> Suggestion:
-    backing = [each for each in opinions if reference_key(name) in map(reference_key, each.accepted)]
+    backing = [each for each in opinions if key_of(name) in map(key_of, each.accepted)]
     reasons = [
         f"{each.dated} has it as a synonym of {name}"
         if each.is_certain
@@ -49,17 +49,15 @@ def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion
     holder, fix = _change_to(survey, entry, name)
     differences = differences_between(holder, entry) if holder else []
     for each in survey.references.opinions(name, entry.species_type):
-        if reference_key(name) not in map(reference_key, each.accepted):
+        if key_of(name) not in map(key_of, each.accepted):
             reasons.append(f"but {each.dated} has {name} as a synonym of {each.accepted[0]}")
             is_doubted = True
     if not holder:
         others = [
-            each.name
-            for each in survey.synonymous_with(entry)
-            if survey.references.accepted_key(each) == reference_key(name)
+            each.name for each in survey.synonymous_with(entry) if survey.references.accepted_key(each) == key_of(name)
         ]
         differences += [f"so is {other}; accepting both merges them" for other in others[:3]]
-    is_known = reference_key(name) in map(reference_key, entry.scientific_names)
+    is_known = key_of(name) in map(key_of, entry.scientific_names)
     reasons += differences
     if is_known and not holder:
         reasons.append("the catalogue already has that name as a synonym")
@@ -71,15 +69,13 @@ def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion
         and not submission_counts(survey.reader, entry.group_id).approved
     )
     certainty: Certainty = "low" if is_doubted else "high" if is_safe else "medium"
-    return suggest(
-        "outdated_name", certainty, [holder, entry] if holder else [entry], reasons, fix, about=reference_key(name)
-    )
+    return suggest("outdated_name", certainty, [holder, entry] if holder else [entry], reasons, fix, about=key_of(name))
 
 
 def _change_to(survey: Survey, entry: Entry, name: str) -> tuple[Entry | None, list[Item]]:
     """A rename, or a merge into the species that has the name."""
     holders = [each for each in survey.index.part(ExactNames).canonical(name) if each is not entry]
-    holders = holders or [each for each in survey.successors.get(reference_key(name), ()) if each is not entry]
+    holders = holders or [each for each in survey.successors.get(key_of(name), ()) if each is not entry]
     if holders:
         return holders[0], [merge(holders[0], entry)] if holders[0].species_type == entry.species_type else []
     return None, [rename(entry, *split_scientific_name(name))]
@@ -91,10 +87,10 @@ def unknown_name(survey: Survey) -> Iterator[Suggestion]:
     for entry in survey.species if references.sources else ():
         citations = references.citations(entry.name, entry.species_type)
         is_known = any(each.status not in ("misspelt", "unknown") for each in citations)
-        if is_known or not (plain_binomial(entry.name) and is_formal(entry.name)):
+        if is_known or not (plain_binomial(entry.name) and parse(entry.name).is_formal):
             continue
         sources = [each.dated for each in citations] + [each.dated for each in covering()[entry.species_type]]
-        genus, epithet = reference_key(entry.name).split()
+        genus, epithet = key_of(entry.name).split()
         guesses = [
             (_doubt(entry.name, each.accepted_name), each.accepted_name, each)
             for each in citations
@@ -128,7 +124,7 @@ def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
     survey.references.prefetch(entry.name for entry in survey.entries.values())
     totals, known = Counter[str | None](), Counter[tuple[str | None, Source]]()
     for entry in survey.entries.values():
-        if plain_binomial(entry.name) and is_formal(entry.name):
+        if plain_binomial(entry.name) and parse(entry.name).is_formal:
             totals[entry.species_type] += 1
             names = dict.fromkeys((entry.name, *entry.scientific_names[:3]))
             citations = next(
@@ -143,17 +139,14 @@ def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
 
 
 def _near(name: str, citations: list[Citation]) -> Iterator[tuple[float, str, Citation]]:
-    keys = [reference_key(each.name) for each in citations]
-    for _, _, place in process.extract(reference_key(name), keys, scorer=OSA.distance, score_cutoff=4, limit=8):
+    keys = [key_of(each.name) for each in citations]
+    for _, _, place in process.extract(key_of(name), keys, scorer=OSA.distance, score_cutoff=4, limit=8):
         if (doubt := _doubt(name, keys[place])) <= _NEAR:
             yield doubt + 0.01 * (citations[place].status != "accepted"), citations[place].name, citations[place]
 
 
 def _doubt(name: str, other: str) -> float:
-    found = [
-        compare(*words)
-        for words in zip_longest(reference_key(name).split(), reference_key(other).split(), fillvalue="?")
-    ]
+    found = [compare(*words) for words in zip_longest(key_of(name).split(), key_of(other).split(), fillvalue="?")]
     return sum(each.weight if each else 1.0 for each in found)
 
 
@@ -162,7 +155,7 @@ def missing_iucn(survey: Survey) -> Iterator[Suggestion]:
         each.group_id: each for each in attempts_of(survey.reader, IUCN, survey.group_id) if each.status == NOT_FOUND
     }
     for entry in survey.species:
-        if not entry.iucn_category and is_formal(entry.name):
+        if not entry.iucn_category and parse(entry.name).is_formal:
             if miss := misses.get(entry.group_id):
                 yield suggest("missing_iucn", "low", [entry], [f"{miss.detail} (checked {miss.at[:10]})"])
             else:

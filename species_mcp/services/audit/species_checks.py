@@ -7,10 +7,10 @@ from itertools import takewhile
 
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
-from species_mcp.index.typed_names import has_latin_name, parts_of, reading_of, words_of
+from species_mcp.index.typed_names import has_latin_name, parts_of, words_of
 from species_mcp.nomenclature.form import is_scientific
 from species_mcp.nomenclature.garbling import repair
-from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS, JOINING_WORDS, SHOP_WORDS, VAGUE_WORDS
 from species_mcp.services.audit.suggestions import Certainty, Item, Suggestion, merge, rename, suggest, update
@@ -65,7 +65,7 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Item]]:
 
 def _proper_species_named(survey: Survey, entry: Entry) -> list[Entry]:
     exact = survey.index.part(ExactNames)
-    owners = set(exact.ids_with_letters(reading_of(entry.name).key))
+    owners = set(exact.ids_with_letters(parse(entry.name).letters[0]))
     for name in entry.common_names:
         for words in parts_of(name) or (words_of(name),):
             owners.update(exact.ids_with_letters("".join(words)), survey.typed.cleaned.get("".join(words)))

@@ -13,13 +13,14 @@ from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
 from species_mcp.matching.everyday import singular
-from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.opinion import Opinion
+from species_mcp.nomenclature.parser import key_of
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
 from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, class_key
 from species_mcp.services.catalogue.name_rows import names_of
 from species_mcp.services.context import Reader
-from species_mcp.services.sources.references import Opinion, References, references_of
+from species_mcp.services.sources.references import References, references_of
 from species_mcp.store import identity, portal
 from species_mcp.store.tables import COMMON, NameKind, ReplacedName
 
@@ -99,28 +100,26 @@ class Survey:
         reused = identity.reused_ids(self.reader.db, {each.group_id for each in replaced})
         for each in replaced:
             if (entry := self.entries.get(each.group_id)) and entry.group_id not in reused:
-                found[reference_key(each.name)].append(entry)
+                found[key_of(each.name)].append(entry)
         return found
 
     def is_ruled_out(self, entry: Entry, name: str) -> bool:
         """True if a curator has moved the species away from this name, or rejected it, here or in the portal."""
-        key = reference_key(name)
-        verdicts = {(reference_key(each), status) for each, status, _ in self._recommendations.get(entry.group_id, ())}
-        was_moved = (reference_key(entry.name), "accepted") in verdicts and key in map(
-            reference_key, entry.scientific_names
-        )
+        key = key_of(name)
+        verdicts = {(key_of(each), status) for each, status, _ in self._recommendations.get(entry.group_id, ())}
+        was_moved = (key_of(entry.name), "accepted") in verdicts and key in map(key_of, entry.scientific_names)
         return entry in self.successors.get(key, ()) or (key, "rejected") in verdicts or was_moved
 
     def synonymous_with(self, entry: Entry) -> list[Entry]:
         """The other entries that some source may hold to be its species."""
         opinions = self.references.opinions(entry.name, entry.species_type)
-        accepted = {reference_key(each.accepted[0]) for each in opinions if each.is_certain}
+        accepted = {key_of(each.accepted[0]) for each in opinions if each.is_certain}
         keys = accepted.union(*map(self.references.synonyms_of, accepted))
         holders = (self.index.part(ExactNames).ids_with_letters, self.typed.cleaned.get)
         ids = {group_id for key in keys for find in holders for group_id in find(key.replace(" ", ""))} - {
             entry.group_id
         }
-        return [each for each in map(self.entries.__getitem__, sorted(ids)) if reference_key(each.name) in keys]
+        return [each for each in map(self.entries.__getitem__, sorted(ids)) if key_of(each.name) in keys]
 
     def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
         return {name.text: name.name_id for name in names_of(self.reader, kind, entry.group_id)}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import NotRequired, TypedDict
 
 from species_mcp.matching.candidates import Candidate
-from species_mcp.matching.resolver import STATUSES, Resolution
-from species_mcp.services.catalogue.checked_resolver import CheckedResolver
+from species_mcp.matching.resolver import STATUSES, Resolution, Resolver
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Result
+from species_mcp.services.sources.references import references_of
 
 
 class CandidateItem(TypedDict):
@@ -43,12 +43,16 @@ class ResolvedNames(Result):
     results: list[ResolvedName]
 
 
+def resolver_for(reader: Reader, species_type: str | None = None) -> Resolver:
+    return Resolver(reader.index, species_type, references_of(reader))
+
+
 def resolve_names(
     reader: Reader, names: Sequence[str], species_type: str | None, progress: Callable[[int, int], None]
 ) -> ResolvedNames:
     if len(names) > 20:
         reader.db.expect_slow_work()
-    resolver = CheckedResolver(reader, species_type)
+    resolver = resolver_for(reader, species_type)
     answers: dict[str, ResolvedName] = {}
     for done, name in enumerate(names):
         if done % 100 == 99:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
 from species_mcp.errors import Conflict, Duplicate, Invalid, counted, quoted
+from species_mcp.matching.exact import same_name
 from species_mcp.matching.resolver import Resolver
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.classes import Classes
@@ -181,7 +182,11 @@ def require_unused(editor: Editor, genus: str, epithet: str, own_id: int | None)
         raise Invalid.field(field, f"{quoted(epithet)} repeats the genus", "the epithet alone")
     if epithet.lower().startswith(f"{genus.lower()} "):
         editor.warn(f"The epithet repeats the genus, so the name is {genus} {epithet}.")
-    for holder in editor.exact_names.canonical(f"{genus} {epithet}"):
+    name = f"{genus} {epithet}"
+    other_forms = same_name(editor.index, name)
+    # A catalogue may hold two forms of one name already, and either may still be respelt.
+    is_respelling = any(each.group_id == own_id for each in other_forms)
+    for holder in editor.exact_names.canonical(name) + ([] if is_respelling else other_forms):
         if holder.group_id != own_id:
             advice = "Use that one." if own_id is None else "If they are one species, use curate_taxonomy merge."
             raise Duplicate(

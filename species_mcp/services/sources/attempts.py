@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from sqlmodel import col, select
 
 from species_mcp.index.entries import Entry
-from species_mcp.nomenclature.formal import is_formal
+from species_mcp.nomenclature.parser import parse
 from species_mcp.services.context import Reader
 from species_mcp.store.tables import Species, SyncAttempt
 from species_mcp.times import timestamp
@@ -44,7 +44,7 @@ def due_species(reader: Reader, source: str, chosen: Collection[int] | None, sta
     due = [
         entry
         for entry in filter(None, map(entries.get, entries if chosen is None else chosen))
-        if (not stale_days or checked.get(entry.group_id, "") < fresh_from) and is_formal(entry.name)
+        if (not stale_days or checked.get(entry.group_id, "") < fresh_from) and parse(entry.name).is_formal
     ]
     return sorted(
         due, key=lambda each: (max(checked.get(each.group_id, ""), tried.get(each.group_id, "")), each.group_id)

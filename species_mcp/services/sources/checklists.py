@@ -12,8 +12,7 @@ from species_mcp.files.paths import explaining_failure
 from species_mcp.files.sheets import Unreadable
 from species_mcp.files.streams import explaining_damage
 from species_mcp.files.workbooks import ZIP_ERRORS
-from species_mcp.nomenclature.authors import bare_name
-from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.parser import key_of, parse_formal
 from species_mcp.nomenclature.text import storable, tidy
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.sources.archives import ChecklistFile, open_checklist
@@ -51,7 +50,7 @@ class Spool:
                 row = _row(fields, kingdom)
                 self.counts["kept" if row else "skipped"] += 1
                 if row:
-                    yield fields.get("id"), reference_key(row[0]), *row
+                    yield fields.get("id"), key_of(row[0]), *row
 
         try:
             with explaining_failure(file.path, "read"), explaining_damage(), ExitStack() as files:
@@ -78,7 +77,7 @@ class Spool:
                 yield Listing(name, "doubtful" if status in ("synonym", "ambiguous") else status, None, kingdom, family)
             for (accepted, its_status, _, is_implied, its_kingdom, its_family), is_certain in ends:
                 place = kingdom or its_kingdom, its_family or family
-                if reference_key(accepted) == reference_key(name) and status != "misapplied":
+                if key_of(accepted) == key_of(name) and status != "misapplied":
                     yield Listing(name, its_status, None, *place)
                 elif status == "synonym" and not (is_certain and len(ends) == 1):
                     yield Listing(name, "ambiguous", accepted, *place)
@@ -114,7 +113,7 @@ class Spool:
             return []
         named = [
             found
-            for found in self._db.execute(f"{query} name_key = ? LIMIT 20", [reference_key(name)])
+            for found in self._db.execute(f"{query} name_key = ? LIMIT 20", [key_of(name)])
             if not (kingdom and found[4]) or found[4] == kingdom
         ]
         accepted = [found for found in named if found[1] == "accepted"]
@@ -140,7 +139,7 @@ def _row(fields: Mapping[str, str], kingdom: str | None) -> Taxon | None:
     is_unreadable = bool(target and not target_name and not target_id)
     if target_id == fields.get("id") and target_id:
         target_id = target_name = None
-    elif not target_id and target_name and reference_key(target_name) == reference_key(name):
+    elif not target_id and target_name and key_of(target_name) == key_of(name):
         target_name = None
     status = status_named(fields.get("status", ""), has_other_name=bool(target_id or target_name) or is_unreadable)
     cited = f"{written} {fields.get('authors', '')}"
@@ -156,6 +155,6 @@ def _bare(written: str, *, is_species: bool = False) -> str | None:
     text = tidy(written[: 2 * limits.NAME_CHARACTERS]).lstrip('"')
     if text.isupper() or text.islower() or (is_species and text.count(" ") == 1):
         text = text.capitalize()
-    words = [] if _CULTIVAR.search(text) else bare_name(text).split()
+    words = [] if _CULTIVAR.search(text) else parse_formal(text).canonical.split()
     is_name = len(words) > 1 and words[0].lstrip("×").replace("-", "").isalpha() and words[-1] != "×"
     return " ".join(words) if is_name and _INFORMAL.isdisjoint(text.replace(".", " ").split()[:4]) else None

@@ -1,7 +1,6 @@
 """GBIF's name matching, against the Catalogue of Life eXtended Release."""
 
-from species_mcp.nomenclature.authors import bare_name
-from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.parser import key_of, parse_formal
 from species_mcp.services.sources.listings import Listing, status_named
 from species_mcp.services.sources.shapes import Shape, Text, shaped
 from species_mcp.services.sources.web import Outage, WebService
@@ -21,12 +20,8 @@ class _Name(Shape):
     @property
     def bare(self) -> str:
         # The canonical name leaves out "var.", which a plant's name needs.
-        full = bare_name(self.name)
-        return (
-            full
-            if not self.canonicalName or reference_key(full) == reference_key(self.canonicalName)
-            else self.canonicalName
-        )
+        full = parse_formal(self.name).canonical
+        return full if not self.canonicalName or key_of(full) == key_of(self.canonicalName) else self.canonicalName
 
 
 class _Diagnostics(Shape):
@@ -55,8 +50,8 @@ def match(service: WebService, name: str, kingdom: str | None) -> list[Listing]:
     ranks = {each.rank: each.name for each in found.classification or ()}
     place = ranks.get("KINGDOM"), ranks.get("FAMILY")
     accepted = found.acceptedUsage.bare if found.acceptedUsage and found.acceptedUsage.rank in _RANKS else None
-    if reference_key(usage.bare) != reference_key(name):
+    if key_of(usage.bare) != key_of(name):
         return [Listing(name, "misspelt", usage.bare, *place)]
-    if accepted and reference_key(accepted) == reference_key(name):
+    if accepted and key_of(accepted) == key_of(name):
         return [Listing(name, "accepted", None, *place)]
     return [Listing(name, status_named(usage.status, has_other_name=accepted is not None), accepted, *place)]

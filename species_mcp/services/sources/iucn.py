@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.parser import key_of
 from species_mcp.nomenclature.red_list import CATEGORY_NAMES, LOWER_RISK
 from species_mcp.services.sources.shapes import Id, Shape, Text, shaped
 from species_mcp.services.sources.web import Outage, WebService
@@ -57,7 +57,7 @@ class Unassessed(NamedTuple):
 
 
 def assess(service: WebService, name: str) -> Assessment | Unassessed:
-    genus, *epithets = reference_key(name).split()
+    genus, *epithets = key_of(name).split()
     written = [word for word in name.split() if word.replace("-", "") in epithets]
     parameters = dict(
         zip(("genus_name", "species_name", "infra_name"), [genus.capitalize(), *(written or epithets)], strict=False)

@@ -5,8 +5,6 @@ from typing import Literal, NamedTuple
 # `ambiguous` is a synonym in part only, `doubtful` is neither accepted nor placed, and `misspelt` is a service's guess.
 Status = Literal["accepted", "synonym", "ambiguous", "misapplied", "doubtful", "misspelt", "unknown"]
 
-_PLANT_KINGDOMS = ("plant", "chromista", "viridiplantae")
-_ANIMAL_KINGDOMS = ("animal", "metazoa")
 _ACCEPTED = ("", "accepted", "valid", "accepted name", "current", "alternate representation")
 
 
@@ -22,12 +20,6 @@ class Listing(NamedTuple):
 
 def kingdom_of(species_type: str | None) -> str | None:
     return species_type and ("Plantae" if species_type == "Plant" else "Animalia")
-
-
-def fits_kingdom(kingdom: str | None, species_type: str | None) -> bool:
-    """A plant and an animal may have the same name."""
-    fitting = _PLANT_KINGDOMS if species_type == "Plant" else _ANIMAL_KINGDOMS
-    return not (kingdom and species_type) or kingdom.lower().startswith(fitting)
 
 
 def status_named(text: str, *, has_other_name: bool) -> Status:

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from species_mcp.errors import UpstreamError
 from species_mcp.index.entries import Entry
-from species_mcp.nomenclature.formal import is_formal, reference_key
-from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.parser import key_of, parse, plain_binomial
 from species_mcp.nomenclature.spelling import root
 from species_mcp.services.context import Backend, Editor, Reader
 from species_mcp.services.sources import gbif, iucn, worms
@@ -107,14 +106,14 @@ def _other_names(reader: Reader, entry: Entry) -> list[str]:
     """Its accepted name and its synonyms, except those that may mean another species."""
     references, species_type = references_of(reader), entry.species_type
     known = filter(None, (entry.name, references.accepted_name(entry.name, species_type), *entry.scientific_names))
-    names = [name for name in dict.fromkeys(known) if plain_binomial(name) and is_formal(name)]
+    names = [name for name in dict.fromkeys(known) if plain_binomial(name) and parse(name).is_formal]
     names.sort(key=lambda name: root(name.split()[1]) != root(entry.epithet))
-    meanings = {name: reference_key(references.accepted_name(name, species_type) or "") for name in names}
+    meanings = {name: key_of(references.accepted_name(name, species_type) or "") for name in names}
     own = next(filter(None, meanings.values()), "")
     usable = [
         name
         for name in names
-        if reference_key(name) != reference_key(entry.name) and meanings[name] in ("", own)
+        if key_of(name) != key_of(entry.name) and meanings[name] in ("", own)
         if all(holder.group_id == entry.group_id for holder in reader.exact_names.any_name(name))
     ]
     return usable[:_MOST_NAMES_TRIED] if plain_binomial(entry.name) else []

@@ -10,7 +10,7 @@ from typing import TypeVar
 from sqlmodel import select
 
 from species_mcp.errors import CatalogueError, Conflict, NotFound, quoted
-from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.parser import key_of
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.sources.listings import Listing
 from species_mcp.store.database import Database
@@ -74,7 +74,7 @@ def store_listings(work: UnitOfWork, label: str, name: str, listings: Sequence[L
     source = source or work.add(ReferenceSource(label=label, kind=AUTHORITY, state="visible", loaded_at=timestamp()))
     synonyms = {each.accepted_name: each for each in listings if each.status == "synonym" and each.accepted_name}
     implied = [Listing(accepted, "accepted", None, each.kingdom, each.family) for accepted, each in synonyms.items()]
-    earlier = work.among(ReferenceName, "name_key", [reference_key(each) for each in (name, *synonyms)])
+    earlier = work.among(ReferenceName, "name_key", [key_of(each) for each in (name, *synonyms)])
     work.remove([each for each in earlier if each.source_id == source.source_id])
     work.append_rows(REFERENCE_NAMES.name, _COLUMNS, _rows(source, [*listings, *implied], at))
 
@@ -88,8 +88,8 @@ def _rows(source: ReferenceSource, listings: Iterable[Listing], at: str | None) 
         (
             source.source_id,
             at,
-            reference_key(each.name),
-            each.accepted_name and reference_key(each.accepted_name),
+            key_of(each.name),
+            each.accepted_name and key_of(each.accepted_name),
             *each,
         )
         for each in listings

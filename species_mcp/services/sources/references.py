@@ -8,9 +8,9 @@ from sqlalchemy import bindparam
 from sqlmodel import select
 
 from species_mcp.index.entries import Entry
-from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.opinion import Opinion, fits_kingdom
+from species_mcp.nomenclature.parser import key_of
 from species_mcp.services.context import Reader
-from species_mcp.services.sources.listings import fits_kingdom
 from species_mcp.store.queries import among, on_the_driver
 from species_mcp.store.session import Session
 from species_mcp.store.tables import REFERENCE_NAMES, ReferenceSource
@@ -56,18 +56,6 @@ class Citation(NamedTuple):
         return f"{self.source.label} (checked {self.checked_at[:10]})" if self.checked_at else self.source.dated
 
 
-class Opinion(NamedTuple):
-    """What one source holds a name to mean."""
-
-    source: str
-    dated: str
-    # A name that has been used for more than one species has several of these, or one that is not certain.
-    accepted: tuple[str, ...]
-    is_certain: bool
-    kingdom: str | None = None
-    family: str | None = None
-
-
 class References:
     def __init__(self, db: Session) -> None:
         self._db = db
@@ -77,7 +65,7 @@ class References:
         self._citations: dict[str, list[Citation]] = {}
 
     def prefetch(self, names: Iterable[str]) -> None:
-        keys = list({reference_key(name) for name in names} - self._citations.keys()) if self.sources else []
+        keys = list({key_of(name) for name in names} - self._citations.keys()) if self.sources else []
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             some = keys[start : start + _KEYS_AT_ONCE]
             self._citations |= {key: [] for key in some}
@@ -88,35 +76,32 @@ class References:
     def citations(self, name: str, species_type: str | None) -> list[Citation]:
         if not self.sources:
             return []
-        if (key := reference_key(name)) not in self._citations:
+        if (key := key_of(name)) not in self._citations:
             self.prefetch([name])
         return [each for each in self._citations[key] if fits_kingdom(each.kingdom, species_type)]
 
     def opinions(self, name: str, species_type: str | None) -> list[Opinion]:
-        """The latest source's first. A misapplied or doubtful name gives none."""
+        """The latest source's first. A name that it has only as misapplied or doubtful gives none."""
         by_source = defaultdict(list)
         for citation in self.citations(name, species_type):
-            if citation.status in ("accepted", "synonym", "ambiguous"):
+            if citation.status in ("accepted", "synonym", "ambiguous", "doubtful"):
                 by_source[citation.source].append(citation)
         latest_first = sorted(by_source, key=lambda source: source.published or source.loaded_at, reverse=True)
-        return [_opinion(by_source[source]) for source in latest_first]
+        return [opinion for source in latest_first if (opinion := _opinion(by_source[source]))]
 
     def accepted_name(self, name: str, species_type: str | None) -> str | None:
         """Only if every source that has an opinion is certain of the same one."""
         opinions = self.opinions(name, species_type)
-        agreed = (
-            all(each.is_certain for each in opinions)
-            and len({reference_key(each.accepted[0]) for each in opinions}) == 1
-        )
+        agreed = all(each.is_certain for each in opinions) and len({key_of(each.accepted[0]) for each in opinions}) == 1
         return opinions[0].accepted[0] if agreed else None
 
     def accepted_key(self, entry: Entry) -> str | None:
         accepted = self.accepted_name(entry.name, entry.species_type)
-        return accepted and reference_key(accepted)
+        return accepted and key_of(accepted)
 
     def synonyms_of(self, accepted_name: str) -> set[str]:
         """Their keys. Check the `opinions` of each, since its source may still be loading or its use be ambiguous."""
-        return set(self._db.all(_POINTING_AT, key=reference_key(accepted_name)))
+        return set(self._db.all(_POINTING_AT, key=key_of(accepted_name)))
 
     def in_genus(self, genus: str, species_type: str | None) -> list[Citation]:
         return self._like(f"{genus} ", "", species_type)
@@ -139,7 +124,9 @@ def references_of(reader: Reader) -> References:
     return reader.once(References)
 
 
-def _opinion(citations: list[Citation]) -> Opinion:
+def _opinion(listed: list[Citation]) -> Opinion | None:
+    if not (citations := [each for each in listed if each.status != "doubtful"]):
+        return None
     # Of two species with one name, the valid one is the one that people mean, unless they are in different kingdoms.
     valid = [each for each in citations if each.status == "accepted"]
     kept = valid + [
@@ -147,8 +134,10 @@ def _opinion(citations: list[Citation]) -> Opinion:
         for each in citations
         if all(each.kingdom != other.kingdom and each.kingdom and other.kingdom for other in valid)
     ]
-    names = {reference_key(name): name for name in (each.accepted_name or each.name for each in kept)}
+    names = {key_of(name): name for name in (each.accepted_name or each.name for each in kept)}
     is_certain = len(names) == 1 and any(each.status != "ambiguous" for each in kept)
+    # A name that is also a doubtful species of its own does not surely mean the one that it is a synonym of.
+    is_certain = is_certain and (bool(valid) or citations == listed)
     first = kept[0]
     kingdom = first.kingdom if all(each.kingdom == first.kingdom for each in kept) else None
     return Opinion(first.source.label, first.dated, tuple(names.values()), is_certain, kingdom, first.family)

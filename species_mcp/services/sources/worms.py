@@ -5,8 +5,7 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
-from species_mcp.nomenclature.authors import bare_name
-from species_mcp.nomenclature.formal import reference_key
+from species_mcp.nomenclature.parser import key_of, parse_formal
 from species_mcp.services.sources.listings import Listing, status_named
 from species_mcp.services.sources.shapes import Id, Shape, Text, shaped
 from species_mcp.services.sources.web import Outage, WebService
@@ -45,15 +44,18 @@ def _listings(name: str, body: Any) -> list[Listing]:
     """Homonyms come as several records, and all are kept."""
     exact, near = [], []
     for record in filter(None, shaped(_Records, {"records": body}).records or ()):
-        found, valid = bare_name(record.scientificname or ""), bare_name(record.valid_name or "")
+        found, valid = (
+            parse_formal(record.scientificname or "").canonical,
+            parse_formal(record.valid_name or "").canonical,
+        )
         if record.status in ("deleted", "quarantined") or found.count(" ") < name.count(" ") or " " not in found:
             continue
         place = record.kingdom, record.family
-        if reference_key(found) != reference_key(name):
-            if fuzz.ratio(reference_key(found), reference_key(name)) < _LIKE_THE_REQUEST:
+        if key_of(found) != key_of(name):
+            if fuzz.ratio(key_of(found), key_of(name)) < _LIKE_THE_REQUEST:
                 raise Outage("it answered with a name unlike the one asked for", status=200)
             near.append(Listing(name, "misspelt", found, *place))
-        elif record.valid_AphiaID != record.AphiaID and reference_key(valid) == reference_key(name):
+        elif record.valid_AphiaID != record.AphiaID and key_of(valid) == key_of(name):
             exact.append(Listing(name, "accepted", None, *place))
         else:
             is_moved = record.valid_AphiaID not in (None, record.AphiaID) and " " in valid

@@ -12,8 +12,8 @@ from species_mcp.errors import Forbidden, quoted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.readers import read_flag
-from species_mcp.services.catalogue.checked_resolver import CheckedResolver
 from species_mcp.services.catalogue.name_rows import ensure_name, equal_names
+from species_mcp.services.catalogue.resolving import resolver_for
 from species_mcp.services.catalogue.submissions import identify_submission
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.transfer import cells
@@ -133,7 +133,7 @@ def identify_records(
         key = record.latin, record.common, record.values.get("species_type")
         if key not in verdicts:
             progress(done)
-            entry, is_safe, why = identify_submission(CheckedResolver(reader, key[2]), record.latin, record.common)
+            entry, is_safe, why = identify_submission(resolver_for(reader, key[2]), record.latin, record.common)
             verdicts[key], typed = entry if is_safe else None, record.latin or record.common
             if not (entry and is_safe):
                 report.note("not_matched", record.place, f"{typed}: {why}")

@@ -7,24 +7,23 @@ from typing import NamedTuple
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.latin_names import LatinNames
-from species_mcp.index.typed_names import reading_of, words_of
-from species_mcp.matching.candidates import RESEMBLES, Candidate
-from species_mcp.nomenclature.authors import without_authors
+from species_mcp.index.typed_names import words_of
+from species_mcp.matching.candidates import Candidate
 from species_mcp.nomenclature.form import epithet_form, genus_form, split_scientific_name
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.parser import parse, plain_binomial
+from species_mcp.nomenclature.penalties import RESEMBLES
 from species_mcp.nomenclature.spelling import looks_latin
-from species_mcp.nomenclature.text import squash
+from species_mcp.nomenclature.text import canonical_key, squash
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
-from species_mcp.services.catalogue.checked_resolver import CheckedResolver
 from species_mcp.services.catalogue.lookup import listed
+from species_mcp.services.catalogue.resolving import resolver_for
 from species_mcp.services.context import Reader
 from species_mcp.services.sources.references import references_of
 from species_mcp.services.transfer.species_rows import Style
 
 _CATCH_ALLS = frozenset({"all", "any", "other", "others", "misc", "unlisted", "except", "varieties"})
 _MORE_THAN_A_NAME = re.compile(r" - |\.\.|^\w+ ?/|\(\w\)| pts?\b| points\b")
-_TWO_NAMES = re.compile(r"([^()]+) \(([^()]+)\)")
 
 
 class Finding(NamedTuple):
@@ -39,7 +38,7 @@ class Identifier:
         index = reader.index
         self._is_empty = not index.entries
         self._exact, self._latin = index.part(ExactNames), index.part(LatinNames)
-        self._resolver = cache(lambda species_type: CheckedResolver(reader, species_type))
+        self._resolver = cache(lambda species_type: resolver_for(reader, species_type))
         self._references = references_of(reader)
         self._is_like_a_genus = cache(lambda genus: bool(self._latin.near_genera(genus)))
 
@@ -72,70 +71,72 @@ def _is_only_part_of(name: str, found: Candidate) -> bool:
     """A subspecies, variety or locality is an entry of its own: its points must not become the species'."""
     if found.match_type in ("common_name", "code") or squash(name) == squash(found.matched_name):
         return False
-    parsed, known = parse(name), reading_of(found.matched_name)
-    latin = [
-        part
-        for part in parsed.parts or [parsed.whole]
-        if part.epithet and known.epithet and part.epithet[:3] == known.epithet[:3]
-    ]
+    typed, known = parse(name), parse(found.matched_name)
+    if typed.species_key == known.species_key:
+        return False
+    start = (known.epithet_word or "")[:3]
+    latin = [part for part in typed.parts or [typed] if start and (part.epithet_word or "")[:3] == start]
     own_words = {word for each in found.entry.all_names for word in words_of(each)} | ENGLISH_WORDS
-    has_locality = any(own_words.isdisjoint(part.words) for part in parsed.parts[1:] if part not in latin)
-    return has_locality or any(len(part.rest) > len(known.rest) for part in latin)
+    has_locality = any(own_words.isdisjoint(part.words) for part in typed.parts[1:] if part not in latin)
+    return has_locality or any(len(part.rest) > len(known.rest) for part in latin if part.key == part.species_key)
 
 
-def new_name(typed: str, style: Style) -> tuple[str, str, list[str]]:
-    """The genus, the epithet, and any common name written beside them. Raises ValueError with the cause."""
-    if style.is_export:
-        return *split_scientific_name(typed), []
-    name, beside = typed, []
-    if not plain_binomial(typed):
-        name = without_authors(repair(typed).strip("*_ "))
-        if (both := _TWO_NAMES.fullmatch(name)) and sum(map(_is_latin, both.groups())) == 1:
-            latin, other = sorted(both.groups(), key=_is_latin, reverse=True)
-            # After a scientific name, one word in brackets is more often a place or an author.
-            if latin == both[2] or not ENGLISH_WORDS.isdisjoint(other.lower().split()):
-                name, beside = latin, [other]
-    genus, epithet = split_scientific_name(
-        name.capitalize() if name.isupper() and name.replace(" ", "").isalpha() else name
-    )
+class NewName(NamedTuple):
+    genus: str
+    epithet: str
+    # Rows with equal keys make one species.
+    key: str
+    # A name that was written beside it, under the field that it belongs in.
+    beside: dict[str, str]
+
+
+def new_name(typed: str, style: Style) -> NewName:
+    """Raises ValueError with the cause."""
+    if style.is_export or (style.is_own and plain_binomial(typed) and typed == typed.capitalize()):
+        return NewName(*split_scientific_name(typed), canonical_key(typed), {})
+    name, beside = _scientific_part(parse(typed))
+    if name.qualifier in ("?", "auct."):
+        raise ValueError("is marked as doubtful; say which species it is")
+    genus, epithet = split_scientific_name(name.canonical)
     if not style.is_own:
-        _require_latin(genus.lower(), epithet.lower())
+        _require_latin(name, epithet.lower())
     if not squash(genus).isascii():
         raise ValueError("is not in Latin letters")
     try:
         genus = genus_form(genus)
     except ValueError:
         raise ValueError("does not start with a whole genus") from None
-    first, space, rest = epithet.partition(" ")
-    return (
-        genus,
-        epithet_form(f"{first.lower() if looks_latin(first.lower()) and not style.is_own else first}{space}{rest}"),
-        beside,
-    )
+    key = canonical_key(name.canonical) if style.is_own else name.key
+    return NewName(genus, epithet_form(epithet), key, beside)
 
 
-def _is_latin(text: str) -> bool:
-    words = text.split()
-    return (
-        len(words) > 1
-        and words[0].istitle()
-        and words[1].islower()
-        and ENGLISH_WORDS.isdisjoint(map(str.lower, words[:2]))
-    )
+def _scientific_part(name: Name) -> tuple[Name, dict[str, str]]:
+    """Takes "One (Another)" apart, unless what is in the brackets is a locality."""
+    if len(name.parts) != 2 or name.is_doubtful or not name.spelling.endswith(f"({name.parts[1].spelling})"):
+        return name, {}
+    latin, other = sorted(name.parts, key=_likeness_to_latin, reverse=True)
+    if not (latin.epithet and _likeness_to_latin(latin)):
+        return name, {}
+    if other.key == latin.key:
+        return latin, {}
+    if other.epithet == latin.epithet or _likeness_to_latin(other) == 3:
+        return latin, {"synonyms": other.canonical}
+    is_common = other is name.parts[0] or not ENGLISH_WORDS.isdisjoint(other.words)
+    return (latin, {"common_names": other.spelling}) if is_common else (name, {})
 
 
-def _require_latin(genus: str, epithet: str) -> None:
-    if not ENGLISH_WORDS.isdisjoint((genus, epithet)):
+def _likeness_to_latin(name: Name) -> int:
+    is_written_so = not name.is_english and name.epithet is not None and name.spelling == name.canonical
+    return name.latin_words + (is_written_so and name.epithet == name.epithet_word)
+
+
+def _require_latin(name: Name, epithet: str) -> None:
+    if name.is_english and not (name.rest and name.genus_word not in ENGLISH_WORDS):
         raise ValueError("reads as a common name, not a scientific one")
-    if epithet.rstrip(".") in ("sp", "spp"):
-        raise ValueError("names only a genus")
-    if genus in _CATCH_ALLS or not _CATCH_ALLS.isdisjoint(re.findall("[a-z]+", epithet)):
+    if name.qualifier == "complex" or not _CATCH_ALLS.isdisjoint(name.words):
         raise ValueError("stands for several species")
-    if _MORE_THAN_A_NAME.search(epithet) or (not epithet.startswith("sp") and re.search(r" \d{1,2}$", epithet)):
+    if _MORE_THAN_A_NAME.search(epithet) or (not name.is_unspecified and re.search(r" \d{1,2}$", epithet)):
         raise ValueError("holds more than a name; give each thing a column of its own")
-    if (
-        genus.isascii()
-        and epithet.isalpha()
-        and not (looks_latin(genus) or looks_latin(epithet) or genus.endswith("u"))
-    ):
+    genus = name.genus_word or ""
+    if genus.isascii() and epithet.isalpha() and not (name.latin_words or genus.endswith("u")):
         raise ValueError("does not read as Latin; if it is, add it with create")

@@ -9,7 +9,7 @@ from typing import Any
 from species_mcp.errors import Invalid, quoted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.spelling import root, sound
-from species_mcp.nomenclature.text import canonical_key, name_key, nearest
+from species_mcp.nomenclature.text import name_key, nearest
 from species_mcp.services.catalogue.classes import Classes, covers
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.cells import class_named
@@ -125,16 +125,16 @@ class Planner:
         if not row.name:
             raise BadRow(f"{quoted(typed)} is no species here, and a new one needs a scientific name{advice}")
         try:
-            genus, epithet, beside = new_name(row.name, row.style)
+            genus, epithet, key, beside = new_name(row.name, row.style)
         except ValueError as error:
             raise BadRow(f"the name {quoted(row.name)} {error}{advice}") from None
-        if beside:
-            values["common_names"] = [*beside, *values.get("common_names", ())]
+        for list_field, other_name in beside.items():
+            values[list_field] = [other_name, *values.get(list_field, ())]
         name = f"{genus} {epithet}"
         if name != row.name and (entry := self._identifier.exactly(name)):
             self._place(row, entry)
         else:
-            self._add(canonical_key(name), Target(None, genus, epithet, [], found.reason), row, values)
+            self._add(key, Target(None, genus, epithet, [], found.reason), row, values)
 
     def _add(self, key: int | str, fresh: Target, row: SpeciesRow, values: dict[str, Any]) -> None:
         target = self._targets.get(key, fresh)

@@ -8,9 +8,8 @@ from species_mcp import limits
 from species_mcp.errors import Invalid, quoted
 from species_mcp.files.sheets import HEADER_WITHIN, Line, Sheet, header_index
 from species_mcp.nomenclature.form import is_scientific
-from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.text import did_you_mean, name_key
-from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.catalogue.classes import Classes, covers
 from species_mcp.services.transfer.cells import BLANKS, class_named, type_named
 from species_mcp.services.transfer.columns import EPITHET, GENUS, IGNORE, NAME, Header, Headings, position_of
@@ -194,11 +193,15 @@ class RowFinder:
 
 
 def _reads_as_name(text: str) -> bool:
-    words = text.lower().split()
-    if not 1 < len(words) < 9 or not is_scientific(" ".join(text.split())) or not ENGLISH_WORDS.isdisjoint(words[:2]):
+    name, words = parse(text), text.split()
+    if not 1 < len(words) < 9 or name.is_english or not is_scientific(" ".join(words)):
         return False
     is_plain = len(words) == 2 and text == text.capitalize()
-    return is_plain or words[1].rstrip(".") in ("sp", "cf", "aff", "x") or all(map(looks_latin, words[:2]))
+    return (
+        is_plain
+        or name.latin_words == 2
+        or bool(name.is_unspecified or name.qualifier in ("cf.", "aff.") or name.hybrid)
+    )
 
 
 def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:

@@ -4,7 +4,6 @@ import gzip
 
 import pytest
 
-from species_mcp.nomenclature.authors import bare_name
 from species_mcp.services.sources import reference_store
 from tests.support.client import CURATE, NAMES, SPECIES
 from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, VELIFERA, ZEBRA, made_up_names
@@ -85,22 +84,6 @@ def test_chains_cycles_misapplied_names_and_homonyms(agent, load, way):
         found[PANDA]["fix"][0]["new_canonical_genus"] == "Hoplisoma"
         and "A checklist (loaded 20" in found[PANDA]["reasons"][0]
     )
-
-
-@pytest.mark.parametrize(
-    ("written", "bare"),
-    [
-        ("Aus bus de Candolle", "Aus bus"),
-        ("Aus bus L. var. cus (Hook. f.) van der Meer", "Aus bus var. cus"),
-        ("Aus bus Hook. f. ex Smith", "Aus bus"),
-        ("Aus (Bus) cus dus (d'Orbigny, 1840)", "Aus cus dus"),
-        ("Aus x-punctatus (Hubbs & Crowe, 1956)", "Aus x-punctatus"),
-        ("Aus × bus L.", "Aus × bus"),
-        ("Aus de Vries", "Aus"),
-    ],
-)
-def test_authors_come_off(written, bare):
-    assert bare_name(written) == bare
 
 
 @on_ours
