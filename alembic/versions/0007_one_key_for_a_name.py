@@ -13,9 +13,7 @@ def upgrade() -> None:
     connection = op.get_bind()
     for key, name in (("name_key", "name"), ("accepted_key", "accepted_name")):
         # The key of two plain words is those words, as it always was.
-        unusual = (
-            f"SELECT id, {name}, {key} FROM mcp_reference_name WHERE {name} LIKE '% % %' OR lower({name}) != {key}"
-        )
-        rows = connection.execute(sa.text(unusual)).all()
+        is_unusual = f"{name} LIKE '% % %' OR {name} LIKE '%''%' OR lower({name}) != {key}"
+        rows = connection.execute(sa.text(f"SELECT id, {name}, {key} FROM mcp_reference_name WHERE {is_unusual}")).all()
         if changed := [{"id": row_id, "key": key_of(text)} for row_id, text, old in rows if key_of(text) != old]:
             connection.execute(sa.text(f"UPDATE mcp_reference_name SET {key} = :key WHERE id = :id"), changed)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import compress, count
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -28,6 +27,10 @@ class _Genus(NamedTuple):
     epithets: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
     group_ids: tuple[int, ...] = ()
+    roots: tuple[str, ...] = ()
+
+
+_EMPTY = _Genus()
 
 
 def latin_names_of(entry: Entry) -> Iterator[LatinName]:
@@ -55,20 +58,20 @@ class LatinNames(Part):
             if name.genus not in self._genera:
                 initial = _initial(name.genus)
                 self._by_initial[initial] = (*self._by_initial.get(initial, ()), name.genus)
-            epithets, texts, group_ids = self._genera.get(name.genus, ((), (), ()))
-            self._genera[name.genus] = _Genus(
-                (*epithets, name.epithet), (*texts, name.text), (*group_ids, name.group_id)
-            )
             if name.epithet not in self._roots:
                 self._roots[name.epithet] = root(name.epithet)
             key = self._roots[name.epithet]
+            epithets, texts, group_ids, roots = self._genera.get(name.genus, _EMPTY)
+            self._genera[name.genus] = _Genus(
+                (*epithets, name.epithet), (*texts, name.text), (*group_ids, name.group_id), (*roots, key)
+            )
             self._genera_of_root[key] = (*self._genera_of_root.get(key, ()), name.genus)
 
     def remove(self, entry: Entry) -> None:
         for name in latin_names_of(entry):
             key, initial = self._roots[name.epithet], _initial(name.genus)
             self._genera_of_root[key] = without(self._genera_of_root[key], name.genus)
-            if others := without(tuple(zip(*self._genera[name.genus], strict=True)), name[1:]):
+            if others := without(tuple(zip(*self._genera[name.genus], strict=True)), (*name[1:], key)):
                 self._genera[name.genus] = _Genus(*zip(*others, strict=True))
             else:
                 del self._genera[name.genus]
@@ -84,13 +87,13 @@ class LatinNames(Part):
         return self._roots.get(epithet) or root(epithet)
 
     def in_genus(self, genus: str) -> list[LatinName]:
-        return [LatinName(genus, *row) for row in zip(*self._genera.get(genus, _Genus()), strict=True)]
+        return [LatinName(genus, *row) for row in zip(*self._genera.get(genus, _EMPTY)[:3], strict=True)]
 
     def species_in(self, genus: str) -> tuple[int, ...]:
-        return self._genera[genus].group_ids if genus in self._genera else ()
+        return self._genera.get(genus, _EMPTY).group_ids
 
     def roots_in(self, genus: str) -> set[str]:
-        return set(map(self._roots.__getitem__, self._genera[genus].epithets)) if genus in self._genera else set()
+        return set(self._genera.get(genus, _EMPTY).roots)
 
     def uses_of(self, epithet: str) -> int:
         """In how many names it is spelt just so."""
@@ -122,8 +125,11 @@ class LatinNames(Part):
 
     def same_epithet(self, genus: str, epithet: str) -> list[LatinName]:
         found, wanted = self._genera[genus], self.root_of(epithet)
-        places = compress(count(), map(wanted.__eq__, map(self._roots.__getitem__, found.epithets)))
-        return [LatinName(genus, found.epithets[at], found.texts[at], found.group_ids[at]) for at in places]
+        names, at = [], -1
+        for _ in range(found.roots.count(wanted)):
+            at = found.roots.index(wanted, at + 1)
+            names.append(LatinName(genus, found.epithets[at], found.texts[at], found.group_ids[at]))
+        return names
 
     def near_genera(self, genus: str) -> list[str]:
         """Only among those that start with the same sound: a first letter is seldom what is wrong."""

@@ -32,6 +32,8 @@ def candidate(entry: Entry, matched_name: str, match_type: str, *penalties: Pena
 
 def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Best first, and only the best for each species."""
+    if len(candidates := list(candidates)) < 2:
+        return candidates
     best: dict[int, Candidate] = {}
     for each in sorted(candidates, key=lambda each: (-each.confidence, each.entry.name, each.entry.group_id)):
         best.setdefault(each.entry.group_id, each)

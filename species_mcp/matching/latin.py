@@ -87,7 +87,8 @@ class LatinMatcher:
         found = []
         for other in genera:
             names = self._names.near_epithet(other, epithet)
-            if other in self._names.genera_with(epithet):
+            is_found = names and plain_binomial(names[0].text) and root(names[0].epithet) == root(epithet)
+            if not is_found and other in self._names.genera_with(epithet):
                 names += [each for each in self._names.same_epithet(other, epithet) if each not in names]
             if not names or (genus_doubt := self._spelling(genus, other)) is None:
                 continue
@@ -116,14 +117,17 @@ class LatinMatcher:
             return [found]
         # The species has since been sunk into another, and such names have often been used for several.
         doubts.append(penalties.NAMESAKE)
-        rivals = [candidate(each, each.name, "other_genus", *doubts) for each in self._namesakes(name)]
+        rivals = [candidate(each, each.name, "other_genus", *doubts) for each in self._namesakes(name, found.entry)]
         return [found, *rivals]
 
-    def _namesakes(self, name: LatinName) -> Iterator[Entry]:
-        """Species that once were in the name's genus and go by its epithet today."""
+    def _namesakes(self, name: LatinName, holder: Entry) -> Iterator[Entry]:
+        """Species that go by the name's epithet today, and once were in its genus or now are in its holder's."""
         wanted = self._names.root_of(name.epithet)
         sharing = {genus.capitalize() for genus in self._names.genera_with(name.epithet)}
-        for entry in map(self._entries.__getitem__, self._names.species_in(name.genus)):
+        ids = {*self._names.species_in(name.genus)} if len(sharing) > 1 else set()
+        if holder.genus in sharing:
+            ids.update(each.group_id for each in self._names.same_epithet(holder.genus.lower(), name.epithet))
+        for entry in map(self._entries.__getitem__, ids):
             if entry.genus in sharing and self._names.root_of(entry.epithet) == wanted:
                 yield entry
 
@@ -230,9 +234,10 @@ class LatinMatcher:
 
     @staticmethod
     def _spelling(typed: str, known: str) -> Penalty | None:
-        found = compare(typed, known)
-        if found is None or not found.weight:
-            return found and penalties.NONE
+        if typed == known:
+            return penalties.NONE
+        if (found := compare(typed, known)) is None:
+            return None
         # English words one slip apart are simply different words.
         weight = found.weight + (DOUBT if typed in ENGLISH_WORDS else 0)
         return Penalty(weight, f"{typed!r} {found.reason} {known!r}")

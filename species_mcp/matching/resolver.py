@@ -105,16 +105,17 @@ class Resolver:
         """Tries the surest kinds of match first, and stops at the first that is safe."""
         found: list[Candidate] = []
         for stage in self._stages(typed) if typed.words else ():
-            found += self._allowed(stage)
-            if top(found) >= SAFE:
-                break
+            if allowed := self._allowed(stage):
+                found += allowed
+                if top(allowed) >= SAFE:
+                    break
         return found
 
     def _stages(self, typed: Name) -> Iterator[Iterable[Candidate]]:
-        yield self._exact.cleaned(*typed.letters)
-        yield self._exact.nominate(typed)
+        yield self._exact.cleaned(*typed.letters) or self._exact.nominate(typed)
         latin = self._latin.match(typed)
-        yield [*latin, *self._exact.by_code(typed), *self._with_genus_mended(typed)]
+        is_long = typed.codes or typed.rest
+        yield [*latin, *self._exact.by_code(typed), *self._with_genus_mended(typed)] if is_long else latin
         yield self._exact.other_number(typed)
         is_bare_genus = not (typed.epithet_word or typed.rest or typed.codes) and self._genus_in(typed)
         if top(latin) < STRONG and not is_bare_genus:

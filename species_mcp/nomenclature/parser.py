@@ -31,6 +31,7 @@ _NOT_NAMING = MARKS | _RANK_MARKERS | {*QUALIFIERS, "sp.", "×", "hybrid"}
 _SPECIAL = {*_MARKERS, *SHOP_WORDS, "on", "culture", "cultured", "vitro", "bred", "raised", "caught", "choice", "live"}
 _SPECIAL |= {"farmer", "bare", "cross", "auct", "sensu"}
 _PLAIN = re.compile(r"[A-Za-z]{2,}(?:[ -][A-Za-z]{2,}|'s)*")
+_PLAIN_LATIN = re.compile(r"[A-Za-z]{3,} [a-z]{2,}(?: [a-z]{5,}[aeis])?")
 _MOST_PASSES = 5
 
 
@@ -53,11 +54,13 @@ def key_of(text: str) -> str:
 
 def parse(text: str) -> Name:
     """Reads any text as a name. Nothing is refused: text without a word gives a name without words."""
-    if (words := plain_binomial(text)) and text[len(words[0]) :].islower():
-        canonical = text.capitalize()
-        genus, _, epithet = canonical.partition(" ")
-        return Name(canonical, text, text.lower(), words, *words, genus, epithet)
-    return _parsed(text, False)
+    if not _PLAIN_LATIN.fullmatch(text) or not _SPECIAL.isdisjoint(words := tuple(text.lower().split())):
+        return _parsed(text, False)
+    if words[2:] and words[2] in ENGLISH_WORDS:
+        return _parsed(text, False)
+    # Nearly all scientific names are two or three plain words, which are read ten times quicker this way.
+    genus = words[0].capitalize()
+    return Name(text.capitalize(), text, text.lower(), words, words[0], words[1], genus, words[1], None, words[2:])
 
 
 def parse_formal(text: str) -> Name:
@@ -199,11 +202,12 @@ def _name(tokens: list[str]) -> Name:
     sign = len(tokens) - tokens[::-1].index("×") - 1 if "×" in tokens else -1
     if sign >= 0:
         hybrid = hybrid or ("named" if epithet and sign < len(before_epithet) else "formula")
-    parent = [at for at in places if at > sign] if hybrid == "formula" else []
     # The second parent is one name with its genus, with that abbreviated, and without it.
-    if len(parent) > 1 and (genus or "").lower().startswith(tokens[parent[0]].lower().rstrip(".")):
-        places.remove(parent[0])
-        shown[parent[0]] = ""
+    if hybrid == "formula" and genus and {sign + 1, sign + 2} <= {*places}:
+        written = tokens[sign + 1].capitalize()
+        if written in (genus, f"{genus[0]}.", f"{genus[:2]}.") and _is_below_the_species(tokens, sign + 2):
+            places.remove(sign + 1)
+            shown[sign + 1] = ""
     infraspecific = []
     while epithet and places and _is_below_the_species(tokens, places[0]) and (hybrid != "formula" or places[0] < sign):
         infraspecific.append("".join(words_in(tokens[places.pop(0)])))

@@ -63,6 +63,7 @@ def _forms(word: str) -> tuple[str, str, str]:
     return stemmed, sound(word), sound(stemmed)
 
 
+@lru_cache(maxsize=4096)
 def root(word: str) -> str:
     """Equal for words that differ only in their ending and in letters that sound alike."""
     return sound(stem(word))
@@ -77,7 +78,7 @@ def most_edits(word: str) -> int:
     return 1 if len(word) < 4 else 2 if len(word) < 6 else 3 if len(word) < 9 else 4
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def compare(typed: str, known: str) -> Difference | None:
     """The doubt in taking one word for the other, or None if they are different words."""
     if typed == known:

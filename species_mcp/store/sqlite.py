@@ -124,9 +124,14 @@ class SqliteEngine(Engine):
                 transaction.link = copies.enter_context(self._copy_of(transaction.link))
                 live.close()
 
+            def release() -> None:
+                transaction.before_slow_work = lambda: None
+                del transaction.link
+                live.close()
+
             if not self._uses_wal:
                 # Without WAL, a reader keeps the portal from committing.
-                transaction.before_slow_work = move_to_a_copy
+                transaction.before_slow_work, transaction.release = move_to_a_copy, release
             yield transaction
 
     @contextmanager

@@ -110,6 +110,7 @@ def test_in_a_sources_name_every_capitalised_word_is_an_author(written, bare):
 @example("G G I.")
 @example("u O.Crusio")
 @example("ßf.")
+@example("r i×,r,r")
 @example("((((((")
 @given(st.one_of(written_names, any_texts))
 def test_the_display_form_reads_as_the_same_name(text):

@@ -96,6 +96,12 @@ def test_the_quick_paths_agree_with_the_full_parser(words):
         assert parse(f"{text}*").words == tuple(fold(text).split())
 
 
+@given(st.lists(latin_words, min_size=2, max_size=3))
+def test_plain_latin_words_are_read_as_the_full_parser_reads_them(words):
+    text = " ".join(words).capitalize()
+    assert parse(text) == parse(f"{text}*")
+
+
 @given(st.sampled_from(["Boeseman’s", "Yucatán", "Günther – Fluß"]), st.sampled_from(["latin-1", "cp1252"]))
 def test_misdecoded_text_is_repaired_and_sound_text_is_left(text, encoding):
     assert repair(text.encode().decode(encoding)) == repair(text) == text

@@ -98,6 +98,27 @@ def test_alembic_builds_from_the_checkout_what_the_models_describe(tmp_path):
     assert "No new upgrade operations" in alembic(db, "check").stdout
 
 
+def test_an_upgrade_gives_a_checklists_names_todays_keys(tmp_path):
+    db = Db(tmp_path / "released.db")
+    assert alembic(db, "upgrade", "0005").returncode == 0
+    db.insert("mcp_reference_source", label="Flora", kind="checklist", state="visible", loaded_at="2026-01-01")
+    rows = [
+        ("Aus bus × Aus cus", "aus bus aus cus", "Aus × dus", "aus dus"),
+        ("Aus o'eus", "aus o'eus", "Aus bus × cus", "aus bus cus"),
+    ]
+    for name, key, accepted, accepted_key in rows:
+        names = {"name": name, "name_key": key, "accepted_name": accepted, "accepted_key": accepted_key}
+        db.insert("mcp_reference_name", source_id=1, status="synonym", **names)
+    db.add_species(["Aus bus × cus"], "Plant", "Stem Plants")
+    with connect(db) as agent:
+        assert (
+            agent.ok(CURATE, "audit", checks=["outdated_name"])["results"][0]["fix"][0]["new_canonical_species_name"]
+            == "× dus"
+        )
+    keys = db.sql("SELECT name_key, accepted_key FROM mcp_reference_name")
+    assert keys == [("aus bus x cus", "aus dus"), ("aus oeus", "aus bus x cus")]
+
+
 def test_alembic_refuses_what_the_server_refuses(tmp_path):
     db = Db(tmp_path / "recipes.db")
     db.sql("CREATE TABLE recipes (name)")

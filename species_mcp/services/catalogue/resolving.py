@@ -50,9 +50,11 @@ def resolver_for(reader: Reader, species_type: str | None = None) -> Resolver:
 def resolve_names(
     reader: Reader, names: Sequence[str], species_type: str | None, progress: Callable[[int, int], None]
 ) -> ResolvedNames:
-    if len(names) > 20:
-        reader.db.expect_slow_work()
     resolver = resolver_for(reader, species_type)
+    if not references_of(reader).sources:
+        reader.db.release()
+    elif len(names) > 20:
+        reader.db.expect_slow_work()
     answers: dict[str, ResolvedName] = {}
     for done, name in enumerate(names):
         if done % 100 == 99:
