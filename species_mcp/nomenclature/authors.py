@@ -8,6 +8,7 @@ a rank, and w is anything else. Brackets and commas stand for themselves.
 
 import re
 
+from species_mcp.nomenclature.text import fold
 from species_mcp.nomenclature.tokens import is_quoted, words_in
 from species_mcp.nomenclature.vocabulary import AUTHORS, ENGLISH_WORDS, RANKS
 
@@ -23,7 +24,7 @@ _SHAPES = {
 }
 _NO_AUTHORS = {"st", "mt", "no", "nr", "is", "sp", "spp", "spec", "cf", "aff", "cv", "lk", "loc", "prov"}
 _YEAR = re.compile(r"(?:17[5-9]\d|1[89]\d\d|20[0-4]\d)[a-z]?\.?")
-_SURNAME = re.compile(r"(?:Mc|Mac|[ODd]['’])[A-Z]\w+|\w{3,}(?:sson|dson|sen|mann|berg|stein|sk[iy]|ov|off|elli|ault)")
+_SURNAME = re.compile(r"(?:mc|[od]')\w{3,}|\w{3,}(?:sson|dson|sen|mann|berg|stein|sk[iy]|ov|off|elli|ault)")
 _CITATION = re.compile(r"\([KANEpsm&,Y]+\)(?:,?Y)?|,?(?:[KANEpsm&,]*[KANEsm])(?:,?\(Y\)|,?Y)?|,?Y")
 _UP_TO_A_RANK = re.compile(r"[^r]*")
 # Before this year, a word with a year is hardly a locality and the year in which a strain was collected there.
@@ -83,4 +84,4 @@ def _shape(token: str, following: str, has_capitals: bool) -> str:
         return "w"
     if word in ENGLISH_WORDS:
         return "E"
-    return "A" if token.endswith(".") else "K" if "".join(words) in AUTHORS or _SURNAME.fullmatch(token) else "N"
+    return "A" if token.endswith(".") else "K" if "".join(words) in AUTHORS or _SURNAME.fullmatch(fold(token)) else "N"

@@ -16,6 +16,7 @@ _MARKERS = {
         ("sp.", 1, "sp spp spec species indet"),
         ("cf.", 0, "cf cfr"),
         ("aff.", 0, "aff nr"),
+        ("?", 0, "maybe perhaps possibly presumably probably uncertain unconfirmed unverified"),
         ("complex", 2, "complex group agg"),
         ("cv.", 1, "cv"),
         ("hybrid", 0, "hybrid hybrids"),

@@ -14,7 +14,7 @@ CODE = re.compile(r"(?:lda|cw|l|c)\d{1,3}[a-z]?")
 
 _QUOTED = rf"""(?<![^\s(.])[{QUOTES}][^"“”\s][^"“”]{{0,100}}?["“”'’](?![^\s)\],;.?*])"""
 _NOISE = (
-    r"</?[a-z]{1,6}>|\((?:\d{1,2}|[a-z]|note \d+|citation needed)\)|[¹²³⁰-⁹]",
+    r"</?[a-z]{1,6}>|\((?:\d{1,2}|[a-z]|note \d+|citation needed|synonym|accepted|valid)\)|[¹²³⁰-⁹]",
     r"""\b\d[\d.,/ -]{0,9}(?:cm\b|mm\b|in\b|inch(?:es)?\b|["”])""",
     r"""(?<!\w)[x×] ?\d{1,3}\b|\b\d{1,3} ?[x×](?!\w)|\$[\d.]+""",
     r"\b(?:sensu stricto|s\. ?s(?:tr)?\.|nomen [a-z]+um\b|(?:sp|comb)\. ?nov\b|n\. ?sp\.$)",
@@ -30,6 +30,9 @@ _REWRITES = [
         (rf"(?<=[a-z])-(complex|group|{'|'.join(sorted(SHOP_WORDS))})\b", r" \1"),
         (r"[(\[] ?((?:cf|aff|sp|hybrid|complex)\.?|\?) ?[)\]]", r" \1 "),
         (r"\ba\.k\.a\.", "aka"),
+        (r"(?<=[a-z]{3})(?<!wild)-type\b", " complex"),
+        (r"(?<=[a-z]{4})(?=1[789]\d\d\b)", " "),
+        (r"\. ?: ?(?=[a-z]+\.)", ". & "),
         (r"(?<=, 1[789]\d)\?", "0"),
         (r"(?<=, \d{4})(?:[-/]\d{1,4}|\?|: ?\d+)", ""),
     )

@@ -99,7 +99,20 @@ def test_a_cultivar_of_a_variety_is_matched_to_the_variety(club):
     [
         *('Nothobranchius rachovii "Beira 91"', "Nothobranchius rachovii Beira 1991"),
         *("Cryptocoryne wendtii 'Green Gecko'", "Cryptocoryne wendtii 'Greem'"),
-        *(f"Corydoras aeneus{end}" for end in ("?", "/paleatus", " or sterbai", " complex", "-group", " s.l.")),
+        *(
+            f"Corydoras aeneus{end}"
+            for end in (
+                "?",
+                "/paleatus",
+                " or sterbai",
+                " complex",
+                "-group",
+                "-type",
+                " (probably)",
+                " maybe",
+                " s.l.",
+            )
+        ),
         *(f"Corydoras aeneus {end}" for end in ("auct.", "(non Gill, 1858)", "sensu Ellis", "(hybrid)", "x panda")),
         *("Corydoras ? aeneus", "?Corydoras aeneus", "Corydoras x aeneus", "Bronze Cory (Corydoras aeneus?)"),
         *("Anubias 'Nangi'", "Anubias Nangi", "Protopalythoa (Button Polyps)", "Corydoras aeneus (Betta)"),
