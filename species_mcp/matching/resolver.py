@@ -18,7 +18,7 @@ from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.penalties import CLEAR_LEAD, LIKELY, SAFE, STRONG, Penalty
 from species_mcp.nomenclature.spelling import looks_latin, root
 from species_mcp.nomenclature.text import squash
-from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS
+from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS, SHOP_WORDS
 
 Status = Literal["matched", "suggested", "ambiguous", "genus_only", "none"]
 STATUSES: tuple[Status, ...] = ("matched", "suggested", "ambiguous", "genus_only", "none")
@@ -113,6 +113,8 @@ class Resolver:
 
     def _stages(self, typed: Name) -> Iterator[Iterable[Candidate]]:
         yield self._exact.cleaned(*typed.letters) or self._exact.nominate(typed)
+        if typed.epithet_word in SHOP_WORDS and not self._is_genus(typed.genus_word):
+            yield self._exact.cleaned("".join(typed.words[:1] + typed.words[2:]))
         latin = self._latin.match(typed)
         is_long = typed.codes or typed.rest
         yield [*latin, *self._exact.by_code(typed), *self._with_genus_mended(typed)] if is_long else latin

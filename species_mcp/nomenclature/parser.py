@@ -165,13 +165,22 @@ def _without_shop_words(tokens: list[str]) -> list[str]:
     for token in [*tokens, ""]:
         if token in SEPARATORS or token in ("(", ")", ""):
             loose = _LOOSE_ENDS if token else {*_LOOSE_ENDS, "("}
-            while kept and (kept[-1].lower() in SHOP_WORDS or kept[-1] in loose):
+            while kept and (kept[-1] in loose or _ends_in_a_shop_word(kept)):
                 kept.pop()
         if token == ")" and kept[-1:] == ["("]:
             kept.pop()
         elif token and (token not in SEPARATORS or kept[-1:] not in ([], ["("])):
             kept.append(token)
     return kept
+
+
+def _ends_in_a_shop_word(tokens: list[str]) -> bool:
+    """Such a word may be an epithet too, as in Parotocinclus jumbo."""
+    first, last = tokens[0], tokens[-1]
+    is_epithet = (
+        len(tokens) == 2 and first.istitle() and last.islower() and all(map(looks_latin, (first.lower(), last)))
+    )
+    return last.lower() in SHOP_WORDS and not is_epithet
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:

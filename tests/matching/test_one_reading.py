@@ -131,6 +131,7 @@ def test_new_species_get_their_bare_names_and_keep_what_stood_beside_them(fresh)
         "River Krib (Pelvicachromis Subocellatus)": "Pelvicachromis subocellatus",
         "Vittina waigiensis (Neritina waigiensis)": "Vittina waigiensis",
         "Zingel zingel": "Zingel zingel",
+        "Zingel x zingel": "Zingel × zingel",
         "Corydoras spec.": "Corydoras sp.",
         "Cryptocoryne x willisii": "Cryptocoryne × willisii",
         "Cryptocoryne ×willisii": "Cryptocoryne × willisii",

@@ -52,6 +52,7 @@ def first(result):
         ("Danio rerio (my favourite)", "Danio rerio", "canonical"),
         ("Bronze Corydoras aeneus", "Corydoras aeneus", "canonical"),
         ("endlers livebearers", "Poecilia wingei", "common_name"),
+        ("Oscar male", "Astronotus ocellatus", "common_name"),
         ("panda cories", "Corydoras panda", "common_name"),
         ("Yucatan molly", "Poecilia velifera", "common_name"),
         ("Cochu's blue tetra", "Boehlkea fredcochui", "common_name"),

@@ -47,6 +47,7 @@ from tests.support.names import any_texts, written_names
             (name, name)
             for name in (
                 "Lilaeopsis novae-zelandiae",
+                "Parotocinclus jumbo",
                 'Nothobranchius rachovii "Beira 98"',
                 "Nothobranchius rachovii Beira 1998",
                 "Tropheus moorii (Kipili)",

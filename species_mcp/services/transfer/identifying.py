@@ -106,7 +106,8 @@ def new_name(typed: str, style: Style) -> NewName:
         genus = genus_form(genus)
     except ValueError:
         raise ValueError("does not start with a whole genus") from None
-    key = canonical_key(name.canonical) if style.is_own else name.key
+    # Before a fish's epithet the hybrid sign means a cross, which must not fold into its parent's row.
+    key = canonical_key(name.canonical) if style.is_own else f"{name.key} {name.hybrid}"
     return NewName(genus, epithet_form(epithet), key, beside)
 
 
