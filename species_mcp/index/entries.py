@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, Text, bindparam, cast, func, literal_column, select
 
 from species_mcp import limits
-from species_mcp.store.queries import among
+from species_mcp.store.queries import among, list_parameter, on_the_driver
 from species_mcp.store.session import Session
 from species_mcp.store.tables import NAME_KINDS, SPECIES
 from species_mcp.store.values import as_text, is_set
@@ -28,7 +28,8 @@ _COLUMNS = [
     *([*kind.table.c["group_id", kind.text, kind.id]] for kind in NAME_KINDS),
 ]
 _QUERIES = [
-    select(*columns).where(among(columns[0], "ids")).order_by(*columns[0].table.primary_key) for columns in _COLUMNS
+    on_the_driver(select(*columns).where(among(columns[0], "ids")).order_by(*columns[0].table.primary_key))
+    for columns in _COLUMNS
 ]
 
 
@@ -62,7 +63,8 @@ def read_entries(session: Session, group_ids: list[int] | None = None) -> Iterat
 
 
 def _read_some(session: Session, group_ids: list[int]) -> Iterator[Entry]:
-    species, *name_rows = (session.all(query, ids=group_ids) for query in _QUERIES)
+    ids = list_parameter(session.engine.dialect, group_ids)
+    species, *name_rows = (session.all(query, ids=ids) for query in _QUERIES)
     names: list[dict[int, list[str]]] = [defaultdict(list), defaultdict(list)]
     for by_species, rows in zip(names, name_rows, strict=True):
         for group_id, text, _ in rows:

@@ -53,7 +53,7 @@ def follow_the_layout(connector: Connector) -> Connector:
 
 
 def on_the_driver(query: Q) -> Q:
-    """Marks a constant query of `get` or `resolve`, whose time SQLAlchemy's handling of each result would double."""
+    """Marks a constant query whose time SQLAlchemy would double. Its parameters go to the driver unconverted."""
     return query.execution_options(on_the_driver=True)
 
 
