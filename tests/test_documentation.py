@@ -2,12 +2,13 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
 from species_mcp.cli.grammar import build_parser
 from species_mcp.operations import TOOLS
-from species_mcp.operations.manual import manual_page
 from tests.conftest import ROOT
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import Db
@@ -41,8 +42,11 @@ def starter(tmp_path, authorities):
         yield agent
 
 
-def test_the_reference_page_is_current():
-    assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == manual_page()
+@pytest.mark.parametrize("module", ["manual", "reference"])
+def test_the_reference_page_is_current(module):
+    command = [sys.executable, "-X", "utf8", "-m", f"species_mcp.operations.{module}"]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+    assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == printed
 
 
 @pytest.mark.parametrize(("tool", "operation"), OPERATIONS)
