@@ -92,10 +92,11 @@ def test_the_readmes_call_gives_the_answer_it_shows(starter):
     ids=lambda page: page.name,
 )
 def test_a_pages_examples_run_as_written(page, tmp_path, capsys):
-    """They run in order, on the starter catalogue, beside the files that they name."""
+    """They run in order, on the starter catalogue, beside the files that they name. Servers are only parsed."""
     text = page.read_text(encoding="utf-8")
     calls = [json.loads(block) for block in re.findall(r'```json\n({"operation".*?)```', text, re.S)]
     commands = [shlex.split(line, comments=True)[1:] for line in re.findall(r"^species-mcp .*", text, re.M)]
+    assert [build_parser().parse_args(words) for words in commands] or calls
     commands = [words for words in commands if words[0] not in LONG_RUNNING and "://" not in " ".join(words)]
     (tmp_path / "cares.csv").write_text("Species\nPoecilia wingei")
     (tmp_path / "points-list.xlsx").write_bytes(workbook(List=[["Species", "Points"], ["Danio rerio", 10]]))
@@ -114,7 +115,7 @@ def test_every_command_and_flag_is_documented():
     manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
     commands = build_parser()._subparsers._group_actions[0].choices
     flags = {flag for sub in commands.values() for flag in re.findall(r"--[a-z-]+", sub.format_usage())}
-    assert [word for word in [*(f"`{name}" for name in commands), *flags] if word not in manual] == []
+    assert {*(f"`{name}" for name in commands), *flags} - set(re.findall(r"--[a-z-]+|`[a-z][a-z-]*", manual)) == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -45,10 +45,7 @@ def build(sources: Sequence[Path], output: Path, hobby_files: Sequence[Path]) ->
     about: list[Line] = [(Section.ABOUT, ("format", FORMAT)), (Section.ABOUT, ("tables", digest()))]
     about += [(Section.CREDIT, row) for row in read_table(FOLDER / "credits.csv")]
     lines = [*about, *draft.lines()]
-    # A running server may have the old file mapped, so it is replaced and never rewritten.
-    with TemporaryDirectory(dir=output.parent) as folder:
-        write_table(Path(folder) / output.name, lines)
-        (Path(folder) / output.name).replace(output)
+    write_table(output, lines)
     counts = Counter(node.rank for node in draft.nodes.values())
     counts["synonym"] = sum(bool(nodes) and its not in draft.nodes for its, nodes in draft.synonyms.items())
     counts["everyday name"] = len({cells[0] for section, cells in lines if section == Section.EVERYDAY})

@@ -69,7 +69,7 @@ class Dispatcher:
         except Exception as error:
             log.exception("unexpected failure in %s", tool)
             raise CatalogueError(
-                "The server failed unexpectedly and changed nothing. Its log has the cause."
+                "The server failed unexpectedly, and left no change half made. Its log has the cause."
             ) from error
 
     def _run(self, operation: Operation[Any], sent: Mapping[str, Any], caller: Caller) -> Answer:

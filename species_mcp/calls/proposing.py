@@ -122,7 +122,7 @@ def decide(call: Call, proposal_id: int, *, approve: bool, skip: Collection[int]
         proposal, items = proposals.proposal_by_id(reader, proposal_id), proposals.items_of(reader, proposal_id)
     _require_items("skip", skip, {item["number"] for item in items}, "an item of this proposal")
     _require_items("swap", swap, {item["number"] for item in items if "pair" in item}, "a merge of this proposal")
-    verdict, title = call.reason, proposal.reason or proposal.summary
+    verdict = call.reason
     call.reason = "; ".join(filter(None, (proposal.reason, verdict))) or None
     status = proposals.APPLIED if approve else proposals.REJECTED
     chosen = [item for item in items if approve and item["number"] not in skip]
@@ -141,6 +141,10 @@ def decide(call: Call, proposal_id: int, *, approve: bool, skip: Collection[int]
             editor.warn(f"Left out as stale: {counted(len(stale), 'item')}. Propose again what is still wanted.")
         applied = len(chosen) - len(stale)
         outcome = f"Applied {applied:,} of the {counted(len(items), 'item')} of" if approve else "Rejected"
+        swapped = len(set(swap).difference(skip, stale))
+        turned = f", with {counted(swapped, 'merge')} the other way round" if swapped else ""
+        # The summary tells of every item as it was proposed.
+        title = proposal.reason or ("" if skip or stale or swapped else proposal.summary)
         return {
             "proposal_id": proposal_id,
             "status": status,
@@ -148,7 +152,7 @@ def decide(call: Call, proposal_id: int, *, approve: bool, skip: Collection[int]
             "skipped": sorted(skip),
             "stale": sorted(stale),
             "why_stale": {str(number): stale[number] for number in sorted(stale)[:_REASONS_GIVEN]},
-            "message": f"{outcome} proposal {proposal_id}: {title}",
+            "message": f"{outcome} proposal {proposal_id}{turned}" + (f": {title}" if title else "."),
         }
 
     return call.write(apply, proposal_id=proposal_id, proposed_by=proposal.proposed_by)

@@ -37,20 +37,27 @@ def run_install(options: Namespace) -> None:
     if not (settings.db or settings.read_only):
         _pin_default_catalogue(settings)
     servers, entry = content.setdefault(client.servers_key, {}), server_entry(client, settings)
-    # A secret that the user has put into the earlier entry stays there.
-    earlier = servers[ENTRY].get("env") if isinstance(servers.get(ENTRY), dict) else None
-    entry["env"] |= {
-        name: earlier[name] for name in secrets_of(settings) if isinstance(earlier, dict) and earlier.get(name)
-    }
+    earlier = servers[ENTRY] if isinstance(servers.get(ENTRY), dict) else {}
+    entry["env"] = _with_earlier_variables(entry["env"], earlier.get("env"), settings)
     if servers.get(ENTRY) == entry:
         say(f"{path} has the server {ENTRY!r} already.")
     else:
         servers[ENTRY] = entry
         _save(path, content)
         say(f"Added the server {ENTRY!r} to {path}.")
+    for flag in ("--read-only", "--propose-only"):
+        if flag in str(earlier.get("args")) and flag not in entry["args"]:
+            say(f"The earlier entry had {flag}, and this one has not. To keep it, install again with {flag}.")
     say(f"Catalogue: {settings.label}\nFolder for imports and exports: {data_folder_of(settings) or 'none'}")
     say(f"Quit {client.title} fully and start it again, then ask it about a species.")
     say(_about_secrets(client, settings))
+
+
+def _with_earlier_variables(variables: dict[str, str], earlier: Any, settings: Settings) -> dict[str, str]:
+    """What the user has put into the earlier entry stays, unless it would name another catalogue."""
+    kept = {name: value for name, value in earlier.items() if value} if isinstance(earlier, dict) else {}
+    kept.pop("SPECIES_MCP_DB", None)
+    return kept | variables | {name: kept[name] for name in secrets_of(settings) if name in kept}
 
 
 def _file_of(client: Client, options: Namespace) -> Path:

@@ -9,7 +9,7 @@ from species_mcp.cli.flags import add_flags, arguments_from, catalogue_for
 from species_mcp.cli.terminal import say, show_table, show_warnings
 from species_mcp.errors import counted
 from species_mcp.operations.transfer import reconcile
-from species_mcp.services.transfer.reconciling import answer_cells
+from species_mcp.services.transfer.answer_sheet import answer_cells
 
 
 def reconcile_flags(parser: ArgumentParser) -> None:

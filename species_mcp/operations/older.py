@@ -22,6 +22,7 @@ from species_mcp.services.results import Page, Written
 from species_mcp.services.sources import red_list
 from species_mcp.services.sources.attempts import IUCN, iucn_times
 from species_mcp.services.sources.sync_report import Synced
+from species_mcp.store import portal
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC
 from species_mcp.times import timestamp
 
@@ -151,7 +152,7 @@ def get_species_needing_resync(reader: Reader, arguments: Stale) -> Page[StaleSp
 
 
 class Recommendations(OfSpecies):
-    status: Annotated[str, kinds.choice(recommendations.STATUSES)] | None = None
+    status: Annotated[str, kinds.choice(portal.STATUSES)] | None = None
 
 
 @operation("get_canonical_recommendations", "the new names that the portal recommends", {"status": "pending"})
@@ -167,13 +168,13 @@ class OneRecommendation(CatalogueWrite):
 @operation("accept_canonical_recommendation", "rename as the portal recommends", {"recommendation_id": 1})
 def accept_canonical_recommendation(editor: Editor, arguments: OneRecommendation) -> recommendations.Settled:
     """`reviewed_by` is a member's id."""
-    return recommendations.settle(editor, arguments.recommendation_id, recommendations.ACCEPTED, arguments.reviewed_by)
+    return recommendations.settle(editor, arguments.recommendation_id, portal.ACCEPTED, arguments.reviewed_by)
 
 
 @operation("reject_canonical_recommendation", "keep the name", {"recommendation_id": 1})
 def reject_canonical_recommendation(editor: Editor, arguments: OneRecommendation) -> recommendations.Settled:
     """`reviewed_by` is a member's id."""
-    return recommendations.settle(editor, arguments.recommendation_id, recommendations.REJECTED, arguments.reviewed_by)
+    return recommendations.settle(editor, arguments.recommendation_id, portal.REJECTED, arguments.reviewed_by)
 
 
 OPERATIONS: list[Operation[Any]] = [

@@ -160,5 +160,5 @@ def sync_species(
     from species_mcp.services.sources.syncing import Sync
 
     return Sync(arguments.source, call.backend, call.write, call.remarks).run(
-        entries, len(due), call.backend.settings, call.caller.progress, call.caller.seconds_to_wait
+        entries, len(due), call.caller.progress, call.caller.seconds_to_wait
     )

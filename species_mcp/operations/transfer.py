@@ -14,6 +14,7 @@ from species_mcp.files.reading import FORMATS
 from species_mcp.memory import building
 from species_mcp.operations.exporting import writable_path
 from species_mcp.services.transfer import reconciling
+from species_mcp.services.transfer.answer_sheet import write_answers
 from species_mcp.services.transfer.columns import Headings
 from species_mcp.services.transfer.dates import DATE_ORDERS
 from species_mcp.services.transfer.importing import KINDS, ImportRequest, prepare_import, sheet_rows_of
@@ -75,6 +76,7 @@ def import_file(call: Call, arguments: Import) -> Imported:
 class Reconcile(Reading, Paged):
     output_path: FilePath | None = about("Writes the sheet again with the answers, as .csv or .xlsx")
     force: Flag = False
+    preview: Flag = False
 
 
 @operation(
@@ -108,6 +110,9 @@ def reconcile(call: Call, arguments: Reconcile) -> reconciling.Reconciled:
     if "ignored_rows" in answer:
         found["ignored_rows"] = answer["ignored_rows"]
     if path:
-        reconciling.write_answers(path, rows, results)
         found["output_path"] = str(path)
+    if arguments.preview:
+        found["preview"] = True
+    elif path:
+        write_answers(path, rows, results)
     return cast(reconciling.Reconciled, found)

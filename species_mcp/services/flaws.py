@@ -35,14 +35,17 @@ _SPLIT = (
 )
 
 
+def same_name_flaw(*group_ids: int) -> str:
+    return json.dumps(["clash", *sorted(group_ids)])
+
+
 def flaws_in_names(index: CatalogueIndex, group_ids: Iterable[int]) -> Flaws:
     """Names that are equal apart from case or spacing, and canonical names missing from the scientific ones."""
     flaws: Flaws = {}
     for entry in filter(None, map(index.entries.get, group_ids)):
         for other in index.part(ExactNames).canonical(entry.name):
             if other is not entry:
-                flaw = json.dumps(["clash", *sorted([entry.group_id, other.group_id])])
-                flaws[flaw] = _row(
+                flaws[same_name_flaw(entry.group_id, other.group_id)] = _row(
                     SPECIES.name, other.group_id, f"now has the name {other.name!r}, which undo would double"
                 )
         for table, names in ((COMMON_NAMES, entry.common_names), (SCIENTIFIC_NAMES, entry.scientific_names)):

@@ -1,4 +1,4 @@
-"""What SQLite and PostgreSQL must each provide. Nothing above `store` knows which of them it is on."""
+"""What SQLite and PostgreSQL must each provide."""
 
 import math
 import threading
@@ -63,8 +63,6 @@ class Transaction:
         self.version = version
         # Called before slow work, by which the transaction may arrange not to hold up other programs.
         self.before_slow_work: Callable[[], None] = lambda: None
-        # Called when a read needs the database no more.
-        self.release: Callable[[], None] = lambda: None
         # A write that goes on past this moment counts as slow work.
         self.deadline = math.inf
 

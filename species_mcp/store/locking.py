@@ -31,7 +31,7 @@ class WriteLock:
         self._engine = engine
         self._released_at = self._held = self._crowded_until = 0.0
         self._locked_since: float | None = None
-        # The total time for which the lock has been held, which the benchmarks read.
+        # The total time for which the lock has been held.
         self.seconds_held = 0.0
 
     def run(

@@ -13,7 +13,8 @@ from species_mcp.times import timestamp
 
 URL_COLUMN = "iucn_redlist_url"
 LOG = "iucn_sync_log"
-_LOG_COLUMNS = ("group_id", "sync_date", "status", "category_found", "error_message")
+LOG_COLUMNS = ("group_id", "sync_date", "status", "category_found", "error_message")
+PENDING, ACCEPTED, REJECTED = STATUSES = ("pending", "accepted", "rejected")
 _RECOMMENDATIONS = "iucn_canonical_recommendations"
 _SUGGESTED_NAME = ("suggested_canonical_genus", "suggested_canonical_species")
 _COLLECTION = "species_collection"
@@ -26,14 +27,14 @@ def set_assessment_url(work: UnitOfWork, species: Species, url: str | None) -> N
 
 
 def has_log(schema: Schema) -> bool:
-    return schema.has(LOG, "id", *_LOG_COLUMNS)
+    return schema.has(LOG, "id", *LOG_COLUMNS)
 
 
 def log_attempt(work: UnitOfWork, values: tuple[int, str, str, str | None, str | None]) -> None:
     """An attempt that changed a species is undone with that change. Any other stays in the log for good."""
     if has_log(work.schema):
         with nullcontext() if work.steps else work.unjournalled():
-            work.insert_rows(LOG, _LOG_COLUMNS, [values])
+            work.insert_rows(LOG, LOG_COLUMNS, [values])
 
 
 class Recommendation(NamedTuple):

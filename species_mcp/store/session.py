@@ -39,10 +39,6 @@ class Session:
         """Call this first, so that the work holds no lock that another program needs. The snapshot stays the same."""
         self.transaction.before_slow_work()
 
-    def release(self) -> None:
-        """Like `expect_slow_work`, but quicker, for work that reads nothing more."""
-        self.transaction.release()
-
     @overload
     def all(self, query: SelectOfScalar[T] | Select[T], **parameters: Any) -> list[T]: ...
     @overload

@@ -125,14 +125,9 @@ class SqliteEngine(Engine):
                 transaction.link = copies.enter_context(self._copy_of(transaction.link, _READ_CACHE_KB))
                 live.close()
 
-            def release() -> None:
-                transaction.before_slow_work = lambda: None
-                del transaction.link
-                live.close()
-
             if not self._uses_wal:
                 # Without WAL, a reader keeps the portal from committing.
-                transaction.before_slow_work, transaction.release = move_to_a_copy, release
+                transaction.before_slow_work = move_to_a_copy
             yield transaction
 
     @contextmanager

@@ -82,10 +82,13 @@ def test_a_secret_has_a_place_but_is_never_written_nor_lost(home, capsys, monkey
     printed = capsys.readouterr()
     assert '"PGPASSWORD": "${PGPASSWORD:-}"' in printed.out and "club@localhost/species?sslmode=require" in printed.out
     assert [word for word in ("hidden", "p%40ss") if word in printed.out + printed.err + path.read_text()] == []
-    path.write_text(path.read_text().replace('"IUCN_API_TOKEN": ""', '"IUCN_API_TOKEN": "typed in"'))
+    path.write_text(path.read_text().replace('"IUCN_API_TOKEN": ""', '"IUCN_API_TOKEN": "typed in", "TZ": "UTC"'))
     assert main(["install", "claude-desktop", "--db", URL, "--propose-only"]) == 0
     entry = json.loads(path.read_text())["mcpServers"]["species"]
     assert entry["env"]["IUCN_API_TOKEN"] == "typed in" and "--propose-only" in entry["args"]
+    assert main(["install", "claude-desktop"]) == 0 and "had --propose-only" in capsys.readouterr().out
+    variables = json.loads(path.read_text())["mcpServers"]["species"]["env"]
+    assert variables["TZ"] == "UTC" and "SPECIES_MCP_DB" not in variables
 
 
 def test_under_uvx_the_entry_goes_through_uv(tmp_path, capsys, monkeypatch):

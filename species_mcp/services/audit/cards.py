@@ -9,12 +9,11 @@ from species_mcp.services.catalogue.submissions import breedings
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.cards import Card, side_of, stakes_of
 from species_mcp.services.curation.effects import seal_of
+from species_mcp.services.curation.field_changes import Difference
 from species_mcp.services.curation.setting_changes import ShownChange
 from species_mcp.store.tables import NAME_KINDS, PLAIN_FIELDS, SUBMISSIONS, Species
 
 SEAL_MARK = "@"
-# A species' id, a field, and the old and the new value.
-Difference = tuple[int | None, str, Any, Any]
 
 
 def sealed_key(reader: Reader, suggestion: Suggestion) -> str:

@@ -150,7 +150,7 @@ class Survey:
         pending = [
             Opinion("the portal", f"the portal's IUCN recommendation ({date or 'pending'})", (name,), is_certain=True)
             for name, status, date in self._recommendations.get(entry.group_id, ())
-            if status == "pending"
+            if status == portal.PENDING
         ]
         return (
             self.references.opinions(entry.name, entry.species_type) + pending

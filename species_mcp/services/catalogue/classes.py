@@ -133,6 +133,8 @@ def define_class(
         _check_removable(editor, species_type, name, known)
     if is_respelling:
         editor.db.change_all([(each, {"program_class": name}) for each in own])
+        if built_in and not own and name != known:
+            editor.db.add(ProgramClass(species_type=species_type, program_class=name, removed=0))
     # A class that is only in use would vanish with its last species, so it is stored too.
     if remove or not known or not (own or built_in):
         editor.db.remove(own)

@@ -24,10 +24,10 @@ def label(species: Entry | Species) -> SpeciesLabel:
     return {"group_id": species.group_id, "canonical_name": species.name}
 
 
-def listed(entries: Sequence[Entry], most: int = 3) -> str:
+def listed(entries: Sequence[Entry]) -> str:
     """The species' names for a message. It gives no ids, since in a preview those may never come to exist."""
-    more = f" and {len(entries) - most} more" if len(entries) > most else ""
-    return ", ".join(entry.name for entry in entries[:most]) + more
+    named, others = entries[:3], entries[3:]
+    return ", ".join(entry.name for entry in named) + (f" and {len(others)} more" if others else "")
 
 
 def species_by_id(reader: Reader, group_id: int) -> Species:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import bindparam
 from sqlmodel import col, select
 
+from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import is_plain, parse
 from species_mcp.nomenclature.text import name_key
@@ -30,6 +31,14 @@ def chosen_names(reader: Reader, group_ids: Collection[int]) -> dict[int, str]:
     if len(group_ids) == 1:
         return dict(reader.db.all(_OF_ONE, id=next(iter(group_ids))))
     return dict(reader.db.all(_OF_MANY, ids=list(group_ids)))
+
+
+def preferred_names(reader: Reader, entries: Sequence[Entry]) -> dict[int, str | None]:
+    chosen = chosen_names(reader, {entry.group_id for entry in entries})
+    return {
+        each.group_id: chosen.get(each.group_id) or usual_name(reader, each.name, each.species_type, each.common_names)
+        for each in entries
+    }
 
 
 def usual_name(reader: Reader, name: str, species_type: str | None, common_names: Sequence[str]) -> str | None:

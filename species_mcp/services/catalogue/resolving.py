@@ -9,7 +9,7 @@ from species_mcp.backbone.taxa import LABEL
 from species_mcp.matching.candidates import Candidate
 from species_mcp.matching.resolver import STATUSES, Resolution, Resolver
 from species_mcp.services.catalogue.placing import group_of
-from species_mcp.services.catalogue.preferred_names import chosen_names, usual_name
+from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.catalogue.rules import CLASS, POINTS, Rules
 from species_mcp.services.catalogue.submissions import breedings
 from species_mcp.services.context import Reader
@@ -93,10 +93,9 @@ def resolve_names(
 def add_details(reader: Reader, results: Sequence[ResolvedName]) -> None:
     """What a member asks about each species that was matched."""
     matched = [(result, reader.index.entries[result["group_id"]]) for result in results if "group_id" in result]
-    chosen, bred = chosen_names(reader, {entry.group_id for _, entry in matched}), breedings(reader)
+    preferred, bred = preferred_names(reader, [entry for _, entry in matched]), breedings(reader)
     for result, entry in matched:
-        preferred = chosen.get(entry.group_id) or usual_name(reader, entry.name, entry.species_type, entry.common_names)
-        result["preferred_common_name"], result["program_class"] = preferred, entry.program_class
+        result["preferred_common_name"], result["program_class"] = preferred[entry.group_id], entry.program_class
         result["base_points"], result["is_cares_species"] = entry.base_points, entry.is_cares_species
         result["iucn_redlist_category"] = entry.iucn_category
         result["breeder_count"] = bred[entry.group_id].breeder_count if entry.group_id in bred else 0

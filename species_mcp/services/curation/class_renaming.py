@@ -4,7 +4,7 @@ from species_mcp.errors import counted
 from species_mcp.services.catalogue.classes import Classes, ClassesDefined, class_key, define_class
 from species_mcp.services.catalogue.lookup import species_by_ids
 from species_mcp.services.context import Editor
-from species_mcp.services.curation.rule_setting import follow_class
+from species_mcp.services.curation.rule_following import follow_class
 
 
 def rename_class(editor: Editor, species_type: str, name: str, new_name: str) -> ClassesDefined:

@@ -19,7 +19,7 @@ _LISTS = {
 _FIELD_IN_COLUMN = {column: field for field, column in PORTAL_COLUMNS.items()}
 _NAME_PARTS = ("canonical_genus", "canonical_species_name")
 
-# A species' id, a field, and the old and the new value.
+# A species' id or a text for what else it concerns, a field, and the old and the new value.
 Difference = tuple[Any, str, Any, Any]
 
 

@@ -1,4 +1,4 @@
-"""Reading the journal, and pruning it."""
+"""Reading the journal."""
 
 from collections import Counter
 from typing import Any, NotRequired, TypedDict
@@ -10,12 +10,9 @@ from species_mcp.services.context import Reader
 from species_mcp.services.curation.field_changes import FieldChange, field_changes, names_after
 from species_mcp.services.results import Page, Window
 from species_mcp.store import journal
-from species_mcp.store.database import Database
-from species_mcp.store.queries import among
 from species_mcp.store.steps import Step
 from species_mcp.store.tables import (
     CATALOGUE_TABLES,
-    CHANGE_STEPS,
     CHANGES,
     CLASSES,
     DISMISSALS,
@@ -26,9 +23,7 @@ from species_mcp.store.tables import (
     RULES,
     Change,
     ChangedSpecies,
-    ChangeStep,
 )
-from species_mcp.store.unit_of_work import UnitOfWork
 
 UNSHOWN_TABLES = {CHANGES.name, REPLACED_NAMES.name}
 # Any other table may hold something about a member, so its rows are only counted.
@@ -37,7 +32,6 @@ _SHOWN_TABLES = {
     *(table for table, _ in LINK_TABLES.values()),
     *(CLASSES.name, RULES.name, PREFERRED_NAMES.name, DISMISSALS.name, INSIGHTS.name),
 }
-_PRUNED_AT_ONCE = 200
 
 
 class RowChange(TypedDict):
@@ -110,30 +104,6 @@ def show_change(reader: Reader, change_id: int, window: Window) -> HistoryPage:
         history["truncated"] = True
         reader.hint("With change_id, limit and offset page through the change's values.")
     return history
-
-
-def prune(database: Database, before: str, *, preview: bool) -> int:
-    """Deletes the steps of older changes, a few at a time, and returns the number of changes that lost theirs."""
-    is_old, author = Change.at < before, journal.Author("", "prune")
-
-    def mark(work: UnitOfWork) -> int:
-        with work.unjournalled():
-            return len(work.change_all([(each, {"pruned": 1}) for each in work.all(select(Change).where(is_old))]))
-
-    def delete_some(work: UnitOfWork) -> bool:
-        step_ids = work.all(
-            select(ChangeStep.step_id).where(among(ChangeStep.change_id, pruned)).limit(_PRUNED_AT_ONCE)
-        )
-        work.delete_rows(CHANGE_STEPS.name, [{"step_id": each} for each in step_ids])
-        return bool(step_ids)
-
-    # The mark comes first, so that a run which is stopped leaves no change half undoable.
-    count = database.write(mark, author, preview=preview).result
-    with database.reading() as session:
-        pruned = session.all(select(Change.change_id).where(Change.pruned == 1))
-    while not preview and database.write(delete_some, author, pace="brief").result:
-        pass
-    return count
 
 
 def _summary(change: Change) -> ChangeSummary:

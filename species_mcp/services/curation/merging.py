@@ -11,7 +11,7 @@ from species_mcp.services.catalogue.preferred_names import chosen_names, drop_ch
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.context import Editor
 from species_mcp.services.curation.renaming import drop_synonym, warn_of_genus_change
-from species_mcp.services.curation.rule_setting import follow_name
+from species_mcp.services.curation.rule_following import follow_name
 from species_mcp.services.research.insights import join_research
 from species_mcp.services.results import Written
 from species_mcp.store import layout, portal
@@ -145,12 +145,12 @@ def _settle_recommendations(editor: Editor, survivor: Species, its_own: list[Row
     """A pending recommendation that came with the defunct species would rename the survivor at one click."""
     for each in portal.recommendations(editor.db, group_id=survivor.group_id):
         is_fulfilled = name_key(each.name) == name_key(survivor.name)
-        if each.status != "pending" or (is_fulfilled and each.row in its_own):
+        if each.status != portal.PENDING or (is_fulfilled and each.row in its_own):
             continue
         if each.row in its_own:
             editor.warn(f"The portal still recommends renaming {survivor.name} to {each.name}, as it did before.")
             continue
-        portal.settle(editor.db, each, "accepted" if is_fulfilled else "rejected")
+        portal.settle(editor.db, each, "accepted" if is_fulfilled else portal.REJECTED)
         if not is_fulfilled:
             editor.warn(f"The portal's recommendation of {each.name} was for the other entry, and is now rejected.")
 

@@ -10,8 +10,6 @@ from species_mcp.services.curation.renaming import rename
 from species_mcp.services.results import Page, Window, Written
 from species_mcp.store import portal
 
-PENDING, ACCEPTED, REJECTED = STATUSES = ("pending", "accepted", "rejected")
-
 
 class Listed(TypedDict):
     recommendation_id: int
@@ -52,11 +50,11 @@ def settle(editor: Editor, recommendation_id: int, status: str, reviewer: int | 
     found = next(iter(portal.recommendations(editor.db, id=recommendation_id)), None)
     if found is None:
         raise NotFound(f"No recommendation has id {recommendation_id}. get_canonical_recommendations lists them.")
-    if found.status != PENDING:
+    if found.status != portal.PENDING:
         raise Conflict(f"Recommendation {recommendation_id} is {found.status} already.", status=found.status)
     portal.settle(editor.db, found, status, reviewer)
     message = f"Rejected the recommendation of {found.name}."
-    if status == ACCEPTED:
+    if status == portal.ACCEPTED:
         try:
             genus, epithet = split_scientific_name(found.name)
             genus, epithet = genus_form(genus), epithet_form(epithet)

@@ -9,7 +9,7 @@ from species_mcp.services.catalogue.species import require_unused
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.catalogue.varieties import varieties_of
 from species_mcp.services.context import Editor
-from species_mcp.services.curation.rule_setting import follow_name
+from species_mcp.services.curation.rule_following import follow_name
 from species_mcp.services.results import Written
 from species_mcp.store import portal
 from species_mcp.store.foreign_keys import fold_into
@@ -48,8 +48,8 @@ def rename(editor: Editor, species: Species, genus: str | None, epithet: str | N
         if is_another_name and not keep_synonym:
             drop_synonym(editor, species, old_name)
         for each in portal.recommendations(editor.db, group_id=group_id):
-            if each.status == "pending" and name_key(each.name) == name_key(new_name):
-                portal.settle(editor.db, each, "accepted")
+            if each.status == portal.PENDING and name_key(each.name) == name_key(new_name):
+                portal.settle(editor.db, each, portal.ACCEPTED)
     return {
         "group_id": group_id,
         "old_canonical_name": old_name,

@@ -1,4 +1,4 @@
-"""Storing a club's rules, giving their values to species, and keeping the rules in step with names."""
+"""Storing a club's rules, and giving their values to species."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypedDict
@@ -11,7 +11,6 @@ from species_mcp.services.catalogue.lookup import similar_species, species_by_id
 from species_mcp.services.catalogue.placing import taxa_like
 from species_mcp.services.catalogue.rules import (
     CLASS,
-    FIELDS,
     POINTS,
     RuleFields,
     Rules,
@@ -197,7 +196,7 @@ def remove_rule(editor: Editor, asked: Scope) -> RuleSet:
         for each in stored_rules(editor)
         if scope_of(each).key[:2] == asked.key[:2] and asked.species_type in (None, each.species_type)
     ]
-    rule = named[0] if len(named) == 1 else _with_scope(editor, checked_scope(editor, asked)[0])
+    rule = named[0] if len(named) == 1 else rule_with_scope(editor, checked_scope(editor, asked)[0])
     if rule is None:
         raise NotFound(f"There is no rule for {quoted(next(filter(None, asked)))}. species://rules lists them.")
     editor.db.remove([rule])
@@ -205,48 +204,5 @@ def remove_rule(editor: Editor, asked: Scope) -> RuleSet:
     return {"rule": fields_of(rule), "updated_count": 0, "updated_species": [], "message": message}
 
 
-def follow_name(editor: Editor, old_name: str, new_name: str) -> None:
-    """Keeps a species' own rule with it through a rename or a merge."""
-    for rule in stored_rules(editor):
-        if rule.taxon and key_of(rule.taxon) == key_of(old_name):
-            _move(editor, rule, scope_of(rule)._replace(taxon=new_name))
-
-
-def follow_class(editor: Editor, species_type: str, old_name: str, new_name: str) -> None:
-    for rule in stored_rules(editor):
-        own_type = rule.species_type or _taxon_type(editor, rule)
-        if (
-            rule.program_class
-            and class_key(rule.program_class) == class_key(old_name)
-            and own_type in (None, species_type)
-        ):
-            editor.db.change(rule, program_class=new_name)
-        if rule.for_class and scope_of(rule).key == Scope(None, old_name, species_type).key:
-            _move(editor, rule, Scope(None, new_name, species_type))
-
-
-def _taxon_type(reader: Reader, rule: Rule) -> str | None:
-    try:
-        return checked_scope(reader, scope_of(rule))[1]
-    except (Invalid, NotFound):
-        return None
-
-
-def _move(editor: Editor, rule: Rule, scope: Scope) -> None:
-    """Where the new scope has a rule already, that one keeps its values and takes those that it lacks."""
-    holder = _with_scope(editor, scope)
-    if holder is None or holder.id == rule.id:
-        editor.db.change(rule, **scope._asdict())
-        return
-    if lost := [
-        field
-        for field in FIELDS
-        if getattr(holder, field) is not None and getattr(rule, field) not in (None, getattr(holder, field))
-    ]:
-        editor.warn(f"The rule for {whom(holder)} keeps its {' and '.join(lost)}; that for {whom(rule)} differed.")
-    editor.db.change(holder, **{field: getattr(rule, field) for field in FIELDS if getattr(holder, field) is None})
-    editor.db.remove([rule])
-
-
-def _with_scope(reader: Reader, scope: Scope) -> Rule | None:
+def rule_with_scope(reader: Reader, scope: Scope) -> Rule | None:
     return next((each for each in stored_rules(reader) if scope_of(each).key == scope.key), None)

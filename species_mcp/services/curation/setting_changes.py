@@ -7,7 +7,8 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from species_mcp.services.catalogue import rules
 from species_mcp.services.context import Reader
-from species_mcp.services.curation.field_changes import field_changes
+from species_mcp.services.curation.field_changes import Difference, field_changes
+from species_mcp.services.research.insights import insights_of
 from species_mcp.services.research.units import value_text
 from species_mcp.store.session import as_model
 from species_mcp.store.steps import Step
@@ -43,10 +44,6 @@ class ShownChange(TypedDict):
     rows: NotRequired[dict[str, dict[str, int]]]
 
 
-# A species' id or a text for what else it concerns, a field, and the old and the new value.
-Difference = tuple[int | str, str, Any, Any]
-
-
 def _of_a_rule(reader: Reader, old: Row, new: Row) -> Iterator[Difference]:
     row = (reader.db.row(RULES.name, {"id": old["id"]}) or {} if old and new else {}) | old | new
     about = (
@@ -78,7 +75,22 @@ def _of_a_preferred_name(reader: Reader, old: Row, new: Row) -> Iterator[Differe
 
 def _of_an_insight(reader: Reader, old: Row, new: Row) -> Iterator[Difference]:
     if not old:
-        yield new["group_id"], new["claim_type"], None, value_text(json.loads(new["claim_value"]))
+        stored = insights_of(reader, [new["group_id"]])[new["group_id"]]
+        replaced = [
+            vars(each)
+            for each in stored
+            if each.insight_id < new["insight_id"]
+            and (each.claim_type, each.superseded_at) == (new["claim_type"], new["created_at"])
+        ]
+        yield new["group_id"], new["claim_type"], _insight_text(replaced[-1]) if replaced else None, _insight_text(new)
+
+
+def _insight_text(insight: Row) -> str:
+    """All that a care sheet would print of it."""
+    value = json.loads(insight["claim_value"])
+    sources = [each.get("url") or each.get("doi") or each.get("title") for each in json.loads(insight["sources"])]
+    parts = (value_text(value), value.get("note"), f"from {', '.join(sources)}" if sources else None)
+    return " – ".join(filter(None, parts))
 
 
 def _of_a_merge(reader: Reader, old: Row, new: Row) -> Iterator[Difference]:
@@ -93,6 +105,8 @@ def _of_a_dismissal(reader: Reader, old: Row, new: Row) -> Iterator[Difference]:
 def _of_a_record(reader: Reader, old: Row, new: Row) -> Iterator[Difference]:
     about = f"Breeding record {old['id']}" if old else "A new breeding record"
     yield from ((about, field, old.get(field), new.get(field) or None) for field in _RECORD_FIELDS if field in new)
+    if old and any(old.get(column) != new.get(column) for column in ("member_id", "member_name")) and new:
+        yield about, "member", "one name", "another"
 
 
 _READERS: dict[str, Callable[[Reader, Row, Row], Iterator[Difference]]] = {
@@ -108,7 +122,9 @@ _READERS: dict[str, Callable[[Reader, Row, Row], Iterator[Difference]]] = {
 
 def all_changes(reader: Reader, steps: list[Step], names: dict[int, str]) -> list[ShownChange]:
     """Those that `history` gives, and then the others. `names` are the canonical names that the steps left."""
-    of_fields = field_changes(reader, steps, names)
+    # A new insight is shown with its value, so the line that only names its field is not needed.
+    shown_as_fields = [step for step in steps if (step.table, step.action) != (INSIGHTS.name, "insert")]
+    of_fields = field_changes(reader, shown_as_fields, names)
     names = {each["group_id"]: each["canonical_name"] or "" for each in of_fields} | names
     return [*cast(list[ShownChange], of_fields), *_setting_changes(reader, steps, names)]
 

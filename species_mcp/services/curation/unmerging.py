@@ -12,6 +12,7 @@ from species_mcp.services.catalogue.lookup import species_by_id
 from species_mcp.services.catalogue.name_rows import ensure_name
 from species_mcp.services.catalogue.submissions import link, submissions_of
 from species_mcp.services.context import Editor
+from species_mcp.services.flaws import same_name_flaw
 from species_mcp.services.results import Written
 from species_mcp.store import journal
 from species_mcp.store.reversal import reverse_what_is_left
@@ -59,7 +60,8 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
     steps = [_pointing_at(editor, step, merge.survivor_id, survivor.group_id) for step in merge.steps]
     passed_over = reverse_what_is_left(editor.db, merge.change, steps)
     species = species_by_id(editor, defunct_id)
-    if len(editor.exact_names.canonical(species.name)) > 1 and "clash" not in merge.change.flaws:
+    namesakes = {each.group_id for each in editor.exact_names.canonical(species.name)} - {defunct_id}
+    if any(same_name_flaw(defunct_id, each) not in json.loads(merge.change.flaws) for each in namesakes):
         raise Conflict(f"Another species is called {species.name} now. Rename that one first.")
     survivor = species_by_id(editor, survivor.group_id)
     for each in (species, survivor):

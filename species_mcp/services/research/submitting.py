@@ -61,7 +61,7 @@ def _conclude(editor: Editor, species: Species, effort: Effort, saved: int, erro
         ResearchAttempt(group_id=group_id, at=now, day=now[:10], fields_filled=saved, error=error, **effort._asdict())
     )
     lease = editor.db.get(ResearchLease, group_id)
-    # A failure that comes in late must not end the lease of whoever has the species by now.
+    # A late failure must not end another researcher's lease. One that names nobody is taken to be the holder's.
     if lease and (
         not error or editor.actor == effort.researcher or lease.researcher in (effort.researcher, editor.actor)
     ):

@@ -14,11 +14,10 @@ from species_mcp.store.queries import on_the_driver
 from species_mcp.store.tables import IUCN_CATEGORIES, SPECIES, Species, SyncAttempt, table_of
 
 _A = table_of(SyncAttempt).c
-_FIELDS = ("group_id", "sync_date", "status", "category_found", "error_message")
-_PORTAL = table(portal.LOG, column("id"), *map(column, _FIELDS))
+_PORTAL = table(portal.LOG, column("id"), *map(column, portal.LOG_COLUMNS))
 # The log, by whether the database has the portal's.
 _LOGS = {
-    True: select(*(_PORTAL.c[field] for field in _FIELDS)).order_by(_PORTAL.c.id.desc()),
+    True: select(*(_PORTAL.c[field] for field in portal.LOG_COLUMNS)).order_by(_PORTAL.c.id.desc()),
     False: select(_A.group_id, _A.at, _A.status, _A.category, _A.detail)
     .where(_A.source == IUCN)
     .order_by(_A.id.desc()),
@@ -71,7 +70,10 @@ def sync_log(reader: Reader, window: Window, group_id: int | None = None) -> Pag
     entries, log = reader.index.entries, _LOGS[portal.has_log(reader.db.schema)]
     log = log.where(log.selected_columns.group_id == group_id) if group_id else log
     attempts = [
-        dict(zip(_FIELDS, row, strict=True), canonical_name=entries[row[0]].name if row[0] in entries else None)
+        dict(
+            zip(portal.LOG_COLUMNS, row, strict=True),
+            canonical_name=entries[row[0]].name if row[0] in entries else None,
+        )
         for row in reader.db.all(log.limit(window.limit).offset(window.offset))
     ]
     return window.page(attempts, reader.db.all(select(func.count()).select_from(log.subquery()))[0][0])

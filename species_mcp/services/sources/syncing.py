@@ -15,7 +15,6 @@ from species_mcp.services.sources.iucn import Assessment
 from species_mcp.services.sources.lookups import LABELS, Lookup, connect, lookups, store
 from species_mcp.services.sources.sync_report import Checked, Synced
 from species_mcp.services.sources.web import Outage, OutOfTime, TimeOut
-from species_mcp.settings import Settings
 
 # So many failures in a row mean that the service is down, and asking on would only add to its load.
 _FAILURES_TO_STOP = 5
@@ -35,7 +34,6 @@ class Sync:
         self,
         entries: Sequence[Entry],
         due: int,
-        settings: Settings,
         progress: Callable[[int, int], None],
         seconds: float,
     ) -> Synced:
@@ -44,7 +42,7 @@ class Sync:
         def report_progress() -> None:
             progress(self._counts.total(), len(entries))
 
-        with closing(connect(self._source, settings, report_progress)) as service, suppress(OutOfTime):
+        with closing(connect(self._source, self._backend.settings, report_progress)) as service, suppress(OutOfTime):
             service.stop_after(seconds)
             failures = 0
             for lookup in lookups(self._source, service, self._backend, entries):

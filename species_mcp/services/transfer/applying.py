@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Any
 
 from species_mcp.errors import counted, quoted
@@ -29,7 +29,14 @@ _KINDS = {"synonyms": SCIENTIFIC, "common_names": COMMON}
 _SAME_INSIGHT = ("claim_type", "claim_value", "confidence", "methodology", "sources", "created_at")
 
 
-def apply_plan(editor: Editor, plan: Plan, report: Report) -> None:
+def own_values(plan: Plan) -> set[tuple[int, str]]:
+    """The ids and fields for which stored species have rows of their own. These have the last word over any rule."""
+    rows = ((target.entry.group_id, row) for target in plan.targets if target.entry for row in target.rows)
+    return {(group_id, field) for group_id, row in rows for field in FIELDS if field in row.values}
+
+
+def apply_plan(editor: Editor, plan: Plan, report: Report, spared: Set[tuple[int, str]] = frozenset()) -> None:
+    """`spared` are the `own_values` of the rest of the list, if the plan is only a part of it."""
     for species_type, name in plan.classes:
         define_class(editor, species_type, name, remove=False)
     stored, given = RuleStore(editor), dict[int, set[str]]()
@@ -38,13 +45,9 @@ def apply_plan(editor: Editor, plan: Plan, report: Report) -> None:
         with editor.db.item(report.items[place]):
             rule_id = stored.put(scope_of(rule), values).id
         given |= {rule_id: given.get(rule_id, set()) | values.keys()} if is_for_now else {}
-    # The rules go first, so that a species' own row has the last word.
-    own = (
-        {(t.entry.group_id, field) for t in plan.targets if t.entry for row in t.rows for field in row.values}
-        if given
-        else set()
-    )
-    if given and (updated := apply_rules(editor, given, only_empty=plan.only_adds, except_for=own)):
+    if given and (
+        updated := apply_rules(editor, given, only_empty=plan.only_adds, except_for=own_values(plan) | spared)
+    ):
         report.caution("Species that took their values from the list's rules", counted(len(updated), "species"))
     _apply_species(editor, plan.targets, report)
 

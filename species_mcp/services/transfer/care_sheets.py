@@ -6,11 +6,11 @@ from typing import Any
 from urllib.parse import quote
 
 from species_mcp.index.entries import Entry
+from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.context import Reader
 from species_mcp.services.research.fields import fields_of_type
 from species_mcp.services.research.insights import InsightFields, current, fields_of, insights_of
 from species_mcp.services.research.units import value_text
-from species_mcp.services.transfer.points_list import shown_names
 
 _FIRST_GROUPS = ("stewardship", "morphology")
 _UNCERTAIN_BELOW = 0.5
@@ -21,9 +21,9 @@ def care_sheets(reader: Reader, entries: Sequence[Entry]) -> list[dict[str, Any]
     reader.db.expect_slow_work()
     insights = insights_of(reader, [entry.group_id for entry in entries])
     researched = [entry for entry in entries if current(insights.get(entry.group_id, ()))]
-    names = shown_names(reader, researched)
+    names = preferred_names(reader, researched)
     return [
-        _sheet(reader, entry, names[entry.group_id], list(map(fields_of, current(insights[entry.group_id]))))
+        _sheet(reader, entry, names[entry.group_id] or "", list(map(fields_of, current(insights[entry.group_id]))))
         for entry in researched
     ]
 

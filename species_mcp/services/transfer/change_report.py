@@ -10,10 +10,10 @@ from species_mcp.errors import counted
 from species_mcp.services.context import Reader
 from species_mcp.services.curation import proposals
 from species_mcp.services.curation.cards import row_notes
-from species_mcp.services.curation.field_changes import names_after
+from species_mcp.services.curation.field_changes import names_after, present_names
 from species_mcp.services.curation.setting_changes import ShownChange, all_changes
 from species_mcp.store import journal
-from species_mcp.store.tables import DISMISSALS, SUBMISSIONS, Change
+from species_mcp.store.tables import DISMISSALS, SUBMISSIONS, Change, MergedSpecies
 
 _LEADING = (
     "new_species",
@@ -39,21 +39,16 @@ _UNREPORTED = (SUBMISSIONS.name, DISMISSALS.name)
 def report_since(reader: Reader, since: str, wanted: Collection[int] | None) -> dict[str, Any]:
     """`wanted` narrows it to some species. A change that was undone is listed without its values."""
     reader.db.expect_slow_work()
-    sections = []
-    for change in reader.db.all(select(Change).where(Change.at >= since).order_by(col(Change.change_id))):
-        names = names_after(reader, change.change_id)
-        if wanted is not None and names.keys().isdisjoint(wanted):
-            continue
-        steps = [] if change.undone else journal.steps_of(reader.db, change.change_id)
-        changes = all_changes(reader, [step for step in steps if step.table not in _UNREPORTED], names)
-        status = "undone since" if change.undone else "details pruned" if change.pruned else ""
-        heading = {"label": f"Change {change.change_id}", "at": change.at, "status": status, "notes": []}
-        sections.append(_section(change.reason, change.summary, changes, wanted) | heading)
-    return _report("Changes to the catalogue", since, sections)
+    changes = reader.db.all(select(Change).where(Change.at >= since).order_by(col(Change.change_id)))
+    return _report("Changes to the catalogue", since, list(_sections(reader, changes, wanted)))
 
 
 def report_of_proposal(reader: Reader, proposal_id: int, wanted: Collection[int] | None) -> dict[str, Any]:
     proposal, items = proposals.proposal_by_id(reader, proposal_id), proposals.items_of(reader, proposal_id)
+    if proposal.status == proposals.APPLIED:
+        # Items may have been skipped, swapped or stale, so only the journal knows what was done.
+        done = reader.db.all(select(Change).where(Change.proposal_id == proposal_id))
+        return _report(f"What proposal {proposal_id} changed", None, list(_sections(reader, done, wanted)))
     changes = [change for item in items for change in item["changes"]]
     notes = list(row_notes(changes))
     if forced := {change["canonical_name"] or change["field"] for change in changes if "force" in change}:
@@ -61,6 +56,23 @@ def report_of_proposal(reader: Reader, proposal_id: int, wanted: Collection[int]
     status = "waiting for a decision" if proposal.status == proposals.OPEN else proposal.status
     heading = {"label": f"Proposal {proposal_id}", "at": proposal.at, "status": status, "notes": notes}
     return _report("Proposed changes", None, [_section(proposal.reason, proposal.summary, changes, wanted) | heading])
+
+
+def _sections(reader: Reader, changes: list[Change], wanted: Collection[int] | None) -> Iterator[dict[str, Any]]:
+    # Research on a species that has been merged since now stands under the name of the one that stayed.
+    merged = {each.defunct_group_id: each.group_id for each in reader.db.all(select(MergedSpecies))}
+    survivors = present_names(reader, set(merged.values()))
+    for change in changes:
+        names = names_after(reader, change.change_id)
+        if wanted is not None and names.keys().isdisjoint(wanted):
+            continue
+        steps = [] if change.undone else journal.steps_of(reader.db, change.change_id)
+        lines = all_changes(reader, [step for step in steps if step.table not in _UNREPORTED], names)
+        for line in (line for line in lines if line["group_id"] and not line["canonical_name"]):
+            line["canonical_name"] = survivors.get(merged.get(line["group_id"] or 0, 0))
+        status = "undone since" if change.undone else "details pruned" if change.pruned else ""
+        heading = {"label": f"Change {change.change_id}", "at": change.at, "status": status, "notes": []}
+        yield _section(change.reason, change.summary, lines, wanted) | heading
 
 
 def _report(title: str, since: str | None, sections: list[dict[str, Any]]) -> dict[str, Any]:

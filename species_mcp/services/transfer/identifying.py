@@ -1,7 +1,6 @@
 """Which species a row means, or what a new one is to be called."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,22 +11,19 @@ from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.typed_names import has_latin_name, words_of
 from species_mcp.matching.candidates import Candidate
-from species_mcp.nomenclature.form import epithet_form, genus_form, split_scientific_name
-from species_mcp.nomenclature.name import Name
+from species_mcp.nomenclature.form import split_scientific_name
 from species_mcp.nomenclature.parser import parse, plain_binomial, shares_epithet
 from species_mcp.nomenclature.penalties import RESEMBLES
 from species_mcp.nomenclature.spelling import looks_latin
-from species_mcp.nomenclature.text import canonical_key, squash
+from species_mcp.nomenclature.text import squash
 from species_mcp.nomenclature.titles import LATIN_ENDING, cultivar_in, without_shop_words
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.catalogue.lookup import listed
 from species_mcp.services.catalogue.resolving import resolver_for
 from species_mcp.services.context import Reader
 from species_mcp.services.sources.references import references_of
+from species_mcp.services.transfer.new_names import NewName, new_name
 from species_mcp.services.transfer.species_rows import Style
-
-_CATCH_ALLS = frozenset({"all", "any", "other", "others", "misc", "unlisted", "except", "varieties"})
-_MORE_THAN_A_NAME = re.compile(r" - |\.\.|^\w+ ?/|\(\w\)| pts?\b| points\b")
 
 
 class Finding(NamedTuple):
@@ -73,7 +69,7 @@ class Identifier:
         found = self._taxonomy.identify(text) if self._taxonomy else None
         return found is not None and found.is_recognised and found.taxon.is_one_kind
 
-    def new_name(self, typed: str, style: Style, species_type: str | None, titles: Sequence[str]) -> "NewName":
+    def new_name(self, typed: str, style: Style, species_type: str | None, titles: Sequence[str]) -> NewName:
         """`titles` are the row's common names. Raises ValueError with the cause."""
         if self._taxonomy is None or style.is_own:
             return new_name(typed, style)
@@ -179,77 +175,3 @@ def _is_only_part_of(name: str, found: Candidate, meant: Identification | None) 
     own_words = {word for each in found.entry.all_names for word in words_of(each)} | ENGLISH_WORDS
     has_locality = any(own_words.isdisjoint(part.words) for part in typed.parts[1:] if part not in latin)
     return has_locality or any(len(part.rest) > len(known.rest) for part in latin if part.key == part.species_key)
-
-
-class NewName(NamedTuple):
-    genus: str
-    epithet: str
-    # Rows with equal keys make one species.
-    key: str
-    # A name that was written beside it, under the field that it belongs in.
-    beside: dict[str, str]
-    # The row had a trade name, and this is the name of its species.
-    is_translated: bool = False
-
-
-def new_name(typed: str, style: Style, is_common: Callable[[str], bool] = lambda text: False) -> NewName:
-    """Raises ValueError with the cause."""
-    if style.is_export or (
-        style.is_own
-        and typed.count(" ") == 1
-        and typed.replace(" ", "").isalpha()
-        and typed.isascii()
-        and typed == typed.capitalize()
-    ):
-        return NewName(*split_scientific_name(typed), canonical_key(typed), {})
-    name, beside = _scientific_part(parse(typed), is_common)
-    if name.qualifier in ("?", "auct."):
-        raise ValueError("is marked as doubtful; say which species it is")
-    genus, epithet = split_scientific_name(name.canonical)
-    if not style.is_own:
-        _require_latin(name, epithet.lower())
-    if not squash(genus).isascii():
-        raise ValueError("is not in Latin letters")
-    try:
-        genus = genus_form(genus)
-    except ValueError:
-        raise ValueError("does not start with a whole genus") from None
-    # Before a fish's epithet the hybrid sign means a cross, which must not fold into its parent's row.
-    key = canonical_key(name.canonical) if style.is_own else f"{name.key} {name.hybrid}"
-    if epithet[0] in "(/" and not style.is_own:
-        raise ValueError("has no epithet")
-    return NewName(genus, epithet_form(epithet), key, beside)
-
-
-def _scientific_part(name: Name, is_known_as_common: Callable[[str], bool]) -> tuple[Name, dict[str, str]]:
-    """Takes "One (Another)" apart, unless what is in the brackets is a locality."""
-    if len(name.parts) != 2 or name.is_doubtful or not name.spelling.endswith(f"({name.parts[1].spelling})"):
-        return name, {}
-    latin, other = sorted(name.parts, key=_likeness_to_latin, reverse=True)
-    if not (latin.epithet and _likeness_to_latin(latin)):
-        return name, {}
-    if other.key == latin.key:
-        return latin, {}
-    if other.epithet == latin.epithet or _likeness_to_latin(other) == 3:
-        return latin, {"synonyms": other.canonical}
-    is_common = (
-        other is name.parts[0] or not ENGLISH_WORDS.isdisjoint(other.words) or is_known_as_common(other.spelling)
-    )
-    return (latin, {"common_names": other.spelling}) if is_common else (name, {})
-
-
-def _likeness_to_latin(name: Name) -> int:
-    is_written_so = not name.is_english and name.epithet is not None and name.spelling == name.canonical
-    return name.latin_words + (is_written_so and name.epithet == name.epithet_word)
-
-
-def _require_latin(name: Name, epithet: str) -> None:
-    if name.is_english and not (name.rest and name.genus_word not in ENGLISH_WORDS):
-        raise ValueError("reads as a common name, not a scientific one")
-    if name.qualifier == "complex" or not _CATCH_ALLS.isdisjoint(name.words):
-        raise ValueError("stands for several species")
-    if _MORE_THAN_A_NAME.search(epithet) or (not name.is_unspecified and re.search(r" \d{1,2}$", epithet)):
-        raise ValueError("holds more than a name; give each thing a column of its own")
-    genus = name.genus_word or ""
-    if genus.isascii() and epithet.isalpha() and not (name.latin_words or genus.endswith("u")):
-        raise ValueError("does not read as Latin; if it is, add it with create")

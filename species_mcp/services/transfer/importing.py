@@ -125,7 +125,10 @@ class _Prepared(Generic[P]):
         self._store(editor, self._planned, report)
         source = self._request.source
         origin = source.name if isinstance(source, Path) else "pasted text"
-        return report.answer(f"{self._request.kind} from {origin}", editor.remarks)
+        # A file of records may be named after a member, and this message is published in reports of changes.
+        return report.answer(
+            f"species from {origin}" if self._request.kind == "species" else "submissions", editor.remarks
+        )
 
 
 def _refuse_breeding_records(sheet_rows: list[SheetRow], request: ImportRequest) -> None:

@@ -14,18 +14,13 @@ from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.red_list import category_named
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.services.catalogue.classes import Classes, covers
+from species_mcp.services.catalogue.rules import CLASS, POINTS
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer import cells
 from species_mcp.services.transfer.columns import CLEAR, EPITHET, EXPLICIT, GENUS, NAME, VAGUE, Meanings
 from species_mcp.store.tables import SPECIES_TYPES
 
-COMMON, TYPE, CLASS, POINTS, RED_LIST = (
-    "common_names",
-    "species_type",
-    "program_class",
-    "base_points",
-    "iucn_redlist_category",
-)
+COMMON, TYPE, RED_LIST = "common_names", "species_type", "iucn_redlist_category"
 # No field: the name of a family, a zoological class or the like.
 GROUP = "group"
 _FILING = (TYPE, CLASS, RED_LIST)

@@ -13,16 +13,17 @@ from species_mcp.nomenclature.spelling import root, sound
 from species_mcp.nomenclature.text import name_key, nearest
 from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, Classes, class_key, covers, follows_lineage
 from species_mcp.services.catalogue.placing import accepted_name, group_of
-from species_mcp.services.catalogue.rules import Rules
+from species_mcp.services.catalogue.rules import CARES, CLASS, POINTS, Rules
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.cells import class_named
-from species_mcp.services.transfer.identifying import Finding, Identifier, NewName
+from species_mcp.services.transfer.identifying import Finding, Identifier
+from species_mcp.services.transfer.new_names import NewName
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.rule_rows import RuleRow, RuleRows
 from species_mcp.services.transfer.species_rows import SpeciesRow, Style
 
 MODES = ("upsert", "add_only", "update_only")
-_TYPE, _CLASS, _CARES = "species_type", "program_class", "is_cares_species"
+_TYPE = "species_type"
 _MOST_NAMES_CHECKED = 2_000
 
 
@@ -76,8 +77,8 @@ class Planner:
         self._unmatched: list[tuple[bool, Place, str]] = []
         self._type_and_class = cache(self._read_type_and_class)
         for defaults in (options.defaults, options.defaults_for_new):
-            if _CLASS in defaults and not (options.own_classes or self._covered(defaults[_CLASS])):
-                self._classes.require(defaults.get(_TYPE), defaults[_CLASS])
+            if CLASS in defaults and not (options.own_classes or self._covered(defaults[CLASS])):
+                self._classes.require(defaults.get(_TYPE), defaults[CLASS])
 
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
         may_add = self._mode != "update_only"
@@ -115,15 +116,15 @@ class Planner:
         given = {field: value for row in target.rows for field, value in row.values.items()}
         # In an export, an empty cell is the species' own value.
         if not target.rows[0].style.is_export:
-            _, rulings = self._rules.for_new(target.name, given[_TYPE], given[_CLASS])
+            _, rulings = self._rules.for_new(target.name, given[_TYPE], given[CLASS])
             target.rows[0].values.update({field: each.value for field, each in rulings.items() if field not in given})
 
     def _place(self, row: SpeciesRow, entry: Entry | None) -> None:
         values = {**self._defaults, **row.values}
         if (
-            _CLASS in row.values
+            CLASS in row.values
             and _TYPE not in row.values
-            and not class_named(self._classes, values.get(_TYPE), values[_CLASS])
+            and not class_named(self._classes, values.get(_TYPE), values[CLASS])
         ):
             values.pop(_TYPE, None)
         typed = row.name or values["common_names"][0]
@@ -134,10 +135,10 @@ class Planner:
             found.entry
             and found.is_lumped
             and not self._options.as_rules
-            and values.get(_CARES)
+            and values.get(CARES)
             and not found.entry.is_cares_species
         ):
-            del values[_CARES]
+            del values[CARES]
             self._report.caution("CARES status does not pass to a species from a synonym with another epithet", typed)
         if found.entry is None and (naming_row := self._row_naming(row)) in self._key_of_row:
             assert naming_row is not None
@@ -207,7 +208,7 @@ class Planner:
     def _add(self, key: int | str, fresh: Target, row: SpeciesRow, values: dict[str, Any]) -> None:
         target = self._targets.get(key, fresh)
         try:
-            if self._options.own_classes and _CLASS in values:
+            if self._options.own_classes and CLASS in values:
                 own_type = target.entry.species_type if target.entry else None
                 self._rule_rows.define(target.name, values, own_type)
             self._settle_class(target.entry, values, may_be_new=row.style.is_export and not self._entries)
@@ -218,7 +219,7 @@ class Planner:
                 if not isinstance(value, list) and (before := earlier.values.get(field, value)) != value:
                     raise BadRow(f"{target.name} has {field} {quoted(value)}, but {quoted(before)} in {earlier.place}")
         if entry := target.entry:
-            for field in (_CLASS, "base_points"):
+            for field in (CLASS, POINTS):
                 old = getattr(entry, field)
                 if field in values and field not in row.values and old not in (None, values[field]):
                     self._report.caution(f"`defaults` replaced the {field} of", entry.name)
@@ -228,9 +229,9 @@ class Planner:
             self._key_of_row[row.place] = key
 
     def _settle_class(self, entry: Entry | None, values: dict[str, Any], *, may_be_new: bool) -> None:
-        species_type, name = values.get(_TYPE), values.get(_CLASS)
+        species_type, name = values.get(_TYPE), values.get(CLASS)
         if entry and name and species_type in (None, entry.species_type) and covers(name, entry.program_class):
-            values[_CLASS] = entry.program_class
+            values[CLASS] = entry.program_class
         elif name:
             values.update(
                 self._type_and_class(species_type, name, entry and entry.species_type, entry is None, may_be_new)
@@ -251,7 +252,7 @@ class Planner:
                 types = [species_type] if species_type else self._classes.types_with(spelled)
                 if len(types) != 1:
                     raise BadRow(f"the class {spelled} does not tell its type; give species_type")
-                return {_TYPE: types[0], _CLASS: spelled}
+                return {_TYPE: types[0], CLASS: spelled}
         # A class such as "Cichlids" is settled later, by the genus.
         is_wide = any(covers(name, each) for each in self._classes.of(given_type))
         if (is_new and is_wide) or (may_be_new and given_type):
@@ -272,7 +273,7 @@ class Planner:
     def _with_classes(self, targets: list[Target]) -> list[Target]:
         """Gives each new species that lacks a class the taxonomy's or its genus' one, or rejects it."""
         known = set(self._classes.of(None))
-        lacking = [t for t in targets if t.entry is None and not any(row.values.get(_CLASS) in known for row in t.rows)]
+        lacking = [t for t in targets if t.entry is None and not any(row.values.get(CLASS) in known for row in t.rows)]
         if not lacking:
             return targets
         usual: dict[str, set[tuple[str | None, str]]] = defaultdict(set)
@@ -282,7 +283,7 @@ class Planner:
             )
         for target in targets:
             usual[target.genus] |= {
-                (row.values.get(_TYPE), row.values[_CLASS]) for row in target.rows if row.values.get(_CLASS) in known
+                (row.values.get(_TYPE), row.values[CLASS]) for row in target.rows if row.values.get(CLASS) in known
             }
         for target in lacking:
             self._infer(target, usual[target.genus])
@@ -290,14 +291,14 @@ class Planner:
 
     def _infer(self, target: Target, usual: set[tuple[str | None, str]]) -> None:
         given = {field: value for row in target.rows for field, value in row.values.items()}
-        name, wide = target.name, given.get(_CLASS)
+        name, wide = target.name, given.get(CLASS)
         if wide and not self._covered(wide):
             guess = nearest(wide, self._classes.of(given[_TYPE]))
             self._report.caution(f"The class {wide!r} is new here{f' (not {guess})' if guess else ''}, for", name)
             return
         fitting = [pair for pair in usual if given.get(_TYPE) in (None, pair[0])]
         species_type, rulings = self._rules.for_new(name, given.get(_TYPE))
-        ruling, source = rulings.get(_CLASS), f"other {target.genus}"
+        ruling, source = rulings.get(CLASS), f"other {target.genus}"
         # The taxonomy knows nothing of a club's own classes, nor of where the club keeps a genus by its habitat.
         if (
             ruling
@@ -315,7 +316,7 @@ class Planner:
             fitting, source = [(species_type, each) for each in catch_alls], "want of a better one"
         if len(fitting) == 1 and all(fitting[0]) and (not wide or covers(wide, fitting[0][1])):
             for row in target.rows:
-                row.values[_TYPE], row.values[_CLASS] = fitting[0]
+                row.values[_TYPE], row.values[CLASS] = fitting[0]
             self._report.note("inferred", target.rows[0].place, f"{name} is in {fitting[0][1]}, by {source}")
             return
         if wide:

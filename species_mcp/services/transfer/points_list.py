@@ -8,7 +8,7 @@ from species_mcp.index.entries import Entry
 from species_mcp.services.catalogue import rules
 from species_mcp.services.catalogue.classes import Classes
 from species_mcp.services.catalogue.placing import place
-from species_mcp.services.catalogue.preferred_names import chosen_names, usual_name
+from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.context import Reader
 from species_mcp.services.sources.red_list import red_list_version
 from species_mcp.store.tables import SPECIES_TYPES, Rule
@@ -19,7 +19,7 @@ _MARKED = ("EX", "EW", "CR", "EN", "VU", "NT")
 
 def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
     reader.db.expect_slow_work()
-    classes, shown = Classes(reader), shown_names(reader, entries)
+    classes, shown = Classes(reader), preferred_names(reader, entries)
 
     def section(entry: Entry) -> tuple[int, str, str]:
         rank = SPECIES_TYPES.index(entry.species_type) if entry.species_type in SPECIES_TYPES else len(SPECIES_TYPES)
@@ -32,7 +32,7 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
     def line(entry: Entry) -> dict[str, Any]:
         return {
             "name": entry.name,
-            "common_name": shown[entry.group_id],
+            "common_name": shown[entry.group_id] or "",
             "other_names": [
                 name for name in _all_names(reader, entry) if name not in (entry.name, shown[entry.group_id])
             ],
@@ -55,21 +55,10 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
     return {
         "count": len(entries),
         "types": types,
-        "rules": [_rule(each) for each in sorted(rules.stored_rules(reader), key=_widest_first)],
+        "rules": [_rule(reader, each) for each in sorted(rules.stored_rules(reader), key=_widest_first)],
         "red_list_version": red_list_version(reader),
         "has_cares": any(entry.is_cares_species for entry in entries),
         "red_list": [code for code in _MARKED if code in categories],
-    }
-
-
-def shown_names(reader: Reader, entries: Sequence[Entry]) -> dict[int, str]:
-    """Each species' preferred common name, or nothing."""
-    chosen = chosen_names(reader, [entry.group_id for entry in entries])
-    return {
-        entry.group_id: chosen.get(entry.group_id)
-        or usual_name(reader, entry.name, entry.species_type, entry.common_names)
-        or ""
-        for entry in entries
     }
 
 
@@ -85,13 +74,14 @@ def _widest_first(rule: Rule) -> tuple[str, str]:
     return rule.taxon or "", rule.for_class or ""
 
 
-def _rule(rule: Rule) -> dict[str, Any]:
+def _rule(reader: Reader, rule: Rule) -> dict[str, Any]:
     gives = [
         rule.base_points is not None and f"{rule.base_points} points",
         rule.program_class and f"in the class {rule.program_class}",
         rule.is_cares_species is not None and ("CARES" if rule.is_cares_species else "not CARES"),
     ]
-    whom = rule.taxon or (f"The class {rule.for_class}" if rule.for_class else f"The type {rule.species_type}")
+    whom = rules.whom(rule)
     # Only a genus and what is below it are set in italics.
-    is_latin = rule.taxon is not None and not rule.taxon.endswith(("idae", "inae", "aceae", "formes", "ales"))
-    return {"whom": whom, "is_latin": is_latin, "gives": ", ".join(str(each) for each in gives if each)}
+    taxa = reader.taxonomy.named(rule.taxon) if reader.taxonomy and rule.taxon else []
+    is_latin = rule.taxon is not None and all(each.rank == "genus" or each.is_one_kind for each in taxa)
+    return {"whom": whom[0].upper() + whom[1:], "is_latin": is_latin, "gives": ", ".join(map(str, filter(None, gives)))}

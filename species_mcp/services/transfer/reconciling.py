@@ -4,26 +4,22 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, NotRequired, cast
 
 from species_mcp import limits
 from species_mcp.backbone.taxa import Taxon, share_family
-from species_mcp.files import writing
-from species_mcp.files.paths import written_whole
 from species_mcp.files.sheets import cell_text
 from species_mcp.matching.resolver import STATUSES
 from species_mcp.nomenclature.text import storable
 from species_mcp.services.catalogue.resolving import CandidateItem, ResolvedName, add_details, resolve_names
+from species_mcp.services.catalogue.rules import POINTS
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Page
 from species_mcp.services.transfer import cells
-from species_mcp.services.transfer.judging import COMMON, POINTS, TYPE, without_points
+from species_mcp.services.transfer.judging import COMMON, TYPE, without_points
 from species_mcp.services.transfer.report import RowNote
 from species_mcp.services.transfer.sheet_rows import SheetRow
 from species_mcp.services.transfer.values import read_values, scientific_name
-
-ANSWER_COLUMNS = ("status", "species", "common_name", "class", "points", "cares", "remark")
 
 
 class ReconciledRow(ResolvedName):
@@ -54,7 +50,7 @@ def reconcile(reader: Reader, rows: Sequence[SheetRow], progress: Callable[[int,
         # The sheet's type chooses between meanings, but the club may have filed the species under another.
         answers = [
             typed
-            if (typed := resolve(text, species_type))["status"] == "matched" or not _is_sure(typed)
+            if (typed := resolve(text, species_type))["status"] == "matched" or not is_sure(typed)
             else _either(typed, resolve(text, None))
             for text in (latin, common)
             if text
@@ -84,14 +80,14 @@ def _typed(row: SheetRow) -> tuple[str, str, str | None, int | None]:
     return storable(latin)[: limits.NAME_CHARACTERS], common, values.get(TYPE), values.get(POINTS)
 
 
-def _is_sure(answer: ResolvedName) -> bool:
+def is_sure(answer: ResolvedName) -> bool:
     return answer.get("reference", {}).get("status") == "matched"
 
 
 def _is_stray_guess(answer: ResolvedName, species_type: str | None) -> bool:
     return (
         "reference" in answer
-        and not _is_sure(answer)
+        and not is_sure(answer)
         and species_type not in (None, answer["reference"].get("species_type", species_type))
     )
 
@@ -112,8 +108,8 @@ def _either(with_type: ResolvedName, without: ResolvedName) -> ResolvedName:
 def _together(reader: Reader, latin: ResolvedName, common: ResolvedName) -> ResolvedName:
     """The scientific name weighs more. The common one may narrow it to a species, or cast doubt on it."""
     ours, theirs = _taxon(reader, latin), _taxon(reader, common)
-    is_firm = latin["status"] == "matched" or (_is_sure(latin) and ours is not None and ours.is_one_kind)
-    is_common_firm = common["status"] == "matched" or (_is_sure(common) and theirs is not None and theirs.is_one_kind)
+    is_firm = latin["status"] == "matched" or (is_sure(latin) and ours is not None and ours.is_one_kind)
+    is_common_firm = common["status"] == "matched" or (is_sure(common) and theirs is not None and theirs.is_one_kind)
     if is_firm:
         are_two = latin.get("group_id") != common.get("group_id") or "group_id" not in latin
         differ = are_two and (
@@ -126,7 +122,7 @@ def _together(reader: Reader, latin: ResolvedName, common: ResolvedName) -> Reso
     if ours and theirs and not share_family(ours, theirs):
         return _in_doubt(latin, common) if is_common_firm else latin
     # An epithet that nothing explains may be that of a relative, for which members use the same common name.
-    is_only_a_genus = ours is not None and theirs is not None and _is_sure(latin) and _holds(reader, ours, theirs)
+    is_only_a_genus = ours is not None and theirs is not None and is_sure(latin) and _holds(reader, ours, theirs)
     agrees = ours is not None and theirs is not None and ours.species == theirs.species
     if is_common_firm:
         is_candidate = (
@@ -190,7 +186,7 @@ def summary_of(results: Sequence[ReconciledRow]) -> dict[str, int]:
 
 def missing_species(results: Sequence[ReconciledRow]) -> list[dict[str, Any]]:
     """A row that only resembles an entry is left for a person, and so is a bare genus."""
-    references = (each["reference"] for each in results if each["status"] in ("none", "genus_only") and _is_sure(each))
+    references = (each["reference"] for each in results if each["status"] in ("none", "genus_only") and is_sure(each))
     names = {
         each["accepted_name"]: each for each in references if " " in each["accepted_name"] and each.get("program_class")
     }
@@ -198,67 +194,3 @@ def missing_species(results: Sequence[ReconciledRow]) -> list[dict[str, Any]]:
         {"tool": "manage_species", "operation": "create", "scientific_name": name, "species_type": each["species_type"]}
         for name, each in list(names.items())[: limits.LIST_ITEMS]
     ]
-
-
-def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
-    """The answer to one row, for a person. It is in the order of `ANSWER_COLUMNS`."""
-    if result["status"] == "matched":
-        differs = result.get("sheet_points") not in (None, result["base_points"]) and result["base_points"] is not None
-        fields = ("canonical_name", "preferred_common_name", "program_class", "base_points")
-        return (
-            "matched",
-            *map(result.get, fields),
-            "yes" if result["is_cares_species"] else "",
-            "the points differ" if differs else "",
-        )
-    reference, likely = result.get("reference"), result["status"] in ("suggested", "ambiguous")
-    if likely or not reference:
-        names = " or ".join(each["canonical_name"] for each in result["candidates"][:3]) if likely else ""
-        return (
-            result["status"],
-            names,
-            "",
-            "",
-            None,
-            "",
-            result.get("reason", "please confirm" if likely else "no such name is known"),
-        )
-    name = reference["accepted_name"]
-    remark = (
-        "only the group is known"
-        if " " not in name
-        else "not in the catalogue"
-        if _is_sure(result)
-        else "please confirm; not in the catalogue"
-    )
-    return (
-        result["status"],
-        name,
-        "",
-        reference.get("program_class"),
-        reference.get("base_points"),
-        "",
-        result.get("reason", remark),
-    )
-
-
-def write_answers(path: Path, rows: Sequence[SheetRow], results: Sequence[ReconciledRow]) -> None:
-    """The sheet's own columns, and then the answers."""
-    labels: dict[tuple[str, int], str] = {}
-    table = []
-    for row, result in zip(rows, results, strict=True):
-        own, seen = {}, Counter[str]()
-        for place in range(max(len(row.cells), len(row.header.headers))):
-            seen[label := storable(row.header.label(place))] += 1
-            unique = labels.setdefault((label, seen[label]), label if seen[label] == 1 else f"{label} ({seen[label]})")
-            own[unique] = storable(cell_text(row.cells[place])) if place < len(row.cells) else ""
-        answers = (storable(cell) if isinstance(cell, str) else cell for cell in answer_cells(result))
-        table.append(
-            defaultdict(str, own | {f"answer_{name}": cell for name, cell in zip(ANSWER_COLUMNS, answers, strict=True)})
-        )
-    columns = list(dict.fromkeys([*labels.values(), *(f"answer_{name}" for name in ANSWER_COLUMNS)]))
-    with written_whole(path) as file:
-        if path.suffix.lower() == ".xlsx":
-            writing.write_workbook(file, {"Answers": (columns, table)})
-        else:
-            file.write(writing.csv_text(columns, table).encode("utf-8-sig"))

@@ -1,7 +1,7 @@
 """Storing breeding records: new ones, those that are there already, and corrections."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -34,9 +34,21 @@ class RecordStore:
         for submission in self._by_id.values():
             self._unclaimed[submission.member_id, submission.submitted_on].append(submission)
 
+    def corrections(self, records: Sequence[BreedingRecord]) -> dict[int, Place]:
+        """For each stored submission, the row that corrects it. A row copied to make a new record is not that."""
+        rows: dict[int, tuple[int, Place]] = {}
+        for record in records:
+            if held := self._by_id.get(record.submission_id or 0):
+                same_day, same_member = held.submitted_on == record.submitted_on, held.member_id == record.member_id
+                agreement = same_day + same_member + _has_same_names(held, record)
+                # With nothing in common, the id is one of another database.
+                if agreement > rows.get(held.id, (0,))[0]:
+                    rows[held.id] = agreement, record.place
+        return {submission_id: place for submission_id, (_, place) in rows.items()}
+
     def store(self, records: Sequence[BreedingRecord], report: Report) -> None:
         editor, by_id, stored = self._editor, self._by_id, self._unclaimed
-        corrected = _corrected(records, by_id)
+        corrected = self.corrections(records)
         for submission in map(by_id.__getitem__, corrected):
             held = stored[submission.member_id, submission.submitted_on]
             held[:] = [each for each in held if each is not submission]
@@ -97,24 +109,6 @@ class RecordStore:
         editor.db.insert_rows(SUBMISSIONS.name, _COLUMNS, new, items)
         if unlinked := sum(row[_COLUMNS.index(SCIENTIFIC.id)] is None and not row[-1] for row in new):
             editor.hint(f"{unlinked:,} new records count for no species. The check unlinked_submission suggests links.")
-
-
-def _corrected(records: Sequence[BreedingRecord], stored: Mapping[int, Submission]) -> dict[int, Place]:
-    """For each stored submission, the row that corrects it. A row that was copied to make a new record is not that."""
-    rows: dict[int, tuple[int, Place]] = {}
-    for record in records:
-        if held := stored.get(record.submission_id or 0):
-            agreement = sum(
-                (
-                    held.member_id == record.member_id,
-                    held.submitted_on == record.submitted_on,
-                    _has_same_names(held, record),
-                )
-            )
-            # With nothing in common, the id is one of another database.
-            if agreement > rows.get(held.id, (0,))[0]:
-                rows[held.id] = agreement, record.place
-    return {submission_id: place for submission_id, (_, place) in rows.items()}
 
 
 def _correct(

@@ -1,13 +1,15 @@
 """The rows of an import as the items of a proposal. Each holds what its row was found to mean, and not the file."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from species_mcp.errors import NotFound
 from species_mcp.index.entries import Entry
-from species_mcp.services.catalogue.rules import CLASS, fields_of
-from species_mcp.services.context import Editor, Item
-from species_mcp.services.transfer.applying import apply_plan
+from species_mcp.services.catalogue.rules import CLASS, Rules, fields_of
+from species_mcp.services.context import Editor, Item, Reader
+from species_mcp.services.transfer.applying import apply_plan, own_values
 from species_mcp.services.transfer.breeding_records import BreedingRecord
 from species_mcp.services.transfer.planning import Plan, Target
 from species_mcp.services.transfer.record_store import RecordStore
@@ -25,9 +27,10 @@ def keep_species_rows(editor: Editor, plan: Plan, report: Report) -> None:
         classes = [each for each in plan.classes if each[1] == class_name]
         editor.keep_item(report.items[place], Item(kind, [{**request, "classes": classes}], reasons(place)))
 
-    reasons = report.reasons()
-    for place, rule, is_for_now in plan.rules:
-        options = {"is_for_now": is_for_now, "only_adds": plan.only_adds}
+    reasons, spared = report.reasons(), _spared_by_rule(editor, plan)
+    # A wide rule that ran first would fill the empty values that are a narrower one's.
+    for place, rule, is_for_now in sorted(plan.rules, key=lambda each: _narrowness(editor, each.rule), reverse=True):
+        options = {"is_for_now": is_for_now, "only_adds": plan.only_adds, "spared": spared[id(rule)]}
         keep(place, "set_rule", rule.program_class or rule.for_class, rule=fields_of(rule), **options)
     for target in plan.targets:
         # Whichever row makes the species must know where to file it.
@@ -39,9 +42,27 @@ def keep_species_rows(editor: Editor, plan: Plan, report: Report) -> None:
             keep(row.place, kind, values.get(CLASS), species=species, values=values)
 
 
+def _narrowness(reader: Reader, rule: Rule) -> tuple[int, float]:
+    """A single word that the taxonomy lacks is a genus of the catalogue."""
+    known = reader.taxonomy.named(rule.taxon) if reader.taxonomy and rule.taxon else []
+    return len((rule.taxon or "").split()), max((len(each.lineage) for each in known), default=math.inf)
+
+
+def _spared_by_rule(reader: Reader, plan: Plan) -> dict[int, list[tuple[int, str]]]:
+    """By each rule's identity, the species' ids and fields that it would set, but that have rows of their own."""
+    rules, spared = Rules(reader, [each.rule for each in plan.rules]), defaultdict(list)
+    for group_id, field in sorted(own_values(plan)) if plan.rules else ():
+        entry = reader.index.entries[group_id]
+        if ruling := rules.of_the_club(entry.name, entry.species_type, entry.program_class).get(field):
+            spared[id(ruling.rule)].append((group_id, field))
+    return spared
+
+
 def keep_records(editor: Editor, records: Sequence[BreedingRecord], report: Report) -> None:
-    reasons = report.reasons()
-    # Corrections go first, so that a row which was copied from one is not taken for its twin.
+    reasons, corrections = report.reasons(), set(RecordStore(editor).corrections(records).values())
+    # Only the whole file shows which row corrects a record, and which was copied from it to make a new one.
+    records = [each if each.place in corrections else each._replace(submission_id=None) for each in records]
+    # Corrections go first, so that such a copy is not taken for the twin of the record.
     for record in sorted(records, key=lambda each: each.submission_id is None):
         fields = record._asdict() | {"place": None, "entry": record.entry and record.entry.group_id}
         editor.keep_item(report.items[record.place], Item("record", [{"record": fields}], reasons(record.place)))
@@ -71,7 +92,7 @@ class RowRunner:
             plan.targets.append(Target(entry, genus, epithet, [row]))
         else:
             plan.rules.append(RuleRow(_HERE, Rule(**request["rule"]), request["is_for_now"]))
-        apply_plan(self._editor, plan, report)
+        apply_plan(self._editor, plan, report, set(map(tuple, request.get("spared", ()))))
 
     def _entry(self, group_id: int | None) -> Entry | None:
         if group_id is not None and group_id not in self._editor.index.entries:

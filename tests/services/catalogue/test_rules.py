@@ -151,3 +151,11 @@ def test_varieties_know_their_species_and_follow_it(agent):
     assert set_rule(agent, taxon="Novodanio rerio", base_points=20)["updated_count"] == 2
     agent.ok(CURATE, "accept", checks=["outdated_name"], taxon="Danio", min_certainty="medium")
     assert agent.get(strain)["canonical_genus"] == "Novodanio"
+
+
+def test_a_built_in_class_can_be_respelt(agent):
+    before = agent.found(program_class="Catfish & Loaches")
+    renaming = {"program_class": "Catfish & Loaches", "rename_to": "Catfish and Loaches"}
+    assert "Catfish and Loaches" in agent.ok(CURATE, "define_class", species_type="Fish", **renaming)["classes"]
+    agent.ok(SPECIES, "create", scientific_name="Pangio kuhlii")
+    assert {agent.get(name)["program_class"] for name in (*before, "Pangio kuhlii")} == {"Catfish and Loaches"}

@@ -166,6 +166,51 @@ def test_the_items_of_an_import_are_its_rows_and_the_file_may_go(agent, tmp_path
 
 
 @on_ours
+@pytest.mark.parametrize(("mode", "own"), [("add_only", 20), ("upsert", 5)])
+def test_a_proposed_list_gives_the_narrowest_rule_and_a_species_own_row_the_last_word(agent, mode, own):
+    agent.ok(SPECIES, "import", content="Apistogramma borellii\nApistogramma agassizii\nCleithracara maronii")
+    rows = 'Species,Points\nCichlidae,10\n"Apistogramma, all",20\nApistogramma agassizii,5'
+    proposal = agent.ok(SPECIES, "import", content=rows, mode=mode, propose=True)
+    assert approve(agent, proposal)["stale"] == []
+    for name, value in {"Apistogramma borellii": 20, "Apistogramma agassizii": own, "Cleithracara maronii": 10}.items():
+        assert [each["new"] for each in proposal["changes"] if each["canonical_name"] == name] == [value]
+        assert agent.get(name)["base_points"] == value
+
+
+@on_ours
+def test_a_proposed_insight_is_shown_whole_and_does_not_replace_newer_research(agent, db):
+    def submit(low, **options):
+        value = {"min": low, "max": 25, "unit": "°C", "note": "Cooler in winter"}
+        insight = {"claim_type": "temperature", "claim_value": value, "confidence": 1, "methodology": "extraction"}
+        source = {"url": "https://example.org/a", "title": "A", "accessed_date": "2026-01-06"}
+        return agent.ok(
+            CURATE, "submit_insights", group_id=PANDA, insights=[insight | {"sources": [source]}], **options
+        )
+
+    submit(18)
+    proposal = submit(19, propose=True)
+    (change,) = proposal["changes"]
+    assert change["old"].startswith("18") and change["new"].endswith("Cooler in winter – from https://example.org/a")
+    submit(20)
+    assert approve(agent, proposal)["stale"] == [0]
+    agent.ok(CURATE, "merge", canonical_group_id=BRONZE, defunct_group_id=PANDA, force=True)
+    # A change in format 0005 recorded no names.
+    db.sql("UPDATE mcp_changed_species SET canonical_name = NULL")
+    report = agent.ok(SPECIES, "export", kind="changes", since="2020-01-01", format="markdown")["content"]
+    assert ["aeneus" in line for line in report.splitlines() if "Cooler" in line] == [True, True]
+
+
+@on_ours
+def test_the_report_of_an_applied_proposal_holds_only_what_was_done(agent):
+    items = [*points(PANDA, OSCAR), {"tool": CURATE, "operation": "merge", **MERGE}]
+    decided = approve(agent, agent.ok(SPECIES, "batch", items=items, propose=True), skip=[1], swap=[2])
+    assert "1 merge the other way round" in decided["message"]
+    report = agent.ok(SPECIES, "export", kind="changes", proposal_id=1, format="markdown")["content"]
+    (merged,) = (line for line in report.splitlines() if line.count("Xiphophorus") == 2)
+    assert "panda" in report and "Astronotus" not in report and "hellerii" in merged.split("|")[1]
+
+
+@on_ours
 def test_proposed_records_name_no_member_and_are_not_stored_twice(agent, db):
     first, second = (agent.ok(SPECIES, "import", kind="submissions", content=RECORDS, propose=True) for _ in range(2))
     assert "Ada" not in str([first, agent.ok(CURATE, "cards", proposal_id=1)])

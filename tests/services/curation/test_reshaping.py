@@ -65,6 +65,13 @@ def test_unmerge_refuses_a_taken_name_and_an_unmarked_item(agent, db):
     assert "split" in agent.refused("CONFLICT", CURATE, "unmerge", defunct_group_id=LATIPINNA)["error"]
 
 
+def test_an_older_clash_of_names_does_not_let_unmerge_make_a_new_one(agent, db):
+    db.insert("species_common_name", group_id=PANDA, common_name="panda  cory")
+    agent.ok(CURATE, "batch", items=[merge(PANDA, BRONZE)])
+    agent.create("Corydoras aeneus")
+    agent.refused("CONFLICT", CURATE, "unmerge", defunct_group_id=BRONZE)
+
+
 def test_a_split_takes_only_the_submissions_that_are_named(agent, db):
     before, texts = db.state(), db.sql("SELECT species_common_name, points FROM submissions ORDER BY id")
     names = [agent.name_id(PANDA, "common", "Panda Cory")]

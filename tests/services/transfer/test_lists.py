@@ -145,6 +145,8 @@ Fish,Inventus novus,Kribensis,
 def test_both_names_of_a_row_are_read_together(agent, db, tmp_path, capsys):
     agent.ok("curate_taxonomy", "set_rule", for_class="Hard", base_points=25)
     before = db.state()
+    assert agent.ok(NAMES, "reconcile", content=SHEET, output_path="out.csv", dry_run=True)["preview"]
+    assert not (tmp_path / "out.csv").exists()
     found = agent.ok(NAMES, "reconcile", content=SHEET.replace("corydoras", "Hoplisoma"), output_path="out.csv")
     panda, mixed, genus, _, unknown = found["results"]
     assert (panda["row"], panda["group_id"], panda["sheet_points"], panda["base_points"]) == (2, PANDA, 15, 10)

@@ -61,6 +61,20 @@ def test_changed_cells_correct_records_and_withdrawn_ones_count_nowhere(club, tm
     assert correct(club, path, "withdrawn", "approved") == (0, 1) and club.get("Danio rerio")["breeder_count"] == 2
 
 
+def test_a_proposed_file_tells_a_copied_row_from_a_correction_and_names_nobody(club, tmp_path):
+    club.ok(SPECIES, "export", kind="submissions", path="Ada Q.csv")
+    path = tmp_path / "Ada Q.csv"
+    text = path.read_text().replace("Member 1", "Ada Q")
+    copied = next(line for line in text.splitlines() if "2025-04-16" in line).replace("2025-04-16", "2025-09-09")
+    path.write_text(f"{text}{copied}\n")
+    proposal = club.ok(SPECIES, "import", kind="submissions", path=path.name, propose=True)
+    assert [each["about"] for each in proposal["changes"] if each["field"] == "member"] == ["Breeding record 1"]
+    assert club.ok("curate_taxonomy", "decide", proposal_id=1, approve=True)["stale"] == []
+    assert club.ok(SPECIES, "export", kind="submissions", path="after.csv")["rows"] == 5
+    assert "2025-04-16" in (tmp_path / "after.csv").read_text()
+    assert "Ada" not in club.ok(SPECIES, "export", kind="changes", since="2020-01-01", format="markdown")["content"]
+
+
 def test_points_can_be_given_later_and_the_workbook_has_totals(club, tmp_path):
     assert club.ok(SPECIES, "import", kind="submissions", content=RECORDS.replace("-16,", "-16,10"))["updated"] == 1
     club.ok(SPECIES, "export", kind="submissions", path="records.xlsx")
