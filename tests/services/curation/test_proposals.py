@@ -206,7 +206,7 @@ def test_the_report_of_an_applied_proposal_holds_only_what_was_done(agent):
     decided = approve(agent, agent.ok(SPECIES, "batch", items=items, propose=True), skip=[1], swap=[2])
     assert "1 merge the other way round" in decided["message"]
     report = agent.ok(SPECIES, "export", kind="changes", proposal_id=1, format="markdown")["content"]
-    (merged,) = (line for line in report.splitlines() if line.count("Xiphophorus") == 2)
+    (merged,) = (line for line in report.splitlines() if "| Merged into" in line)
     assert "panda" in report and "Astronotus" not in report and "hellerii" in merged.split("|")[1]
 
 
