@@ -163,5 +163,5 @@ def _hit(entry: Entry, query: Query) -> SearchHit:
     hit = cast(SearchHit, summary(entry))
     hit["common_name_count"], hit["scientific_name_count"] = len(entry.common_names), len(entry.scientific_names)
     if query.squashed and not query.is_in(fold(entry.name)):
-        hit["matched_name"] = min((name for name in entry.all_names if query.is_in(fold(name))), key=len)
+        hit["matched_name"] = next(name for name in sorted(entry.all_names, key=len) if query.is_in(fold(name)))
     return hit
