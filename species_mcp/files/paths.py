@@ -39,7 +39,8 @@ class DataFolder:
         except (OSError, RuntimeError, ValueError):
             raise Invalid.field("path", f"{quoted(str(named))} cannot be followed", "a file's path") from None
         if not path.is_relative_to(self._root):
-            raise Forbidden(f"{quoted(str(named), 200)} is outside the data folder. Use a path inside {self._root}.")
+            advice = f"Use a path inside {self._root}, paste a list as `content`, or set another --data-dir."
+            raise Forbidden(f"{quoted(str(named), 200)} is outside the data folder. {advice}")
         if any(part.startswith(".") for part in path.relative_to(self._root).parts):
             raise Forbidden("Hidden files and folders cannot be used. Name another.")
         with explaining_failure(path, "read"):

@@ -290,7 +290,12 @@ class SqliteEngine(Engine):
 
 def _connect(uri: str) -> sqlite3.Connection:
     driver = sqlite3.connect(
-        uri, limits.LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512, uri=True
+        uri,
+        timeout=limits.LOCK_WAIT_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=512,
+        uri=True,
     )
     driver.text_factory = stored_text
     # The unit of work follows foreign keys itself, so that every row that changes is journalled.

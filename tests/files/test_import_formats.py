@@ -89,7 +89,7 @@ REFUSED = {
     "empty": (b"", "rows", "has none"),
     "two points columns": ("Species,Points 2019,Points 2024\nDanio rerio,5,10", "columns", "Points 2024"),
     "two versions": (lambda: workbook(Shrimp=TABLE, Livebearers=TABLE, Final=TABLE), "sheet", "Final"),
-    "broken json": ('[{"scientific_name": "Danio rerio"},\n]', "path", "line 2"),
+    "broken json": ('[{"scientific_name": "Danio rerio"},\n{"name"}]', "path", "line 2"),
     "doubled key": ('[{"name": "Danio rerio", "points": 5, "points": 10}]', "path", "points"),
     "deep json": ("[" * 100_000, "path", "nested"),
     "cut gzip": (gzip.compress(CSV.encode())[:-12], "path", "gzip"),

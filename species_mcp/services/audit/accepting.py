@@ -15,6 +15,7 @@ from species_mcp.store.tables import NAME_KINDS
 _TURNS = {"manage_species update": -2, "curate_taxonomy split": -1, "curate_taxonomy rename": 1}
 _TURNS |= {"curate_taxonomy merge": 2, "manage_species delete": 3}
 _RESTRUCTURING = ("split", "rename", "merge")
+_COUNTED = {"merge": "merge", "rename": "rename", "split": "split", "create": "new species", "delete": "deletion"}
 _SPECIES_ARGUMENTS = ("group_id", "to_group_id", "canonical_group_id", "defunct_group_id")
 _MOST_WARNINGS = 30
 
@@ -30,6 +31,8 @@ class Accepted(Written):
     applied_by_check: dict[str, int]
     skipped_suggestions: list[Skipped]
     merges_and_renames: list[str]
+    # The merges of entries whose points, class or CARES status differed.
+    merges_that_differ: list[str]
 
 
 def the_other_way_round(suggestion: Suggestion) -> Suggestion:
@@ -49,6 +52,8 @@ class Acceptance:
         self._deleted_names: set[tuple[str, int]] = set()
         self._warnings: list[str] = []
         self._restructured: list[str] = []
+        self._operations = Counter[str]()
+        self._differing: list[str] = []
 
     def apply(
         self, suggestions: Sequence[Suggestion], stale_keys: Sequence[str], progress: Callable[[int, int], None]
@@ -66,17 +71,25 @@ class Acceptance:
                 applied[suggestion["check"]] += 1
             except CatalogueError as error:
                 skipped.append({"key": suggestion["key"], "reason": error.message})
+        if self._differing:
+            merges = counted(len(self._differing), "merge")
+            self._editor.warn(f"What a species is worth, or its class, changes in {merges} (see merges_that_differ).")
         self._editor.remarks.warnings += self._warnings[:_MOST_WARNINGS]
         if len(self._warnings) > _MOST_WARNINGS:
             self._editor.warn(f"{len(self._warnings) - _MOST_WARNINGS} more warnings like these.")
         tally = ", ".join(f"{count:,} {check}" for check, count in applied.items())
+        made = ", ".join(
+            counted(self._operations[name], noun) for name, noun in _COUNTED.items() if self._operations[name]
+        )
+        message = f"Applied {counted(applied.total(), 'suggestion')}{f': {tally}' if tally else ''}."
         return {
             "applied": applied.total(),
             "skipped": len(skipped),
             "applied_by_check": dict(applied),
             "skipped_suggestions": skipped,
             "merges_and_renames": self._restructured,
-            "message": f"Applied {counted(applied.total(), 'suggestion')}{f': {tally}' if tally else ''}.",
+            "merges_that_differ": self._differing,
+            "message": f"{message} That made {made}." if made else message,
         }
 
     def _apply_whole(self, number: int, suggestion: Suggestion) -> None:
@@ -85,6 +98,9 @@ class Acceptance:
         requests = [item for item, result in done if result]
         self._editor.keep_item(number, Item(suggestion["check"], requests, suggestion["reasons"]))
         for item, result in done:
+            self._operations[item["operation"]] += bool(result) and item["tool"] != "manage_names"
+            if result.get("at_stake"):
+                self._differing.append(f"{result['message'].rstrip('.')}: {'; '.join(result['at_stake'])}.")
             if item["operation"] == "merge":
                 self._merged_into[item["defunct_group_id"]] = item["canonical_group_id"]
             elif item["operation"] == "delete":
@@ -103,20 +119,20 @@ class Acceptance:
         if item["operation"] == "rename" and adjusted["group_id"] != item["group_id"]:
             return None
         if item["operation"] == "merge":
-            pair = [adjusted["canonical_group_id"], adjusted["defunct_group_id"]]
-            if pair[0] == pair[1]:
+            if adjusted["canonical_group_id"] == adjusted["defunct_group_id"]:
                 return None
-            entries = [entry for entry in map(self._editor.index.entries.get, pair) if entry]
             # Each pair was safe by itself, but a chain of merges can join two species that disagree.
-            if not self._reviewed and len(entries) == 2 and (differences := differences_between(*entries)):
+            if not self._reviewed and (differences := self._differences(adjusted)):
                 raise Conflict(f"After the earlier merges, {differences[0]}.")
         return adjusted
 
     def _run(self, item: Request) -> tuple[Request, dict[str, Any]]:
         try:
-            return item, self._run_item(item)
+            differences = self._differences(item)
+            result = self._run_item(item)
+            return item, result | {"at_stake": differences}
         except Duplicate as clash:
-            if item["operation"] == "add":
+            if item["operation"] in ("add", "create"):
                 return item, {}
             if item["operation"] == "update":
                 # Two damaged names were mended into the same one.
@@ -130,6 +146,11 @@ class Acceptance:
             holder = clash.details["group_id"]
             options = {name: item[name] for name in item.keys() & {"preserve_old_as_synonym"}}
             return self._run(curate("merge", canonical_group_id=holder, defunct_group_id=item["group_id"], **options))
+
+    def _differences(self, item: Request) -> list[str]:
+        pair = [item[role] for role in ("canonical_group_id", "defunct_group_id") if role in item]
+        entries = [entry for each in pair if (entry := self._editor.index.entries.get(each))]
+        return differences_between(*entries) if len(entries) == 2 else []
 
     def _survivor(self, group_id: int) -> int:
         while group_id in self._merged_into:

@@ -65,6 +65,8 @@ def _differences(reader: Reader, request: Request) -> Iterator[Difference]:
     elif operation == "merge":
         stays, goes = (entries[request[role]] for role in ("canonical_group_id", "defunct_group_id"))
         yield goes.group_id, "merged_into", None, stays.name
+    elif operation == "create":
+        yield None, "canonical_name", None, request["scientific_name"]
     elif operation == "remove_orphans":
         yield None, request["table"], "rows of no species", None
     elif species := reader.db.get(Species, group_id):

@@ -96,7 +96,10 @@ def next_steps(found: AuditReport) -> Iterator[str]:
     if safe:
         yield f"accept with checks={','.join(safe)} applies the {sum(safe.values()):,} high ones, which need no review."
     if wider := [name for name in _USUALLY_RIGHT if counts.get(name, 0) > safe.get(name, 0)]:
-        yield f"accept with checks={','.join(wider)} and min_certainty=medium also applies what the taxonomy says."
+        yield (
+            f"accept with checks={','.join(wider)} and min_certainty=medium also applies what the taxonomy says. "
+            "That renames, merges and deletes species, so preview it and read merges_that_differ."
+        )
     if counts.get("duplicate_species", 0) > safe.get("duplicate_species", 0):
         yield "Then judge the duplicates that are left with find_duplicates, and accept the right ones by their keys."
     yield from (f"{name}, {counts[name]:,} species: {how}." for name, how in ALL_AT_ONCE.items() if counts.get(name))

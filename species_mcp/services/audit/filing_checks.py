@@ -69,7 +69,8 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
         expected = taxon and classes.spelling(entry.species_type, taxon.program_class or "")
         found: Verdict | None
         # A club may have a class for one genus, and the taxonomy knows nothing of a club's own classes.
-        if namesake := classes.spelling(entry.species_type, entry.genus):
+        namesake = classes.spelling(entry.species_type, entry.genus)
+        if namesake and (follows_lineage(own) or not follows_lineage(namesake)):
             found = "high" if own in CATCH_ALL_CLASSES and namesake == expected else "medium", namesake, "its genus has"
         elif taxon and expected and follows_lineage(own):
             found = "high" if own in CATCH_ALL_CLASSES else "medium", expected, f"{_said_of(taxon)}, which belongs in"

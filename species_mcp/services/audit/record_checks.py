@@ -31,11 +31,16 @@ def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
     for each in unlinked_submissions(survey.reader):
         alike[each.species_type or "", each.typed(SCIENTIFIC), each.typed(COMMON)].append(each.id)
     for (species_type, latin, common), ids in alike.items():
-        entry, is_safe, why = identify_submission(resolver_for(survey.reader, species_type or None), latin, common)
+        resolver = resolver_for(survey.reader, species_type or None)
+        entry, is_safe, why, missing = identify_submission(resolver, latin, common)
         if survey.is_whole or (entry and survey.covers(entry)):
             typed = " / ".join(repr(name[:80]) for name in (latin, common) if name) or "no name"
             reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", why]
             fix = [curate("link_submissions", submission_ids=ids, group_id=entry.group_id)] if entry else []
+            if missing and missing.program_class:
+                create = {"tool": "manage_species", "operation": "create", "scientific_name": missing.name}
+                create["species_type"] = missing.species_type or species_type
+                fix = [create, curate("link_submissions", submission_ids=ids, species=missing.name)]
             certainty: Certainty = "high" if is_safe else "medium"
             about = f"{species_type}|{latin}|{common}"
             yield suggest("unlinked_submission", certainty, [entry] if entry else [], reasons, fix, about=about)

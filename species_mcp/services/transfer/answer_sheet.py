@@ -47,7 +47,7 @@ def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
         else "please confirm; not in the catalogue"
     )
     return (
-        result["status"],
+        "not listed" if is_sure(result) else result["status"],
         name,
         "",
         reference.get("program_class"),

@@ -144,7 +144,7 @@ def identify_records(
         key = record.latin, record.common, record.values.get("species_type")
         if key not in verdicts:
             progress(done)
-            entry, is_safe, why = identify_submission(resolver_for(reader, key[2]), record.latin, record.common)
+            entry, is_safe, why, _ = identify_submission(resolver_for(reader, key[2]), record.latin, record.common)
             verdicts[key], typed = entry if is_safe else None, record.latin or record.common
             if not (entry and is_safe):
                 report.note("not_matched", record.place, f"{typed}: {why}")

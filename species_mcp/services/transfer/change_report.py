@@ -13,7 +13,8 @@ from species_mcp.services.curation.cards import row_notes
 from species_mcp.services.curation.field_changes import names_after, present_names
 from species_mcp.services.curation.setting_changes import ShownChange, all_changes
 from species_mcp.store import journal
-from species_mcp.store.tables import DISMISSALS, SUBMISSIONS, Change, MergedSpecies
+from species_mcp.store.steps import Step
+from species_mcp.store.tables import CHANGES, DISMISSALS, SUBMISSIONS, Change, MergedSpecies, Proposal
 
 _LEADING = (
     "new_species",
@@ -55,24 +56,39 @@ def report_of_proposal(reader: Reader, proposal_id: int, wanted: Collection[int]
         notes.append(f"Forced past a refusal: {', '.join(sorted(forced))}.")
     status = "waiting for a decision" if proposal.status == proposals.OPEN else proposal.status
     heading = {"label": f"Proposal {proposal_id}", "at": proposal.at, "status": status, "notes": notes}
-    return _report("Proposed changes", None, [_section(proposal.reason, proposal.summary, changes, wanted) | heading])
+    section = _section(reader, _title(proposal), changes, wanted)
+    return _report("Proposed changes", None, [section | heading])
 
 
 def _sections(reader: Reader, changes: list[Change], wanted: Collection[int] | None) -> Iterator[dict[str, Any]]:
     # Research on a species that has been merged since now stands under the name of the one that stayed.
     merged = {each.defunct_group_id: each.group_id for each in reader.db.all(select(MergedSpecies))}
-    survivors = present_names(reader, set(merged.values()))
+    survivors, listed = present_names(reader, set(merged.values())), {each.change_id for each in changes if each.undone}
     for change in changes:
         names = names_after(reader, change.change_id)
         if wanted is not None and names.keys().isdisjoint(wanted):
             continue
         steps = [] if change.undone else journal.steps_of(reader.db, change.change_id)
+        if _undoes_one_of(steps, listed):
+            continue
         lines = all_changes(reader, [step for step in steps if step.table not in _UNREPORTED], names)
         for line in (line for line in lines if line["group_id"] and not line["canonical_name"]):
             line["canonical_name"] = survivors.get(merged.get(line["group_id"] or 0, 0))
         status = "undone since" if change.undone else "details pruned" if change.pruned else ""
         heading = {"label": f"Change {change.change_id}", "at": change.at, "status": status, "notes": []}
-        yield _section(change.reason, change.summary, lines, wanted) | heading
+        if lines or status or any(step.table in _UNREPORTED for step in steps):
+            yield _section(reader, _title(change), lines, wanted) | heading
+
+
+def _title(change: Change | Proposal) -> str:
+    """The summary of an `accept` is a tally of checks, whose names mean nothing to members."""
+    return change.reason or ("Corrections that the audit suggested" if change.operation == "accept" else change.summary)
+
+
+def _undoes_one_of(steps: list[Step], change_ids: Collection[int]) -> bool:
+    """Such a change and its undoing come to nothing."""
+    marked = (row for step in steps if step.table == CHANGES.name for row in step.named(step.after))
+    return any(row.get("undone") and row["change_id"] in change_ids for row in marked)
 
 
 def _report(title: str, since: str | None, sections: list[dict[str, Any]]) -> dict[str, Any]:
@@ -82,17 +98,17 @@ def _report(title: str, since: str | None, sections: list[dict[str, Any]]) -> di
 
 
 def _section(
-    reason: str | None, summary: str, changes: Iterable[ShownChange], wanted: Collection[int] | None
+    reader: Reader, title: str, changes: Iterable[ShownChange], wanted: Collection[int] | None
 ) -> dict[str, Any]:
     by_subject: dict[object, list[ShownChange]] = defaultdict(list)
     for change in changes:
         if change["old"] != change["new"] and (wanted is None or change["group_id"] in wanted):
             by_subject[change["group_id"] or change["canonical_name"] or change.get("about")].append(change)
-    lines = [line for own in by_subject.values() for line in _condensed(own)]
+    lines = [line for own in by_subject.values() for line in _condensed(reader, own)]
     lines.sort(key=lambda line: ("about" not in line, line["canonical_name"] or ""))
     leading = [line for line in lines if line["field"] in _LEADING or "about" in line]
     return {
-        "title": reason or summary,
+        "title": title,
         "counts": Counter(line["field"] for line in leading if "about" not in line),
         "lines": list(_gathered(leading)),
         "details": [line for line in lines if line["field"] not in _LEADING and "about" not in line],
@@ -112,8 +128,8 @@ def _gathered(lines: list[ShownChange]) -> Iterator[Mapping[str, Any]]:
             yield {**own[0], "canonical_name": None, "about": counted(len(own), "species"), "names": names}
 
 
-def _condensed(changes: list[ShownChange]) -> Iterator[ShownChange]:
-    """A species that comes or goes takes one line."""
+def _condensed(reader: Reader, changes: list[ShownChange]) -> Iterator[ShownChange]:
+    """A species that comes or goes takes one line, and a second if it is merged into one with other points."""
     last = {change["field"]: change for change in changes}
     names = [change for change in changes if change["field"] == "canonical_name"]
 
@@ -125,6 +141,10 @@ def _condensed(changes: list[ShownChange]) -> Iterator[ShownChange]:
 
     if names and names[-1]["new"] is None:
         yield last.get("merged_into") or {**names[-1], "field": "removed", "old": filing("old")}
+        if "merged_into" in last and "base_points" in last:
+            for kept in reader.exact_names.any_name(last["merged_into"]["new"] or "")[:1]:
+                if (points := last["base_points"]["old"]) and kept.base_points not in (None, points):
+                    yield {**last["base_points"], "new": kept.base_points}
     elif names and names[0]["old"] is None:
         yield {**names[-1], "field": "new_species", "new": filing("new")}
     else:

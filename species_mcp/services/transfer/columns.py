@@ -39,7 +39,7 @@ _SHARED_WORDS = {
     EPITHET: "epithet, specific epithet, species epithet, specific name, canonical species",
     SUBSPECIES: "ssp, subsp, infraspecific epithet",
     "species_type": "type / kind, program",
-    "program_class": "class, species class, bap class, hap class, class name, award class / category, group",
+    "program_class": "class, species class, bap class, hap class, class name, award class / category, group, tier",
 }
 _COMMON = (
     "common name, common names, common, english name, vernacular name, trade name, name common, name english, "

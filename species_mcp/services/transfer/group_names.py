@@ -8,6 +8,7 @@ from species_mcp.services.context import Reader
 _ALL = r"(?:all|any)(?: other)?(?: (?:species|spp\.?|varieties|others|types))?"
 _WHOLE = re.compile(
     rf"{_ALL}(?: (?:of|in))?(?: the genus)? (?P<after>\w+)(?: species| spp\.?)?"
+    r"|(?P<plural>\w+) spp\.?"
     rf"|(?:genus )?(?P<before>\w+)(?: species| spp?\.?)?\s?[,:(–—-]?\s?(?:{_ALL}|other species|others|whole genus)\)?",
     re.IGNORECASE,
 )

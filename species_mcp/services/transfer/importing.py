@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from species_mcp.errors import Invalid
+from species_mcp.errors import Invalid, quoted
 from species_mcp.files.reading import read_file, read_text
 from species_mcp.files.sheets import Unreadable
 from species_mcp.services.context import Backend, Editor, Reader, Remarks
@@ -66,6 +66,9 @@ def prepare_import(
         for_new = read_defaults(request.defaults_for_new, headings, species_readers(fields), "defaults_for_new")
         options = Options(request.mode, defaults, for_new, request.own_classes, request.as_rules)
         rows = read_species_rows(sheet_rows, fields, report)
+        for header in report.unused_columns if not request.own_classes else ():
+            if (headings.meaning(header) or ("",))[0] == "program_class":
+                remarks.hints.append(f"If the column {quoted(header)} holds the club's classes, give own_classes=true.")
         prepared = _Prepared(
             request, report, lambda c, r: Planner(c, options, r).plan(rows, matched), apply_plan, keep_species_rows
         )

@@ -104,13 +104,19 @@ class Planner:
         new = [target for target in targets if target.entry is None]
         self._note_near_duplicates(new)
         for target in new[:_MOST_NAMES_CHECKED]:
-            if accepted := accepted_name(self._reader, target.name, target.rows[0].values.get(_TYPE)):
-                self._report.note("outdated_names", target.rows[0].place, f"{target.name} is {accepted}")
+            self._note_if_outdated(target.rows[0].place, target.name, target.rows[0].values)
         if len(new) > _MOST_NAMES_CHECKED:
             self._report.caution("Only the first new names were checked; to see all outdated ones", "run audit")
         for target in new if self._rules.stored else ():
             self._take_from_rules(target)
-        return Plan(targets, self._rule_rows.found, self._classes.added, self._mode == "add_only")
+        return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
+
+    def _classes_to_define(self, targets: list[Target]) -> list[tuple[str, str]]:
+        """A row that was refused leaves no class behind."""
+        rows = (row.values for target in targets for row in target.rows) if self._classes.added else ()
+        used = {(values.get(_TYPE), values.get(CLASS)) for values in rows}
+        of_rules = {name for each in self._rule_rows.found for name in (each.rule.program_class, each.rule.for_class)}
+        return [each for each in self._classes.added if each in used or each[1] in of_rules]
 
     def _take_from_rules(self, target: Target) -> None:
         given = {field: value for row in target.rows for field, value in row.values.items()}
@@ -198,12 +204,20 @@ class Planner:
         except ValueError as error:
             raise BadRow(f"the name {quoted(typed)} {error}{advice}") from None
         if new.is_translated:
-            self._report.note("matched_inexactly", row.place, f"{typed} is {new.genus} {new.epithet}, a new species")
+            self._report.note(
+                "matched_inexactly", row.place, f"{typed} is {new.genus} {new.epithet}, which is new here"
+            )
         return new
 
     def _add_as_rule(self, row: SpeciesRow, typed: str, values: dict[str, Any]) -> None:
-        genus, epithet, *_ = self._new_name(row, typed, values)
-        self._rule_rows.add(row.place, f"{genus} {epithet}", values, is_for_now=False)
+        name = " ".join(self._new_name(row, typed, values)[:2])
+        self._rule_rows.add(row.place, name, values, is_for_now=False)
+        if len(self._rule_rows.found) <= _MOST_NAMES_CHECKED:
+            self._note_if_outdated(row.place, name, values)
+
+    def _note_if_outdated(self, place: Place, name: str, values: Mapping[str, Any]) -> None:
+        if accepted := accepted_name(self._reader, name, values.get(_TYPE)):
+            self._report.note("outdated_names", place, f"{name} is {accepted}")
 
     def _add(self, key: int | str, fresh: Target, row: SpeciesRow, values: dict[str, Any]) -> None:
         target = self._targets.get(key, fresh)

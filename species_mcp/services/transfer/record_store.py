@@ -108,7 +108,10 @@ class RecordStore:
             items.append(item)
         editor.db.insert_rows(SUBMISSIONS.name, _COLUMNS, new, items)
         if unlinked := sum(row[_COLUMNS.index(SCIENTIFIC.id)] is None and not row[-1] for row in new):
-            editor.hint(f"{unlinked:,} new records count for no species. The check unlinked_submission suggests links.")
+            editor.hint(
+                f"{unlinked:,} new records count for no species. audit with checks=unlinked_submission offers to link "
+                "them, and to add the species that are missing."
+            )
 
 
 def _correct(

@@ -52,7 +52,7 @@ NOTES = {
     "changed": "{} replaced a value",
     "matched_inexactly": "{} matched a species by another name or spelling",
     "near_duplicates": "{} made a species that is very like another",
-    "outdated_names": "{} made a species under a name that is outdated or misspelt",
+    "outdated_names": "{} brought a name that is outdated or misspelt",
     "inferred": "{} had no class, and took one",
     "not_matched": "{} matched no species safely",
     "ignored_rows": "{} held no record",

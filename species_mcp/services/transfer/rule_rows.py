@@ -1,10 +1,11 @@
 """The rows of a list that become rules."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from species_mcp import limits
-from species_mcp.errors import Invalid, NotFound
+from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.services.catalogue.classes import Classes, covers
 from species_mcp.services.catalogue.placing import group_of
@@ -17,6 +18,8 @@ from species_mcp.services.transfer.group_names import group_named
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.species_rows import SpeciesRow
 from species_mcp.store.tables import Rule
+
+_MOST_COMPARED = 50
 
 
 class RuleRow(NamedTuple):
@@ -32,6 +35,7 @@ class RuleRows:
     def __init__(self, reader: Reader, classes: Classes, report: Report, *, own_classes: bool) -> None:
         self._reader, self._classes, self._report, self._has_own_classes = reader, classes, report, own_classes
         self.found: list[RuleRow] = []
+        self._by_scope: dict[object, list[RuleRow]] = defaultdict(list)
 
     def take(self, row: SpeciesRow, defaults: Mapping[str, Any], *, may_add: bool) -> bool:
         """False if the row is about one species."""
@@ -43,6 +47,9 @@ class RuleRows:
             if row.style.is_export or (plain_binomial(row.name) and "all" not in row.name.lower().split())
             else group_named(self._reader, row.name)
         )
+        if group and not group[1]:
+            # The next cell may say it, as in "Tropheus | all species".
+            group = group_named(self._reader, ", ".join([row.name, *row.values.get("common_names", ())[:1]])) or group
         if group is None or self._reader.exact_names.any_name(row.name):
             return False
         name, is_whole = group
@@ -71,10 +78,21 @@ class RuleRows:
             self._report.reject(place, f"{name}: {refusal.message}")
             return
         if gives := {field: values[field] for field in FIELDS if field in values}:
-            self.found.append(RuleRow(place, Rule(**scope._asdict(), **gives), is_for_now))
-            self._report.counts["rules"] += 1
+            self._keep(RuleRow(place, Rule(**scope._asdict(), **gives), is_for_now), scope)
         else:
             self._skip(place, f"{name} would be a rule, but has no class, points or CARES status to give")
+
+    def _keep(self, row: RuleRow, scope: Scope) -> None:
+        for earlier in self._by_scope[scope.key]:
+            for field in FIELDS:
+                before, value = getattr(earlier.rule, field), getattr(row.rule, field)
+                if None not in (before, value) and before != value:
+                    issue = f"{scope.taxon} has {field} {quoted(value)}, but {quoted(before)} in {earlier.place}"
+                    self._report.reject(row.place, issue)
+                    return
+        self._by_scope[scope.key][_MOST_COMPARED:] = [row]
+        self.found.append(row)
+        self._report.counts["rules"] += 1
 
     def define(self, name: str, values: dict[str, Any], species_type: str | None) -> None:
         """Makes the row's class one of the club's own, under the type that the row or its species has."""

@@ -229,3 +229,33 @@ def test_a_small_file_that_expands_is_refused_under_a_cap_on_memory_and_time(tmp
     assert [line.split()[0] for line in printed.splitlines() if "VALIDATION_ERROR" in line and ",000" in line] == list(
         files
     )
+
+
+TIERS = """Tier,Latin name,Common name,Pts
+A,Poecilia reticulata,Guppy,5*
+B,Apistogramma spp.,,15
+B,Tropheus,all species,15
+B,Ancistrus sp.,,10
+C,Poecilia reticulata,Guppy,20
+D,"Tropheus, all",,20
+"""
+
+
+def test_a_list_in_tiers_with_whole_genera_and_rows_that_contradict_others(tmp_path):
+    with connect(tmp_path / "new.db") as agent:
+        first = agent.ok(SPECIES, "import", content=TIERS, continue_on_error=True, preview=True)
+        assert "own_classes" in first["hints"][0]
+        report = agent.ok(SPECIES, "import", content=TIERS, own_classes=True, continue_on_error=True)
+        assert [each["row"] for each in report["problems"]] == [6, 7] and report["rules"] == 2
+        assert (
+            agent.found() == ["Ancistrus sp.", "Poecilia reticulata"]
+            and agent.get("Poecilia reticulata")["base_points"] == 5
+        )
+        assert {"A", "B", "C", "D"}.intersection(agent.read("species://classes")["Fish"]) == {"A", "B"}
+        assert "- *Tropheus*: 15 points" in agent.ok(SPECIES, "export", format="markdown")["content"]
+
+
+@on_ours
+def test_rows_that_become_rules_are_checked_for_outdated_names(agent):
+    report = agent.ok(SPECIES, "import", content="Species,Points\nPterophylum scalare,10", as_rules=True)
+    assert "Pterophyllum scalare" in report["outdated_names"][0]["issue"]

@@ -75,6 +75,17 @@ def test_a_proposed_file_tells_a_copied_row_from_a_correction_and_names_nobody(c
     assert "Ada" not in club.ok(SPECIES, "export", kind="changes", since="2020-01-01", format="markdown")["content"]
 
 
+def test_the_audit_offers_to_add_a_species_that_was_bred_and_is_missing(club):
+    club.ok("curate_taxonomy", "set_rule", taxon="Tropheus", base_points=15)
+    rows = "Member,Species,Date\nA,Tropheus duboisi,2026-01-02\nB,tropheus dubosi,2026-01-02\nC,Tropheus,2026-01-02"
+    report = club.ok(SPECIES, "import", kind="submissions", content=rows)
+    assert "the catalogue lacks" in report["not_matched"][0]["issue"]
+    assert club.ok("curate_taxonomy", "accept", checks=["unlinked_submission"])["applied"] == 0
+    accepted = club.ok("curate_taxonomy", "accept", checks=["unlinked_submission"], min_certainty="medium")
+    added = club.get("Tropheus duboisi")
+    assert "1 new species" in accepted["message"] and (added["base_points"], added["breeder_count"]) == (15, 2)
+
+
 def test_points_can_be_given_later_and_the_workbook_has_totals(club, tmp_path):
     assert club.ok(SPECIES, "import", kind="submissions", content=RECORDS.replace("-16,", "-16,10"))["updated"] == 1
     club.ok(SPECIES, "export", kind="submissions", path="records.xlsx")
