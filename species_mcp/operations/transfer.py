@@ -46,7 +46,7 @@ class Import(Reading, CatalogueWrite):
     defaults: Object | None = about("{field: value} for rows that lack it")
     defaults_for_new: Object | None = about("As defaults, but for new species only")
     own_classes: Flag = about("Define the classes that the list uses", False)
-    as_rules: Flag = about("Rows for missing species become rules", False)
+    as_rules: Flag = about("Add no species; keep their rows as rules", False)
     date_order: Annotated[str, kinds.choice(DATE_ORDERS)] | None = None
     continue_on_error: Flag = False
 
@@ -62,7 +62,8 @@ def import_file(call: Call, arguments: Import) -> Imported:
     `columns` also takes a column's number, and the field `ignore`.
     Rows find their species by canonical name, then by a safe `resolve`. An empty cell changes nothing, and names and
     links are only added. One bad row stops it all, unless `continue_on_error`. To mark a list as CARES, use
-    mode=update_only and defaults={"is_cares_species": true}."""
+    mode=update_only and defaults={"is_cares_species": true}. A row such as "Apistogramma, all" always becomes a rule.
+    kind=submissions loads breeding records; defaults={"points": "listed"} awards each its species' points."""
     options = (*_READING, "kind", "mode", "date_order", "defaults", "defaults_for_new", "own_classes", "as_rules")
     with building(lasting=False):
         request = ImportRequest(arguments.source(call), **arguments.given(*options, "continue_on_error"))

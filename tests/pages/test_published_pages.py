@@ -70,10 +70,10 @@ def test_the_report_says_what_changed_or_would(agent, published):
     agent.ok(SPECIES, "batch", items=items, reason=HOSTILE, propose=True)
     lines = [
         "Corydoras aeneus Points 5 15",
-        "Danio rerio Removed Cyprinids, 5 points –",
-        "Xiphophorus helleri Merged into – Xiphophorus hellerii",
         "Xiphophorus hellerii Points – 5",
         "Xiphophorus hellerii CARES no yes",
+        "Danio rerio Removed Cyprinids, 5 points –",
+        "Xiphophorus helleri Merged into – Xiphophorus hellerii",
     ]
 
     def shown(page):

@@ -1,6 +1,6 @@
 """Applying many suggestions' fixes as one change, however they overlap."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
@@ -14,7 +14,7 @@ from species_mcp.store.tables import NAME_KINDS
 # A new entry takes its source's corrected class, names are mended while their ids stand, and species go last.
 _TURNS = {"manage_species update": -2, "curate_taxonomy split": -1, "curate_taxonomy rename": 1}
 _TURNS |= {"curate_taxonomy merge": 2, "manage_species delete": 3}
-_RESTRUCTURING = ("split", "rename", "merge")
+_RESTRUCTURING = ("merge", "split", "rename")
 _COUNTED = {"merge": "merge", "rename": "rename", "split": "split", "create": "new species", "delete": "deletion"}
 _SPECIES_ARGUMENTS = ("group_id", "to_group_id", "canonical_group_id", "defunct_group_id")
 _MOST_WARNINGS = 30
@@ -31,6 +31,7 @@ class Accepted(Written):
     applied_by_check: dict[str, int]
     skipped_suggestions: list[Skipped]
     merges_and_renames: list[str]
+    deletions: list[str]
     # The merges of entries whose points, class or CARES status differed.
     merges_that_differ: list[str]
 
@@ -51,8 +52,8 @@ class Acceptance:
         self._merged_into: dict[int, int] = {}
         self._deleted_names: set[tuple[str, int]] = set()
         self._warnings: list[str] = []
-        self._restructured: list[str] = []
-        self._operations = Counter[str]()
+        # What was done to whole species, by operation.
+        self._done: dict[str, list[str]] = defaultdict(list)
         self._differing: list[str] = []
 
     def apply(
@@ -78,16 +79,16 @@ class Acceptance:
         if len(self._warnings) > _MOST_WARNINGS:
             self._editor.warn(f"{len(self._warnings) - _MOST_WARNINGS} more warnings like these.")
         tally = ", ".join(f"{count:,} {check}" for check, count in applied.items())
-        made = ", ".join(
-            counted(self._operations[name], noun) for name, noun in _COUNTED.items() if self._operations[name]
-        )
+        made = ", ".join(counted(len(self._done[name]), noun) for name, noun in _COUNTED.items() if self._done[name])
         message = f"Applied {counted(applied.total(), 'suggestion')}{f': {tally}' if tally else ''}."
         return {
             "applied": applied.total(),
             "skipped": len(skipped),
             "applied_by_check": dict(applied),
             "skipped_suggestions": skipped,
-            "merges_and_renames": self._restructured,
+            # An answer that is cut keeps the start.
+            "merges_and_renames": [message for name in _RESTRUCTURING for message in self._done[name]],
+            "deletions": self._done["delete"],
             "merges_that_differ": self._differing,
             "message": f"{message} That made {made}." if made else message,
         }
@@ -98,7 +99,8 @@ class Acceptance:
         requests = [item for item, result in done if result]
         self._editor.keep_item(number, Item(suggestion["check"], requests, suggestion["reasons"]))
         for item, result in done:
-            self._operations[item["operation"]] += bool(result) and item["tool"] != "manage_names"
+            if result and item["tool"] != "manage_names":
+                self._done[item["operation"]].append(result["message"])
             if result.get("at_stake"):
                 self._differing.append(f"{result['message'].rstrip('.')}: {'; '.join(result['at_stake'])}.")
             if item["operation"] == "merge":
@@ -107,7 +109,6 @@ class Acceptance:
                 self._deleted_names |= _name_ids(item)
             # Mending a name's letters is not reported, since it would only repeat who else has that name.
             if item["operation"] in _RESTRUCTURING:
-                self._restructured.append(result["message"])
                 self._warnings += [f"{result['message']} {warning}" for warning in result.get("warnings", ())]
 
     def _adjusted(self, item: Request) -> Request | None:

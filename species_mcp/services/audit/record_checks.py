@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from species_mcp.errors import counted
+from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, curate, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.resolving import resolver_for
@@ -30,17 +31,24 @@ def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
     alike: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for each in unlinked_submissions(survey.reader):
         alike[each.species_type or "", each.typed(SCIENTIFIC), each.typed(COMMON)].append(each.id)
+    meant = {key: identify_submission(resolver_for(survey.reader, key[0] or None), *key[1:]) for key in alike}
+    # A missing species keeps a former name that was typed, since the club's rule may be for that genus.
+    former = {
+        found.taxon: parse(latin).canonical
+        for (_, latin, _), (*_, found) in meant.items()
+        if found and found.way == "former" and not found.is_narrower and plain_binomial(latin)
+    }
     for (species_type, latin, common), ids in alike.items():
-        resolver = resolver_for(survey.reader, species_type or None)
-        entry, is_safe, why, missing = identify_submission(resolver, latin, common)
+        entry, is_safe, why, missing = meant[species_type, latin, common]
         if survey.is_whole or (entry and survey.covers(entry)):
             typed = " / ".join(repr(name[:80]) for name in (latin, common) if name) or "no name"
             reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", why]
             fix = [curate("link_submissions", submission_ids=ids, group_id=entry.group_id)] if entry else []
-            if missing and missing.program_class:
-                create = {"tool": "manage_species", "operation": "create", "scientific_name": missing.name}
-                create["species_type"] = missing.species_type or species_type
-                fix = [create, curate("link_submissions", submission_ids=ids, species=missing.name)]
+            if missing and missing.taxon.program_class:
+                name = former.get(missing.taxon, missing.taxon.name)
+                create = {"tool": "manage_species", "operation": "create", "scientific_name": name}
+                create["species_type"] = missing.taxon.species_type or species_type
+                fix = [create, curate("link_submissions", submission_ids=ids, species=name)]
             certainty: Certainty = "high" if is_safe else "medium"
             about = f"{species_type}|{latin}|{common}"
             yield suggest("unlinked_submission", certainty, [entry] if entry else [], reasons, fix, about=about)

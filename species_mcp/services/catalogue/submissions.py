@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, union
 from sqlmodel import col, func, or_, select
 
 from species_mcp import limits
-from species_mcp.backbone.taxa import Taxon
+from species_mcp.backbone.identification import Identification
 from species_mcp.errors import NotFound, counted
 from species_mcp.index.entries import Entry
 from species_mcp.matching.resolver import Resolver
@@ -138,7 +138,7 @@ class Meant(NamedTuple):
     is_safe: bool
     why: str
     # A species that the taxonomy knows and the catalogue lacks.
-    missing: Taxon | None = None
+    missing: Identification | None = None
 
 
 def identify_submission(resolver: Resolver, latin: str, common: str) -> Meant:
@@ -157,7 +157,7 @@ def identify_submission(resolver: Resolver, latin: str, common: str) -> Meant:
             return Meant(resolution.candidates[0].entry, False, f"it may be {resolution.candidates[0].entry.name}")
     typed = by_latin if squash(latin) else by_common
     if typed.status != "ambiguous" and (known := typed.meant) and known.is_sure and known.taxon.is_one_kind:
-        return Meant(None, False, f"it is {known.taxon.name}, which the catalogue lacks", known.taxon)
+        return Meant(None, False, f"it is {known.taxon.name}, which the catalogue lacks", known)
     return Meant(None, False, "its names fit no one species")
 
 

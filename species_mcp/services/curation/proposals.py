@@ -110,7 +110,7 @@ def show_proposal(reader: Reader, proposal_id: int, window: Window) -> Reviewed:
 
 def summary_of(reader: Reader, proposal: Proposal) -> ProposalSummary:
     fields = {name: getattr(proposal, name) for name in Proposal.model_fields}
-    fields["title"] = proposal.reason or proposal.summary
+    fields["title"] = proposal.reason or ("If approved: " if proposal.status == OPEN else "") + proposal.summary
     if proposal.status == APPLIED:
         of_this = select(Change.change_id).where(Change.proposal_id == proposal.proposal_id)
         fields["applied_as_change"] = reader.db.first(of_this)

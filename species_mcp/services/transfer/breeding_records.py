@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from species_mcp.errors import Forbidden
+from species_mcp.errors import Forbidden, counted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.readers import read_flag
@@ -25,6 +25,8 @@ from species_mcp.times import timestamp
 _VERDICTS = dict.fromkeys(("approved", "accepted", "awarded", "verified", "complete", "completed"), True)
 _VERDICTS |= dict.fromkeys(("pending", "submitted", "denied", "rejected", "draft"), False)
 WITHDRAWN = "withdrawn"
+# In place of a number of points, this asks for those that the species has in the catalogue.
+LISTED = "listed"
 _MADE_UP_NUMBERS = 2**48
 
 
@@ -72,7 +74,7 @@ def record_readers(records: Sequence[SheetRow], chosen_order: str | None) -> Rea
         "approved": cells.remembered(approval),
         "status": cells.remembered(lambda cell: WITHDRAWN if cell.lower() == WITHDRAWN else _status(cell)),
         "submission_id": cells.text,
-        "points": cells.remembered(partial(cells.points, lowest=0)),
+        "points": cells.remembered(lambda cell: LISTED if cell.lower() == LISTED else cells.points(cell, lowest=0)),
     }
 
 
@@ -150,8 +152,19 @@ def identify_records(
                 report.note("not_matched", record.place, f"{typed}: {why}")
             elif name_key(typed) not in map(name_key, entry.all_names):
                 report.note("matched_inexactly", record.place, f"{typed} is {entry.name}")
-        identified.append(record._replace(entry=verdicts[key]))
+        identified.append(_with_points(record._replace(entry=verdicts[key])))
+    if blank := sum(each.values.get("points") is None for each in identified if each.approved_on):
+        advice = 'defaults={"points": "listed"} gives those of the species'
+        report.caution(f"Approved rows without points add nothing to members' totals ({advice})", counted(blank, "row"))
     return identified
+
+
+def _with_points(record: BreedingRecord) -> BreedingRecord:
+    if record.values.get("points") != LISTED:
+        return record
+    points = record.entry.base_points if record.entry and record.approved_on else None
+    others = {field: value for field, value in record.values.items() if field != "points"}
+    return record._replace(values=others | {"points": points} if type(points) is int else others)
 
 
 def has_own_number(submission: Submission) -> bool:

@@ -105,7 +105,10 @@ def _section(
         if change["old"] != change["new"] and (wanted is None or change["group_id"] in wanted):
             by_subject[change["group_id"] or change["canonical_name"] or change.get("about")].append(change)
     lines = [line for own in by_subject.values() for line in _condensed(reader, own)]
-    lines.sort(key=lambda line: ("about" not in line, line["canonical_name"] or ""))
+    repriced = {line["canonical_name"] for line in lines if line["field"] in ("base_points", "is_cares_species")}
+    lines.sort(
+        key=lambda line: ("about" not in line, line["canonical_name"] not in repriced, line["canonical_name"] or "")
+    )
     leading = [line for line in lines if line["field"] in _LEADING or "about" in line]
     return {
         "title": title,

@@ -17,7 +17,7 @@ from species_mcp.services.catalogue.rules import CARES, CLASS, POINTS, Rules
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.cells import class_named
 from species_mcp.services.transfer.identifying import Finding, Identifier
-from species_mcp.services.transfer.new_names import NewName
+from species_mcp.services.transfer.new_names import NewName, with_whole_genera
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.rule_rows import RuleRow, RuleRows
 from species_mcp.services.transfer.species_rows import SpeciesRow, Style
@@ -82,6 +82,7 @@ class Planner:
 
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
         may_add = self._mode != "update_only"
+        rows = list(with_whole_genera(self._reader, rows))
         rows = [row for row in rows if not self._rule_rows.take(row, self._defaults, may_add=may_add)]
         self._rules = Rules(self._reader, [each.rule for each in self._rule_rows.found], self._classes)
         exact = [self._identifier.exactly(row.name) for row in rows]
@@ -105,11 +106,19 @@ class Planner:
         self._note_near_duplicates(new)
         for target in new[:_MOST_NAMES_CHECKED]:
             self._note_if_outdated(target.rows[0].place, target.name, target.rows[0].values)
+            self._note_if_of_another_type(target)
         if len(new) > _MOST_NAMES_CHECKED:
             self._report.caution("Only the first new names were checked; to see all outdated ones", "run audit")
         for target in new if self._rules.stored else ():
             self._take_from_rules(target)
         return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
+
+    def _note_if_of_another_type(self, target: Target) -> None:
+        given = target.rows[0].values.get(_TYPE)
+        group = group_of(self._reader, target.name, given)
+        if given and group and group.species_type not in (None, given):
+            text = "New species that the list gives another type than the taxonomy does"
+            self._report.caution(text, f"{target.name} ({given}, not {group.species_type})")
 
     def _classes_to_define(self, targets: list[Target]) -> list[tuple[str, str]]:
         """A row that was refused leaves no class behind."""

@@ -1,9 +1,9 @@
 """Finding the rows with data in sheets that also hold titles, headings, repeated headers, totals and notes."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from species_mcp import limits
@@ -42,7 +42,7 @@ _HEADING = re.compile(
     re.I | re.S,
 )
 _POINTS_HEADING = re.compile(r"\b(\d{1,4})[ -]?(?:points?|pts?)\b|^points?\b\W{0,3}(\d{1,4})\b", re.IGNORECASE)
-_TIER = re.compile(r"(?:class|group|category|tier) (\w{1,3})", re.IGNORECASE)
+_TIER = re.compile(r"\b(?:class|group|category|tier) ([a-z]|(?-i:[A-Z\d]{1,3}))\b", re.IGNORECASE)
 
 
 class SheetRow(NamedTuple):
@@ -231,12 +231,7 @@ class RowFinder:
             if sheet.is_all_records:
                 yield SheetRow(place, self._without_foreign_values(cells, header), header, section)
             elif self._has_only_a_heading(filled, header) and (heading := self._heading(first)):
-                # A heading starts afresh all that was given below its own kind.
-                order = list(section)
-                kept = order[: min((order.index(each) for each in heading if each in order), default=len(order))]
-                section = {
-                    each: section[each] for each in kept if "species_type" not in heading or each == self._points
-                } | heading
+                section = self._under(section, heading)
             elif self._headings.is_header_word(first) and self._is_header(cells, header):
                 if [name_key(str(cell)) for cell in filled] != [name_key(each) for each in header.headers if each]:
                     header = self._header(cells, [line for line in sheet.lines if line[0] > number][:HEADER_WITHIN])
@@ -245,9 +240,14 @@ class RowFinder:
                 self._report.note("ignored_rows", place, quoted(first, 60))
             elif self._is_a_remark(filled, first, header, has_class_headings, is_on_top=number in titles):
                 # The rows under a heading that is no class must not inherit the class before it.
-                if has_class_headings and not _SENTENCE_OR_COUNT.fullmatch(first):
-                    section = {**section, "program_class": first[: limits.CLASS_CHARACTERS]}
-                self._report.note("ignored_rows", place, quoted(first, 60))
+                is_a_class = has_class_headings and first[:1].isalnum() and not _SENTENCE_OR_COUNT.fullmatch(first)
+                if is_a_class:
+                    kept = _before(section, {"program_class"}) | {
+                        each: section[each] for each in section.keys() & {self._points}
+                    }
+                    section = kept | {"program_class": first[: limits.CLASS_CHARACTERS]}
+                if not (is_a_class and self._has_own_classes):
+                    self._report.note("ignored_rows", place, quoted(first, 60))
             else:
                 if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):
                     cells = [
@@ -255,6 +255,13 @@ class RowFinder:
                         for at, cell in enumerate(cells)
                     ]
                 yield SheetRow(place, self._without_foreign_values(above := cells, header), header, section)
+
+    def _under(self, section: dict[str, Any], heading: dict[str, Any]) -> dict[str, Any]:
+        """A heading starts afresh all that was given below its own kind, and a type stands above any class."""
+        kept = _before(section, heading)
+        if "species_type" in heading:
+            kept = {field: value for field, value in kept.items() if field == self._points}
+        return kept | heading
 
     def _has_only_a_heading(self, filled: list[Any], header: Header) -> bool:
         """A heading may have a count beside it, or stand in the first cell of a repeated header."""
@@ -326,14 +333,28 @@ class RowFinder:
 
     def _filing(self, text: Any) -> dict[str, Any]:
         found = _HEADING.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
-        for words in (text, found[1]) if found else ():
-            if program_class := class_named(self._classes, None, words):
-                return {"program_class": program_class}
-            if species_type := type_named(words):
-                return {"species_type": species_type}
-            if words and any(covers(words, name) for name in self._classes.of(None)):
-                return {"program_class": words}
-        return {}
+        if found is None:
+            return {}
+        known = next(filter(None, map(self._known_filing, (text, found[1]))), {})
+        # As in "Plants - Group A".
+        parts = [part.strip() for part in re.split(r" [–—-] |:", text)]
+        known = known or next(({"species_type": each} for each in map(type_named, parts) if each), {})
+        if self._has_own_classes and _TIER.search(text):
+            # The type follows the class, so that the next class ends it.
+            return {"program_class": text} | {field: known[field] for field in known.keys() & {"species_type"}}
+        return known
+
+    def _known_filing(self, words: str) -> dict[str, Any]:
+        if program_class := class_named(self._classes, None, words):
+            return {"program_class": program_class}
+        if species_type := type_named(words):
+            return {"species_type": species_type}
+        return {"program_class": words} if words and any(covers(words, each) for each in self._classes.of(None)) else {}
+
+
+def _before(section: dict[str, Any], fields: Container[str]) -> dict[str, Any]:
+    """What was given before the first of these fields."""
+    return dict(takewhile(lambda each: each[0] not in fields, section.items()))
 
 
 def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:

@@ -104,6 +104,8 @@ def read_species_rows(sheet_rows: Iterable[SheetRow], fields: ProfileFields, rep
         name = scientific_name(values)
         if not style.is_own:
             name = _take_points(name, values, faults)
+        if PREFERRED in values and not name:
+            values.setdefault("common_names", [values[PREFERRED]])
         if not (name or faults or values.get("common_names") or RULE in values):
             faults.append("it has no name")
         if faults:
@@ -111,6 +113,9 @@ def read_species_rows(sheet_rows: Iterable[SheetRow], fields: ProfileFields, rep
             continue
         if not style.is_own:
             _note_commas(values, report)
+            if "is_cares_species" not in values and "CARES" in sheet_row.cells:
+                values["is_cares_species"] = True
+                report.caution('Species that were marked as CARES, since their rows have a cell "CARES"', name[:50])
         rows.append(
             SpeciesRow(sheet_row.place, name, {**sheet_row.section, **values} if sheet_row.section else values, style)
         )

@@ -259,3 +259,41 @@ def test_a_list_in_tiers_with_whole_genera_and_rows_that_contradict_others(tmp_p
 def test_rows_that_become_rules_are_checked_for_outdated_names(agent):
     report = agent.ok(SPECIES, "import", content="Species,Points\nPterophylum scalare,10", as_rules=True)
     assert "Pterophyllum scalare" in report["outdated_names"][0]["issue"]
+
+
+NUMBERED = """Latin name,Pts,Notes
+CLASS 1 - LIVEBEARERS,,
+Poecilia reticulata,5,
+Pelvicachromis pulcher,5,
+P. wingei,5,CARES
+P. nonesuchia,5,
+CLASS 2 - INVERTS,,
+Neocaridina davidi,5,
+Betta rubra,5,
+CLASS 3 - CATS,,
+Corydoras panda,10,
+PLANTS - GROUP A,,
+Anubias barteri,10,
+"""
+
+
+def test_numbered_headings_are_the_clubs_classes_and_a_short_genus_is_read_from_above(club):
+    report = club.ok(SPECIES, "import", content=NUMBERED, own_classes=True, continue_on_error=True)
+    assert [each["row"] for each in report["problems"]] == [6] and "ignored_rows" not in report
+    names = ("Poecilia wingei", "Neocaridina davidi", "Corydoras panda", "Anubias barteri")
+    assert [
+        (each["species_type"], each["program_class"], each["is_cares_species"]) for each in map(club.get, names)
+    ] == [
+        ("Fish", "CLASS 1 - LIVEBEARERS", True),
+        ("Invert", "CLASS 2 - INVERTS", False),
+        ("Fish", "CLASS 3 - CATS", False),
+        ("Plant", "PLANTS - GROUP A", False),
+    ]
+    assert "Betta rubra (Invert, not Fish)" in str(report["warnings"])
+
+
+def test_a_lists_own_common_names_can_be_the_preferred_ones(club):
+    content = "Latin name,Name\nMikrogeophagus ramirezi,German blue ram\n,White cloud"
+    club.ok(SPECIES, "import", content=content, columns={"Name": "preferred_common_name"})
+    names = [club.get(name)["preferred_common_name"] for name in ("Mikrogeophagus ramirezi", "Tanichthys albonubes")]
+    assert names == ["German blue ram", "White cloud"]
