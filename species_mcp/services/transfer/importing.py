@@ -18,6 +18,7 @@ from species_mcp.services.transfer.record_store import RecordStore
 from species_mcp.services.transfer.report import Imported, Report
 from species_mcp.services.transfer.row_items import keep_records, keep_species_rows
 from species_mcp.services.transfer.sheet_rows import RowFinder, SheetRow
+from species_mcp.services.transfer.short_genera import GeneraAbove
 from species_mcp.services.transfer.species_rows import read_species_rows, species_readers
 from species_mcp.services.transfer.values import read_defaults
 
@@ -65,7 +66,7 @@ def prepare_import(
         defaults = read_defaults(request.defaults, headings, species_readers(fields))
         for_new = read_defaults(request.defaults_for_new, headings, species_readers(fields), "defaults_for_new")
         options = Options(request.mode, defaults, for_new, request.own_classes, request.as_rules)
-        rows = read_species_rows(sheet_rows, fields, report)
+        rows = read_species_rows(sheet_rows, fields, GeneraAbove(backend.taxonomy), report)
         for header in report.unused_columns if not request.own_classes else ():
             if (headings.meaning(header) or ("",))[0] == "program_class":
                 remarks.hints.append(f"If the column {quoted(header)} holds the club's classes, give own_classes=true.")

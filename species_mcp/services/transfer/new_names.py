@@ -1,8 +1,7 @@
 """The canonical name of a species that a row makes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from typing import NamedTuple
 
 from species_mcp.nomenclature.form import epithet_form, genus_form, split_scientific_name
@@ -10,29 +9,10 @@ from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.text import canonical_key, squash
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
-from species_mcp.services.context import Reader
-from species_mcp.services.transfer.species_rows import SpeciesRow, Style
+from species_mcp.services.transfer.species_rows import Style
 
-_GENERA_REMEMBERED = 20
 _CATCH_ALLS = frozenset({"all", "any", "other", "others", "misc", "unlisted", "except", "varieties"})
 _MORE_THAN_A_NAME = re.compile(r" - |\.\.|^\w+ ?/|\(\w\)| pts?\b| points\b")
-
-
-def with_whole_genera(reader: Reader, rows: Iterable[SpeciesRow]) -> Iterator[SpeciesRow]:
-    """Reads "P. wingei" under a genus that is spelt out above it, if the taxonomy knows that species."""
-    above: dict[str, None] = {}
-    for row in rows:
-        genus, _, rest = row.name.partition(" ")
-        if genus.endswith(".") and reader.taxonomy:
-            recent = islice(reversed(above), _GENERA_REMEMBERED)
-            names = (f"{each} {rest}" for each in recent if each.startswith(genus[:-1]))
-            known = ((name, reader.taxonomy.identify(name)) for name in names)
-            sure = (name for name, found in known if found and found.is_sure and found.way in ("accepted", "former"))
-            yield row._replace(name=next(sure, row.name))
-        else:
-            above.pop(genus, None)
-            above[genus] = None
-            yield row
 
 
 class NewName(NamedTuple):

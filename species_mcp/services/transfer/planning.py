@@ -17,7 +17,7 @@ from species_mcp.services.catalogue.rules import CARES, CLASS, POINTS, Rules
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.cells import class_named
 from species_mcp.services.transfer.identifying import Finding, Identifier
-from species_mcp.services.transfer.new_names import NewName, with_whole_genera
+from species_mcp.services.transfer.new_names import NewName
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.rule_rows import RuleRow, RuleRows
 from species_mcp.services.transfer.species_rows import SpeciesRow, Style
@@ -82,7 +82,6 @@ class Planner:
 
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
         may_add = self._mode != "update_only"
-        rows = list(with_whole_genera(self._reader, rows))
         rows = [row for row in rows if not self._rule_rows.take(row, self._defaults, may_add=may_add)]
         self._rules = Rules(self._reader, [each.rule for each in self._rule_rows.found], self._classes)
         exact = [self._identifier.exactly(row.name) for row in rows]

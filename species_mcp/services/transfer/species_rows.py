@@ -26,6 +26,7 @@ from species_mcp.services.transfer.columns import (
 from species_mcp.services.transfer.judging import without_points
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.sheet_rows import SheetRow
+from species_mcp.services.transfer.short_genera import GeneraAbove
 from species_mcp.services.transfer.values import SHARED_READERS, Readers, read_values, scientific_name
 
 _SCALARS: Readers = {
@@ -84,7 +85,9 @@ def species_readers(fields: ProfileFields, header: Header | None = None) -> Read
     }
 
 
-def read_species_rows(sheet_rows: Iterable[SheetRow], fields: ProfileFields, report: Report) -> list[SpeciesRow]:
+def read_species_rows(
+    sheet_rows: Iterable[SheetRow], fields: ProfileFields, genera: GeneraAbove, report: Report
+) -> list[SpeciesRow]:
     rows, header = [], None
     for sheet_row in sheet_rows:
         if sheet_row.header is not header:
@@ -104,6 +107,7 @@ def read_species_rows(sheet_rows: Iterable[SheetRow], fields: ProfileFields, rep
         name = scientific_name(values)
         if not style.is_own:
             name = _take_points(name, values, faults)
+        name = genera.spelt_out(name)
         if PREFERRED in values and not name:
             values.setdefault("common_names", [values[PREFERRED]])
         if not (name or faults or values.get("common_names") or RULE in values):

@@ -292,6 +292,13 @@ def test_numbered_headings_are_the_clubs_classes_and_a_short_genus_is_read_from_
     assert "Betta rubra (Invert, not Fish)" in str(report["warnings"])
 
 
+def test_a_refused_row_still_spells_out_the_genus_for_the_next(club):
+    content = "Latin name,Class,Points\nPoecilia reticulata,Livebearers,about 5\nP. wingei,Livebearers,10"
+    report = club.ok(SPECIES, "import", content=content, continue_on_error=True)
+    assert [each["row"] for each in report["problems"]] == [2]
+    assert club.get("Poecilia wingei")["base_points"] == 10
+
+
 def test_a_lists_own_common_names_can_be_the_preferred_ones(club):
     content = "Latin name,Name\nMikrogeophagus ramirezi,German blue ram\n,White cloud"
     club.ok(SPECIES, "import", content=content, columns={"Name": "preferred_common_name"})
