@@ -1,24 +1,30 @@
 """An open database: reads that run side by side, and writes that hold the lock as briefly as they can."""
 
+import random
+import sqlite3
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
-from species_mcp.errors import DatabaseError, Forbidden
-from species_mcp.logs import log_event
+from sqlalchemy.exc import DBAPIError
+
+from species_mcp import limits
+from species_mcp.errors import Conflict, DatabaseError, Forbidden
 from species_mcp.store import journal
-from species_mcp.store.engine import LOCKED, Engine, Transaction, Version
+from species_mcp.store.engine import LOCKED, Engine, Locked, Transaction, Version
 from species_mcp.store.locking import Committed, WriteLock
+from species_mcp.store.rehearsal import Rehearsal
 from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.schema import Schema
 from species_mcp.store.session import Session
 from species_mcp.store.sqlite import SqliteEngine
-from species_mcp.store.sqlite_files import file_state, remove_database
+from species_mcp.store.sqlite_files import remove_database
 from species_mcp.store.unit_of_work import Aborted, UnitOfWork
 
 R = TypeVar("R")
@@ -26,11 +32,13 @@ R = TypeVar("R")
 # `brief` work only stores what is ready. `bulk` work is known to be slow, and `ordinary` work seldom is.
 Pace = Literal["brief", "ordinary", "bulk"]
 
-# A file up to this size is copied in a few milliseconds, so even an ordinary write is rehearsed on a copy.
-SMALL_FILE_BYTES = 8_000_000
-# On a larger file an ordinary write runs under the lock, but gives that up for a copy after this long.
-_DIRECT_SECONDS = 0.1
-_REHEARSALS = 2
+# Once a rehearsal has had to copy more rows than this, an ordinary write is first tried under the lock.
+MANY_ROWS_TO_COPY = 50_000
+# It gives that up for a rehearsal after this long, which leaves it time to end within 20 ms.
+_DIRECT_SECONDS = 0.015
+# A write is rehearsed at least this often, and then for as long as it would wait for a lock.
+_REHEARSALS = 3
+_KEEPS_CHANGING = "Another program keeps changing the rows that this write depends on. Try again in a moment."
 
 
 class Outcome(NamedTuple, Generic[R]):
@@ -52,7 +60,7 @@ class _Outdated(Exception):
 
 
 class _Overtaken(Exception):
-    """Someone else has written since the copy was taken."""
+    """Someone else has changed what a rehearsal depended on."""
 
 
 class _TooSlow(Exception):
@@ -66,6 +74,7 @@ class Database:
         self.engine = engine
         self.lock = WriteLock(engine)
         self.own_writes: deque[OwnWrite] = deque(maxlen=200)
+        self.is_slow_to_copy = False
         self._writer, self._upgrading = threading.Lock(), threading.Lock()
         self._looked_at: tuple[Version, Hashable, Schema] | None = None
 
@@ -143,18 +152,19 @@ class _Write(Generic[R]):
             return self._rehearse(engine)
         with self._our_turn():
             if pace == "brief" or not isinstance(engine, SqliteEngine):
-                return self._under_the_lock(None)
-            if pace == "ordinary" and (file := file_state(engine.path)) and file.size > SMALL_FILE_BYTES:
+                return self._under_the_lock(self._work)
+            if pace == "ordinary" and self.database.is_slow_to_copy:
                 with suppress(_TooSlow):
-                    return self._under_the_lock(_DIRECT_SECONDS)
-            for _ in range(_REHEARSALS):
+                    return self._under_the_lock(self._work_briefly)
+            give_up_at = time.monotonic() + limits.LOCK_WAIT_SECONDS
+            for rehearsals in count(1):
                 with suppress(_Overtaken):
-                    return self._replay(engine, self._rehearse(engine))
-            held = self.database.lock.seconds_held
-            outcome = self._under_the_lock(None)
-            milliseconds = round((self.database.lock.seconds_held - held) * 1000)
-            log_event("long_lock", operation=self.author.operation, ms=milliseconds)
-            return outcome
+                    return self._rehearse(engine)
+                if rehearsals >= _REHEARSALS and time.monotonic() > give_up_at:
+                    break
+                self.check_cancelled()
+                time.sleep(random.uniform(0, 0.01))
+            raise DatabaseError(_KEEPS_CHANGING, retryable=True)
 
     @contextmanager
     def _our_turn(self) -> Iterator[None]:
@@ -166,43 +176,66 @@ class _Write(Generic[R]):
         finally:
             self.database._writer.release()
 
-    def _work(self, transaction: Transaction, *, is_rehearsal: bool) -> Outcome[R]:
-        work = UnitOfWork(
-            self.database.engine, transaction, self.database._schema(transaction), is_rehearsal=is_rehearsal
-        )
+    def _work(self, transaction: Transaction, schema: Schema | None = None) -> Outcome[R]:
+        work = UnitOfWork(self.database.engine, transaction, schema or self.database._schema(transaction))
         result = self.action(work)
         return Outcome(result, work, None if self.preview else journal.record(work, self.author))
 
+    def _work_briefly(self, transaction: Transaction) -> Outcome[R]:
+        """Raises `_TooSlow` at the deadline, even in the middle of a statement."""
+        transaction.before_slow_work, transaction.deadline = _give_up, time.monotonic() + _DIRECT_SECONDS
+        transaction.link.driver.set_progress_handler(lambda: time.monotonic() > transaction.deadline, 100)
+        try:
+            return self._work(transaction)
+        except (sqlite3.OperationalError, DBAPIError):
+            if time.monotonic() > transaction.deadline:
+                raise _TooSlow from None
+            raise
+        finally:
+            transaction.link.driver.set_progress_handler(None, 0)
+
     def _rehearse(self, engine: SqliteEngine) -> Outcome[R]:
         began = time.monotonic()
-        with engine.rehearsing() as transaction:
-            outcome = self._work(transaction, is_rehearsal=True)
-        # Time spent working does not count as time spent waiting for the lock.
-        self.waiting_since += time.monotonic() - began
-        return outcome
+        with engine.rehearsing(self.database._schema) as (transaction, schema):
+            outcome, rehearsal = self._work(transaction, schema), transaction.rehearsal
+            assert rehearsal
+            self.database.is_slow_to_copy |= rehearsal.copy.rows_copied > MANY_ROWS_TO_COPY
+            # Time spent working does not count as time spent waiting for the lock.
+            self.waiting_since += time.monotonic() - began
+            return outcome if self.preview or not outcome.work.writes else self._store(engine, outcome, rehearsal)
 
-    def _replay(self, engine: SqliteEngine, rehearsed: Outcome[R]) -> Outcome[R]:
-        if not rehearsed.work.writes:
-            return rehearsed
-        with engine.link(fresh=True) as link:
-            run_staged = engine.stage(link, rehearsed.work.writes)
+    def _store(self, engine: SqliteEngine, rehearsed: Outcome[R], rehearsal: Rehearsal) -> Outcome[R]:
+        """Runs a rehearsal's statements on the file, unless what it depended on has changed there."""
+        rehearsal.end()
+        compared = rehearsed.work.version
 
-            def store(transaction: Transaction) -> Outcome[R]:
-                if transaction.version != rehearsed.work.version:
+        def compare() -> None:
+            nonlocal compared
+            with engine.reading() as now:
+                if now.version != compared and not rehearsal.still_stands(now.link.driver, is_locked=False):
                     raise _Overtaken
+                compared = now.version
+
+        def replay(now: Transaction) -> Outcome[R]:
+            if now.version != compared and not rehearsal.is_comparable:
+                raise Locked
+            if now.version != compared and not rehearsal.still_stands(now.link.driver, is_locked=True):
+                raise _Overtaken
+            try:
                 run_staged()
-                return rehearsed
+            except sqlite3.IntegrityError:
+                if now.version != rehearsed.work.version:
+                    raise _Overtaken from None
+                raise Conflict("Nothing was stored: a trigger of the database refused the write.") from None
+            return rehearsed
 
-            return self._noted(self.database.lock.run(store, self.check_cancelled, self.waiting_since, link))
+        with engine.link(fresh=True) as link:
+            run_staged, lock = engine.stage(link, rehearsed.work.writes or ()), self.database.lock
+            return self._noted(lock.run(replay, self.check_cancelled, self.waiting_since, link, prepare=compare))
 
-    def _under_the_lock(self, seconds: float | None) -> Outcome[R]:
-        def run(transaction: Transaction) -> Outcome[R]:
-            if seconds is not None:
-                transaction.before_slow_work, transaction.deadline = _give_up, time.monotonic() + seconds
-            return self._work(transaction, is_rehearsal=False)
-
+    def _under_the_lock(self, work: Callable[[Transaction], Outcome[R]]) -> Outcome[R]:
         lock = self.database.lock
-        return self._noted(lock.run(run, self.check_cancelled, self.waiting_since, commit=not self.preview))
+        return self._noted(lock.run(work, self.check_cancelled, self.waiting_since, commit=not self.preview))
 
     def _noted(self, committed: Committed[Outcome[R]]) -> Outcome[R]:
         if committed.after not in (None, committed.before):
@@ -211,7 +244,7 @@ class _Write(Generic[R]):
         return committed.result
 
 
-def _give_up() -> None:
+def _give_up(schema: Schema) -> None:
     raise _TooSlow
 
 

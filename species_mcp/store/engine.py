@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from species_mcp.errors import DatabaseError
 from species_mcp.logs import log
 from species_mcp.store.queries import follow_the_layout
+from species_mcp.store.rehearsal import Rehearsal
 from species_mcp.store.schema import Schema, TableShape
 from species_mcp.store.values import Values
 
@@ -36,6 +37,8 @@ class Statement(NamedTuple):
     table: str
     columns: tuple[str, ...]
     key: tuple[str, ...] = ()
+    # SQLite's OR ABORT. It also overrides the conflict clauses inside triggers, so it is given only where needed.
+    overrides_conflict_clause: bool = False
 
     @property
     def width(self) -> int:
@@ -48,7 +51,8 @@ class Link:
     def __init__(self, connector: Connector, generation: int = 0) -> None:
         self.connection: Connection = connector.connect()
         self.driver: Any = self.connection.connection.driver_connection
-        self.generation = generation
+        # Only a link of the pool's current generation is used again.
+        self.generation: int | None = generation
         # The connection's own count of changes when it last looked, and the version that this stood for.
         self.last_seen: tuple[int, Version] | None = None
 
@@ -62,9 +66,11 @@ class Transaction:
         self.link = link
         self.version = version
         # Called before slow work, by which the transaction may arrange not to hold up other programs.
-        self.before_slow_work: Callable[[], None] = lambda: None
+        self.before_slow_work: Callable[[Schema], None] = lambda schema: None
         # A write that goes on past this moment counts as slow work.
         self.deadline = math.inf
+        # Set if its writes go to a private copy.
+        self.rehearsal: Rehearsal | None = None
 
 
 class Engine(ABC):
@@ -77,8 +83,6 @@ class Engine(ABC):
     placeholder: str
     # The operator that finds a row by a key, which in SQLite may hold NULL.
     same = "="
-    # Follows INSERT and UPDATE, so that no table's own conflict clause can drop a row unseen.
-    on_conflict = ""
     string_aggregate: str
     error: type[Exception]
     integrity_error: type[Exception]
@@ -169,14 +173,15 @@ class Engine(ABC):
     def sql_of(self, statement: Statement, marks: Sequence[str]) -> str:
         """The statement's SQL, with one of the marks in the place of each value."""
         table, columns = self.quote(statement.table), list(map(self.quote, statement.columns))
+        on_conflict = "OR ABORT" if statement.overrides_conflict_clause else ""
         if statement.action == "insert":
-            return f"INSERT {self.on_conflict} INTO {table} ({', '.join(columns)}) VALUES ({', '.join(marks)})"
+            return f"INSERT {on_conflict} INTO {table} ({', '.join(columns)}) VALUES ({', '.join(marks)})"
         keys = zip(statement.key, marks[len(columns) :], strict=True)
         where = " AND ".join(f"{self.quote(column)} {self.same} {mark}" for column, mark in keys)
         if statement.action == "delete":
             return f"DELETE FROM {table} WHERE {where}"
         assignments = ", ".join(f"{column} = {mark}" for column, mark in zip(columns, marks, strict=False))
-        return f"UPDATE {self.on_conflict} {table} SET {assignments} WHERE {where}"
+        return f"UPDATE {on_conflict} {table} SET {assignments} WHERE {where}"
 
     def execute(self, link: Link, statement: Statement, rows: Sequence[Values]) -> int:
         """Returns the number of rows that changed."""

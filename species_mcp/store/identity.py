@@ -1,7 +1,7 @@
 """Telling a row from another that has the same key now.
 
-SQLite may give a deleted row's id to a new row, VACUUM may renumber a table without a key, and so may a migration that
-rebuilds a table. An id alone therefore proves nothing.
+Without AUTOINCREMENT, SQLite may give a deleted row's id to a new row. VACUUM may renumber a table without a key, and
+so may a migration that rebuilds a table.
 """
 
 import re
@@ -21,6 +21,7 @@ from species_mcp.store.tables import (
     LINK_TABLES,
     NAME_KINDS,
     OWN_PREFIX,
+    REGISTRATIONS,
     SPECIES,
     ChangedSpecies,
     ScientificName,
@@ -30,13 +31,12 @@ from species_mcp.store.values import Row, Values
 
 # These tables say nothing of any member, so the journal may keep their values.
 _PUBLIC_TABLES = {*(kind.table.name for kind in NAME_KINDS), *(table for table, _ in LINK_TABLES.values())}
+# A member has one registration for a species, so these tell the row whatever else the member edits.
+_IDENTIFYING_COLUMNS = {REGISTRATIONS: ("member_id", "species_group_id")}
 # A trigger may set such a column at every write, ours included.
 _TIME_OF_EDIT = re.compile("updated|modified")
 _SIMILAR_EPITHETS = 0.75
 PORTRAIT_COLUMNS = ("canonical_genus", "canonical_species_name", "species_type", "program_class", "base_points")
-_PORTRAITS = (
-    SPECIES.select().with_only_columns(*SPECIES.c["group_id", *PORTRAIT_COLUMNS]).where(among(Species.group_id, "ids"))
-)
 # SQLite takes the other columns from the row that has the maximum.
 _LATEST_PORTRAITS = (
     select(
@@ -61,7 +61,9 @@ def witness_columns(schema: Schema, table: str, changed: Collection[str]) -> tup
     """The other columns that an update records. Of a species, its portrait is recorded instead."""
     is_ours = table.startswith(OWN_PREFIX) or table == SPECIES.name
     columns = schema.species_columns(table) if is_ours else schema.tables[table].columns
-    return tuple(column for column in columns if column not in changed and not _TIME_OF_EDIT.search(column))
+    columns = _IDENTIFYING_COLUMNS.get(table, columns)
+    unsteady = {*changed, *schema.tables[table].set_by_triggers}
+    return tuple(column for column in columns if column not in unsteady and not _TIME_OF_EDIT.search(column))
 
 
 def witness_of(table: str, row: Row, columns: Collection[str]) -> Values:
@@ -80,17 +82,19 @@ def portrait_of(genus: Any, epithet: Any, *traits: Any) -> Portrait:
 
 def portraits(session: Session, group_ids: Collection[int]) -> dict[int, Portrait]:
     """Those of the species that exist."""
-    rows = session.all(_PORTRAITS, ids=list(group_ids)) if group_ids else []
-    return {row[0]: portrait_of(*row[1:]) for row in rows}
+    wanted = [(each,) for each in group_ids]
+    rows = session.rows_among(SPECIES.name, ["group_id"], wanted, only=("group_id", *PORTRAIT_COLUMNS))
+    return {row.pop("group_id"): portrait_of(*row.values()) for row in rows}
 
 
 def reused_ids(session: Session, group_ids: Collection[int]) -> set[int]:
     """The ids that now belong to another species than the one that the journal last saw under them.
 
-    A species may also have been renamed in the portal. It is taken to be the same one if its epithet is similar, or if
-    two of these are as they were: its genus, its traits, and having the old name among its scientific names.
+    This can happen only in a table that reuses ids. There, a species that the portal has renamed is taken to be the
+    same one if its epithet is similar, or if two of these are as they were: its genus, its traits, and having the old
+    name among its scientific names.
     """
-    if session.engine.path is None or not group_ids:
+    if not (group_ids and session.schema.tables[SPECIES.name].reuses_keys):
         return set()
     latest = session.all(_LATEST_PORTRAITS, ids=list(group_ids))
     seen = {group_id: Portrait(name, traits) for group_id, name, traits, _ in latest if name}
@@ -121,5 +125,7 @@ def unused_species_ids(session: Session) -> Iterator[int]:
         f"SELECT {quote(column)} FROM {quote(table)} WHERE {quote(column)} > ?1"
         for table, column in (*holders, (CHANGED_SPECIES.name, "group_id"))
     )
-    held = {group_id for (group_id,) in session.driver.execute(" UNION ".join(queries), [last])}
+    # Only a species that exists gets new rows, and a rehearsal notices a new species anyway.
+    with session.unwatched():
+        held = {group_id for (group_id,) in session.driver.execute(" UNION ".join(queries), [last])}
     return (group_id for group_id in count(last + 1) if group_id not in held)

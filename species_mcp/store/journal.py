@@ -1,6 +1,7 @@
 """Storing a unit of work as a change, and reading a change's steps back."""
 
 import json
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlmodel import col, select
@@ -13,12 +14,10 @@ from species_mcp.store.tables import (
     CHANGE_STEPS,
     CHANGED_SPECIES,
     CHANGES,
-    NAME_KINDS,
     SPECIES,
-    SUBMISSIONS,
+    Change,
     ChangedSpecies,
     ChangeStep,
-    Submission,
 )
 from species_mcp.store.unit_of_work import UnitOfWork
 from species_mcp.times import timestamp
@@ -59,7 +58,6 @@ def record(work: UnitOfWork, author: Author) -> int | None:
                 "flaws": json.dumps(sorted(work.flaws)),
                 "proposal_id": author.proposal_id,
                 "proposed_by": author.proposed_by,
-                "carried_submissions": json.dumps(sorted(submissions_moving_with_names(work, work.steps))),
             }
             change = work.insert_row(CHANGES.name, values)
     change_id: int = change["change_id"]
@@ -84,15 +82,11 @@ def _portraits(work: UnitOfWork) -> dict[int, identity.Portrait]:
     return found | identity.portraits(work, stale)
 
 
-def submissions_moving_with_names(session: Session, steps: list[Step]) -> set[int]:
-    """The submissions that use a name which these steps give to another species."""
-    found: set[int] = set()
-    for kind in NAME_KINDS:
-        moves = [step for step in steps if step.table == kind.table.name and step.action == "update"]
-        moved = [key for step in moves if "group_id" in step.columns for (key,) in step.project(step.after, step.key)]
-        if moved:
-            found.update(session.all(select(Submission.id).where(among(SUBMISSIONS.c[kind.id], moved))))
-    return found
+def changes_touching(session: Session, group_ids: Collection[int], after: int = 0) -> list[Change]:
+    """The changes to any of these species since a change, oldest first."""
+    touching = select(ChangedSpecies.change_id).where(among(ChangedSpecies.group_id, group_ids))
+    query = select(Change).where(Change.change_id > after, col(Change.change_id).in_(touching))
+    return session.all(query.order_by(col(Change.change_id)))
 
 
 def steps_of(session: Session, change_id: int) -> list[Step]:

@@ -12,7 +12,8 @@ from sqlmodel import select
 
 from species_mcp.store.foreign_keys import delete_with_dependents, fold_row_into
 from species_mcp.store.session import Session
-from species_mcp.store.tables import CREATED_BY_US, LINK_TABLES, Marker, Species
+from species_mcp.store.steps import Step
+from species_mcp.store.tables import CREATED_BY_US, LINK_TABLES, SPECIES, Marker, Species
 from species_mcp.store.unit_of_work import UnitOfWork
 from species_mcp.store.values import Row
 
@@ -93,6 +94,17 @@ def join_links(work: UnitOfWork, survivor: Species, defunct: Species) -> tuple[i
                 place += 1
                 work.update_row(table, link, {"group_id": survivor.group_id, "display_order": place})
     return folded, differences
+
+
+def take_back_links(work: UnitOfWork, steps: Sequence[Step]) -> None:
+    """Takes the URLs that these steps added out of JSON lists that have been edited since."""
+    for step in (step for step in steps if (step.table, step.action) == (SPECIES.name, "update")):
+        for field in LINK_TABLES.keys() & step.columns:
+            for old, new in zip(step.named(step.before), step.named(step.after), strict=True):
+                added = set(decode_links(new[field])) - set(decode_links(old[field]))
+                species = work.get(Species, new["group_id"])
+                if species and added.intersection(urls := decode_links(getattr(species, field))):
+                    set_links(work, field, [(species, [url for url in urls if url not in added])])
 
 
 def _link_rows(session: Session, table: str, species: Collection[Species]) -> dict[int, list[Row]]:

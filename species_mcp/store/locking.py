@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from species_mcp import limits
@@ -41,14 +41,19 @@ class WriteLock:
         waiting_since: float | None = None,
         link: Link | None = None,
         commit: bool = True,
+        prepare: Callable[[], None] = lambda: None,
     ) -> Committed[R]:
-        """Runs the work under the lock and commits. If the commit finds a reader in its way, the work is run again."""
+        """Runs the work under the lock and commits. If the commit finds a reader in its way, the work is run again.
+
+        `prepare` is called without the lock before each attempt.
+        """
         if self._engine.read_only:
             raise Forbidden("The server is read-only.")
         waiting_since = waiting_since or time.monotonic()
         while True:
             time.sleep(self._pause_owed())
             check_cancelled()
+            prepare()
             tried_at = time.monotonic()
             try:
                 with nullcontext(link) if link else self._engine.link() as lent:
@@ -69,8 +74,9 @@ class WriteLock:
             result = work(transaction)
             check_cancelled()
             committed = Committed(result, transaction.version, self._engine.commit(transaction) if commit else None)
-        except Locked:
-            link.driver.rollback()
+        except Exception:
+            with suppress(self._engine.error):
+                link.driver.rollback()
             raise
         finally:
             self._released_at = time.monotonic()

@@ -8,12 +8,14 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlmodel import SQLModel
+from sqlmodel import SQLModel, select
 
 from species_mcp.errors import Conflict, DatabaseError, Forbidden, Invalid, counted
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.database import Database, engine_for, open_database
 from species_mcp.store.engine import Statement, Transaction
 from species_mcp.store.layout import is_ours
+from species_mcp.store.ownership import ownership
 from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.session import Session
 from species_mcp.store.sqlite import SqliteEngine
@@ -26,6 +28,7 @@ from species_mcp.store.tables import (
     SPECIES,
     SUBMISSIONS,
     VERSION_TABLE,
+    Species,
 )
 
 _PORTALS = "Restoring a portal's file would roll back its members too; use its own backups."
@@ -39,12 +42,13 @@ _SIGN_OF_A_PORTAL = re.compile(
 
 class Findings(NamedTuple):
     faults: list[str]
+    # What is wrong although nothing is damaged, so that a backup would not help.
+    problems: list[str]
     notes: list[str]
 
 
 def check(location: str) -> Findings:
     with closing(open_database(location, read_only=True)) as database, database.reading() as session:
-        session.expect_slow_work()
         faults, revision = _faults(session), usable_revision(session)
         later = "Its tables will be added or upgraded, after a backup, when a server next opens it."
         notes = [f"Format {revision}." if revision == REVISIONS[-1] else later]
@@ -52,7 +56,17 @@ def check(location: str) -> Findings:
         for table, parent in () if faults else sorted(pairs):
             if orphans := len(session.rows_without_parent(table, parent)):
                 notes.append(f"{counted(orphans, 'row')} of {table} refer to a missing row of {parent}; see audit.")
-    return Findings(faults, notes)
+        return Findings(faults, [] if faults else list(_problems(session)), notes)
+
+
+def _problems(session: Session) -> Iterator[str]:
+    if problem := ownership(session).problem:
+        yield problem
+    if unsettled := canonical_names(session).unsettled(session, session.all(select(Species.group_id))):
+        yield (
+            f"The portal's flag is missing or on the wrong name for {counted(len(unsettled), 'species')}. "
+            "The audit's check missing_canonical_variant mends that."
+        )
 
 
 def _faults(session: Session) -> list[str]:

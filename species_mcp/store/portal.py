@@ -4,11 +4,12 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from species_mcp.errors import Invalid
+from species_mcp.store.foreign_keys import fold_row_into
 from species_mcp.store.schema import Schema
 from species_mcp.store.session import Session
-from species_mcp.store.tables import SPECIES, Species
+from species_mcp.store.tables import REGISTRATIONS, SPECIES, Species
 from species_mcp.store.unit_of_work import UnitOfWork
-from species_mcp.store.values import Row
+from species_mcp.store.values import Row, as_text
 from species_mcp.times import timestamp
 
 URL_COLUMN = "iucn_redlist_url"
@@ -18,6 +19,8 @@ PENDING, ACCEPTED, REJECTED = STATUSES = ("pending", "accepted", "rejected")
 _RECOMMENDATIONS = "iucn_canonical_recommendations"
 _SUGGESTED_NAME = ("suggested_canonical_genus", "suggested_canonical_species")
 _COLLECTION = "species_collection"
+_REMOVED = "removed_date"
+_REGISTERED, _CONFIRMED = ("registered_at", "photo_key", "photo_url"), "last_confirmed"
 _MEMBERS = "members"
 
 
@@ -71,9 +74,47 @@ def settle(work: UnitOfWork, recommendation: Recommendation, status: str, review
     work.update_row(_RECOMMENDATIONS, recommendation.row, known)
 
 
-def collectors_of(db: Session, group_id: int) -> set[int]:
-    """The members who have the species in their collection now. Only the portal's code allows each just one entry."""
-    entries = (
-        db.rows(_COLLECTION, {"group_id": group_id}) if db.schema.has(_COLLECTION, "member_id", "group_id") else []
-    )
-    return {row["member_id"] for row in entries if row["member_id"] is not None and not row.get("removed_date")}
+class Joined(NamedTuple):
+    """How many members had both species of a merge."""
+
+    registrations: int = 0
+    # In their collection, where the entry of the species that goes is marked as removed, or else stays as a second one.
+    entries_removed: int = 0
+    entries_doubled: int = 0
+
+
+def join_members_records(work: UnitOfWork, survivor_id: int, defunct_id: int) -> Joined:
+    """Prepares a merge as the portal does, which allows a member one registration and one current entry a species."""
+    collectors = {row["member_id"] for row in _current_entries(work, survivor_id)}
+    doubled = [row for row in _current_entries(work, defunct_id) if row["member_id"] in collectors]
+    members = len({row["member_id"] for row in doubled})
+    if not (work.schema.is_bound and (not doubled or _REMOVED in doubled[0])):
+        return Joined(entries_doubled=members)
+    work.update_rows(_COLLECTION, [(row, {_REMOVED: timestamp()[:10]}) for row in doubled])
+    return Joined(_join_registrations(work, survivor_id, defunct_id), members)
+
+
+def _current_entries(db: Session, group_id: int) -> list[Row]:
+    has_entries = db.schema.has(_COLLECTION, "member_id", "group_id")
+    entries = db.rows(_COLLECTION, {"group_id": group_id}) if has_entries else []
+    return [row for row in entries if row["member_id"] is not None and not row.get(_REMOVED)]
+
+
+def _join_registrations(work: UnitOfWork, survivor_id: int, defunct_id: int) -> int:
+    """The survivor's row stays, with the earlier registration and its photo, and the later confirmation."""
+    if not work.schema.has(REGISTRATIONS, "member_id", "species_group_id", *_REGISTERED, _CONFIRMED):
+        return 0
+    kept = {row["member_id"]: row for row in work.rows(REGISTRATIONS, {"species_group_id": survivor_id})}
+    doubled = [row for row in work.rows(REGISTRATIONS, {"species_group_id": defunct_id}) if row["member_id"] in kept]
+    for row in doubled:
+        own = kept[row["member_id"]]
+        fold_row_into(work, REGISTRATIONS, row, own)
+        earlier = min(own, row, key=lambda each: _sortable(each[_REGISTERED[0]]))
+        work.update_row(REGISTRATIONS, own, {column: earlier[column] for column in _REGISTERED})
+        work.update_row(REGISTRATIONS, own, {_CONFIRMED: max(own[_CONFIRMED], row[_CONFIRMED], key=_sortable)})
+    return len(doubled)
+
+
+def _sortable(time: object) -> str:
+    """The portal writes times both with a T and with a space."""
+    return as_text(time).replace("T", " ")

@@ -2,17 +2,28 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from species_mcp.errors import Conflict
 from species_mcp.store import identity, journal
+from species_mcp.store.ownership import LINK_COLUMNS
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import CATALOGUE_TABLES, OWN_PREFIX, SPECIES, SUBMISSIONS, Change, ChangedSpecies
+from species_mcp.store.tables import (
+    CANONICAL_FLAG,
+    CATALOGUE_TABLES,
+    OWN_PREFIX,
+    SPECIES,
+    SUBMISSIONS,
+    Change,
+    ChangedSpecies,
+)
 from species_mcp.store.unit_of_work import RowRejected, UnitOfWork
 from species_mcp.store.values import Row, Values
 
 # Besides its foreign keys, a row that is moved to another species may change in these.
-_MOVED_ALONG = {"display_order", "status", "reviewed_at"}
+_MOVED_ALONG = {"display_order", "status", "reviewed_at", "removed_date"}
 _ANOTHER_ROW = "is another row now, which has taken that key"
 
 
@@ -25,35 +36,34 @@ class Reversal:
     doubtful: Counter[str] = field(default_factory=Counter)
 
 
-def reverse(work: UnitOfWork, change: Change) -> Reversal:
+def reverse(work: UnitOfWork, change: Change, steps: list[Step]) -> Reversal:
     reversal, species = Reversal(), journal.species_of(work, change.change_id)
     if obstacles := _reused(work, species):
         return Reversal(obstacles)
     work.identify_species(set(species))
-    inverses = [step.inverse() for step in reversed(journal.steps_of(work, change.change_id))]
+    inverses = _inverses(work, steps)
     for done, step in enumerate(inverses):
         _apply(work, step, reversal)
         if reversal.obstacles:
             _look_ahead(work, inverses[done + 1 :], inverses[: done + 1], reversal)
             return reversal
-    reversal.obstacles += _dangling(work, change, inverses)
+    reversal.obstacles += _new_faults(work, inverses, set(json.loads(change.flaws)))
     return reversal
 
 
-def reverse_what_is_left(work: UnitOfWork, change: Change, steps: list[Step]) -> list[Row]:
+def reverse_what_is_left(work: UnitOfWork, change: Change | None, steps: list[Step], flaws: set[str]) -> list[Row]:
     """Plays some of a change's steps backwards, a value at a time, and returns the rows that it had to pass over."""
     owners = {owner for step in steps for owner in work.owners_of(step)}
-    species = {
-        group_id: each for group_id, each in journal.species_of(work, change.change_id).items() if group_id in owners
-    }
-    passed_over, applied = _reused(work, species), []
+    species = journal.species_of(work, change.change_id) if change else {}
+    passed_over, applied = _reused(work, {each: species[each] for each in species.keys() & owners}), []
     if passed_over:
         raise Conflict(
             "A species' id has since been given to another, so its rows cannot be told apart.", rows=passed_over
         )
-    inverses = [each.inverse() for each in reversed(steps)]
-    for step in (piece for each in inverses for piece in each.pieces(by_column=each.table == SPECIES.name)):
-        _apply(work, step, reversal := Reversal())
+    for step in (
+        piece for each in _inverses(work, steps) for piece in each.pieces(by_column=each.table == SPECIES.name)
+    ):
+        _apply(work, step := _under_a_free_key(work, step), reversal := Reversal())
         # Without its species, the rest would only make orphans.
         if reversal.obstacles and (step.table, step.action) == (SPECIES.name, "insert"):
             raise Conflict(
@@ -64,9 +74,32 @@ def reverse_what_is_left(work: UnitOfWork, change: Change, steps: list[Step]) ->
             {"table": table, "issue": "has been deleted or edited"} for table in reversal.deleted + reversal.doubtful
         ]
         applied += [] if reversal.obstacles else [step]
-    if obstacles := _dangling(work, change, applied):
+    if obstacles := _new_faults(work, applied, flaws):
         raise Conflict(f"A row of {obstacles[0]['table']} {obstacles[0]['issue']}.", rows=obstacles[:50])
     return passed_over
+
+
+def _inverses(work: UnitOfWork, steps: list[Step]) -> list[Step]:
+    """Links of a kind that the portal has since dropped are left out. The steps' transfers say where those led."""
+
+    def is_of_dropped_links(step: Step) -> bool:
+        if (step.table, step.action) != (SUBMISSIONS.name, "update") or step.transfers is None:
+            return False
+        return all(each in LINK_COLUMNS and not work.schema.has(step.table, each) for each in step.changed_columns)
+
+    return [step.inverse() for step in reversed(steps) if not is_of_dropped_links(step)]
+
+
+def _under_a_free_key(work: UnitOfWork, step: Step) -> Step:
+    """A row that nothing can refer to gets a new id, if a newer row has taken its own."""
+    shape = work.schema.tables.get(step.table)
+    if step.action != "insert" or not (shape and shape.reuses_keys) or work.schema.incoming[step.table]:
+        return step
+    if shape.key != step.key or shape.key[0] in work.schema.species_columns(step.table) or not _current(work, step):
+        return step
+    (row,) = step.named(step.after)
+    row[shape.key[0]] = max(each[shape.key[0]] for each in work.rows(step.table, {})) + 1
+    return replace(step, after=[tuple(row.values())])
 
 
 def _reused(work: UnitOfWork, species: dict[int, ChangedSpecies]) -> list[Row]:
@@ -76,13 +109,9 @@ def _reused(work: UnitOfWork, species: dict[int, ChangedSpecies]) -> list[Row]:
     ]
 
 
-def _dangling(work: UnitOfWork, change: Change, inverses: list[Step]) -> list[Row]:
-    tolerated = set(json.loads(change.flaws))
+def _new_faults(work: UnitOfWork, inverses: list[Step], tolerated: set[str]) -> list[Row]:
     return [
-        {**missing, "issue": f"is gone, and a restored row of {step.table} would refer to it"}
-        for step in inverses
-        for flaw, missing in work.dangling(step, _still_there(work, step))
-        if flaw not in tolerated
+        row for step in inverses for flaw, row in work.faults(step, _still_there(work, step)) if flaw not in tolerated
     ]
 
 
@@ -90,8 +119,12 @@ def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> None:
     if not work.schema.has(step.table, *step.columns):
         reversal.obstacles.append({"table": step.table, "issue": "no longer has the columns that were changed"})
         return
+    if step.action == "insert":
+        _drop_what_triggers_made(work, step.table, list(_current(work, step).values()))
     found = _own_rows(work, step, reversal)
     rows = list(found.values())
+    for key in work.schema.incoming[step.table] if step.action == "delete" else ():
+        _drop_what_triggers_made(work, key.table, work.dependents(key, rows))
     reversal.obstacles += [] if reversal.obstacles else _new_dependents(work, step, rows)
     if reversal.obstacles:
         return
@@ -110,6 +143,14 @@ def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> None:
         reversal.obstacles += [shape.describe(row, "would clash with a newer row") for row in clashing]
 
 
+def _drop_what_triggers_made(work: UnitOfWork, table: str, rows: list[Row]) -> None:
+    """The journal does not hold the rows that a portal's triggers add, and the triggers will add them again."""
+    shape = work.schema.tables[table]
+    if shape.is_filled_by_triggers and table not in CATALOGUE_TABLES and not work.schema.incoming[table]:
+        with work.unjournalled():
+            work.delete_rows(table, [row for row in rows if not shape.is_members_record(row)])
+
+
 def _own_rows(work: UnitOfWork, step: Step, reversal: Reversal) -> dict[int, Row]:
     """The rows that a step may update or delete, by their place in it. The others go into the reversal."""
     shape, current = work.schema.tables[step.table], _current(work, step)
@@ -117,6 +158,11 @@ def _own_rows(work: UnitOfWork, step: Step, reversal: Reversal) -> dict[int, Row
         reversal.obstacles += [shape.describe(row, "has taken the id of a row to restore") for row in current.values()]
         return {}
     found, is_optional = {}, _may_pass_over(work, step)
+
+    def compared(values: Values) -> Iterator[tuple[str, Any]]:
+        ignored = shape.set_by_triggers if step.action == "delete" else ()
+        return (each for each in zip(step.columns, values, strict=True) if each[0] not in ignored)
+
     for place, (key, values) in enumerate(zip(step.project(step.before, step.key), step.before, strict=True)):
         row, issue = current.get(key), None
         is_unedited = row is not None and _has_witness(step, place, row)
@@ -129,7 +175,7 @@ def _own_rows(work: UnitOfWork, step: Step, reversal: Reversal) -> dict[int, Row
             issue = "has been deleted"
         elif not is_unedited and _has_another_member(step, place, row):
             issue = _ANOTHER_ROW
-        elif changed := [column for column, value in zip(step.columns, values, strict=True) if row[column] != value]:
+        elif changed := [column for column, value in compared(values) if row[column] != value]:
             issue = f"has changed in {', '.join(changed)}"
         elif step.action == "delete" and (added := _added_values(work, step, row)):
             issue = f"has a value in {', '.join(added)}, a column added since, which would be lost"
@@ -185,7 +231,8 @@ def _is_elsewhere(work: UnitOfWork, step: Step, place: int, current: dict[Values
 
 
 def _added_values(work: UnitOfWork, step: Step, row: Row) -> list[str]:
-    added = [column for column in row if column not in step.columns and row[column] is not None]
+    known = {*step.columns, CANONICAL_FLAG, *work.schema.tables[step.table].set_by_triggers}
+    added = [column for column in row if column not in known and row[column] is not None]
     return [column for column in added if row[column] != work.default_of(step.table, column)]
 
 
@@ -216,7 +263,7 @@ def _look_ahead(work: UnitOfWork, remaining: list[Step], earlier: list[Step], re
 
 def _still_there(work: UnitOfWork, step: Step) -> list[Values]:
     """The step's results that no later step replaced."""
-    if not step.after or not work.schema.outgoing[step.table]:
+    if not step.after or not (work.schema.outgoing[step.table] or "base_points" in step.columns):
         return []
     rows = work.rows_among(step.table, step.key, step.project(step.after, step.key))
     return [tuple(row[column] for column in step.columns) for row in rows]

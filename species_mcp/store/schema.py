@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from species_mcp.errors import Invalid
-from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, PORTAL_COLUMNS, SPECIES, SUBMISSIONS
+from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, PORTAL_COLUMNS, SPECIES, SPECIES_ID, SUBMISSIONS
 from species_mcp.store.values import Row
 
 
@@ -19,6 +19,11 @@ class TableShape:
     defaults: Mapping[str, str] = field(default_factory=dict)
     # True if the database may give the key of a deleted row to a new one.
     reuses_keys: bool = False
+    # True if its definition has a conflict clause, which could replace or skip a row unseen.
+    has_conflict_clause: bool = False
+    # The columns that triggers set, and whether triggers add rows to it.
+    set_by_triggers: frozenset[str] = frozenset()
+    is_filled_by_triggers: bool = False
 
     def is_members_record(self, row: Row) -> bool:
         return self.name == SUBMISSIONS.name or row.get("member_id") is not None
@@ -48,6 +53,7 @@ _IMPLIED = [
         for table in (*(kind.table.name for kind in NAME_KINDS), *(table for table, _ in LINK_TABLES.values()))
     ),
     *(ForeignKey(SUBMISSIONS.name, (kind.id,), kind.table.name, (kind.id,), "SET NULL") for kind in NAME_KINDS),
+    ForeignKey(SUBMISSIONS.name, (SPECIES_ID,), SPECIES.name, ("group_id",), "RESTRICT"),
 ]
 
 
@@ -58,13 +64,13 @@ class Schema:
         self.outgoing: dict[str, list[ForeignKey]] = defaultdict(list)
         # SQLAlchemy's cache of compiled queries. It is kept here because their SQL depends on the layout.
         self.compiled: dict[Any, Any] = {}
-        seen = set()
-        for key in (*declared, *_IMPLIED):
-            identity = (key.table, key.columns, key.target)
-            if identity not in seen and self._can_follow(key):
-                seen.add(identity)
-                self.incoming[key.target].append(key)
-                self.outgoing[key.table].append(key)
+        for key in declared:
+            self._follow(key)
+        for key in _IMPLIED:
+            if all(own.columns != key.columns for own in self.outgoing[key.table]):
+                self._follow(key)
+        # True for a portal whose submissions hold their species' id.
+        self.is_bound = SPECIES_ID in self.species_columns(SUBMISSIONS.name)
 
     def has(self, table: str, *columns: str) -> bool:
         return table in self.tables and all(column in self.tables[table].columns for column in columns)
@@ -94,9 +100,9 @@ class Schema:
             if (key.target, key.target_columns) == (SPECIES.name, ("group_id",))
         ]
 
-    def _can_follow(self, key: ForeignKey) -> bool:
-        return (
-            len(key.columns) == len(key.target_columns)
-            and self.has(key.table, *key.columns)
-            and self.has(key.target, *key.target_columns)
-        )
+    def _follow(self, key: ForeignKey) -> None:
+        is_known = any((own.columns, own.target) == (key.columns, key.target) for own in self.outgoing[key.table])
+        is_whole = self.has(key.table, *key.columns) and self.has(key.target, *key.target_columns)
+        if is_whole and len(key.columns) == len(key.target_columns) and not is_known:
+            self.incoming[key.target].append(key)
+            self.outgoing[key.table].append(key)

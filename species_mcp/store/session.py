@@ -1,6 +1,7 @@
 """Reading inside one transaction: models for the tables that we know, and plain rows for any table."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, lru_cache
 from typing import Any, TypeVar, overload
 
@@ -19,6 +20,7 @@ M = TypeVar("M", bound=Model)
 
 _MODELS = {*Model.__subclasses__(), *StoredName.__subclasses__()} - {StoredName}
 _MODEL_WITH_COLUMNS = {tuple(table_of(model).columns.keys()): model for model in _MODELS}
+_AS_USUAL = nullcontext()
 
 
 class Session:
@@ -37,7 +39,22 @@ class Session:
 
     def expect_slow_work(self) -> None:
         """Call this first, so that the work holds no lock that another program needs. The snapshot stays the same."""
-        self.transaction.before_slow_work()
+        self.transaction.before_slow_work(self.schema)
+
+    def note_scan(self, table: str, columns: Collection[str]) -> None:
+        """Says that the work depends on these columns, although it may take them from memory."""
+        if rehearsal := self.transaction.rehearsal:
+            rehearsal.note_scan(table, columns)
+
+    def unwatched(self) -> AbstractContextManager[None]:
+        """A rehearsal does not depend on what is read inside this."""
+        return self.transaction.rehearsal.unwatched() if self.transaction.rehearsal else _AS_USUAL
+
+    def _looking_up(self, table: str, columns: Sequence[str], wanted: Iterable[Values]) -> AbstractContextManager[None]:
+        """A rehearsal depends only on the rows that have these values, whatever the query inside reads."""
+        if self.transaction.rehearsal and table in self.schema.tables:
+            self.transaction.rehearsal.note_look_up(table, columns, wanted)
+        return self.unwatched()
 
     @overload
     def all(self, query: SelectOfScalar[T] | Select[T], **parameters: Any) -> list[T]: ...
@@ -56,28 +73,35 @@ class Session:
         return next(iter(self.all(query, **parameters)), None)
 
     def get(self, model: type[M], key: int | None) -> M | None:
-        return self.first(_query(model, None, is_single=True), value=key)
+        return None if key is None else next(iter(self.among(model, _key_of(model), [key])), None)
 
     def among(self, model: type[M], column: str, values: Collection[int] | Collection[str]) -> list[M]:
         """The models that have one of these values in the column, in key order."""
-        if len(values) == 1:
-            return self.all(_query(model, column, is_single=True), value=next(iter(values)))
-        return self.all(_query(model, column, is_single=False), values=list(values)) if values else []
+        if not values:
+            return []
+        with self._looking_up(str(model.__tablename__), [column], zip(values, strict=True)):
+            if len(values) == 1:
+                return self.all(_query(model, column, is_single=True), value=next(iter(values)))
+            return self.all(_query(model, column, is_single=False), values=list(values))
 
     def rows(self, table: str, where: Mapping[str, Any]) -> list[Row]:
         """Whole rows of any table, in key order. A table that is missing has none."""
-        return self._select(table, tuple(where), None, list(where.values()))
+        return self.rows_among(table, tuple(where), [tuple(where.values())]) if where else self._select(table)
 
     def row(self, table: str, where: Mapping[str, Any]) -> Row | None:
         return next(iter(self.rows(table, where)), None)
 
-    def rows_among(self, table: str, columns: Sequence[str], wanted: Collection[Values]) -> list[Row]:
-        """Whole rows whose columns hold one of these combinations of values."""
+    def rows_among(
+        self, table: str, columns: Sequence[str], wanted: Collection[Values], only: tuple[str, ...] = ()
+    ) -> list[Row]:
+        """The rows whose columns hold one of these combinations of values. They are whole, unless `only` is given."""
         engine = self.engine
-        if len(columns) == 1 and len(wanted) > 1 and all(type(values[0]) is int for values in wanted):
-            condition = among_sql(engine.dialect, engine.quote(columns[0]), engine.placeholder)
-            return self._select(table, (), condition, [list_parameter(engine.dialect, [each for (each,) in wanted])])
-        return [row for values in wanted for row in self._select(table, tuple(columns), None, values)]
+        with self._looking_up(table, columns, wanted):
+            if len(columns) == 1 and len(wanted) > 1 and all(type(values[0]) is int for values in wanted):
+                condition = among_sql(engine.dialect, engine.quote(columns[0]), engine.placeholder)
+                ids = list_parameter(engine.dialect, [each for (each,) in wanted])
+                return self._select(table, (), condition, [ids], only)
+            return [row for values in wanted for row in self._select(table, tuple(columns), None, values, only)]
 
     def dependents(self, key: ForeignKey, targets: Sequence[Row]) -> list[Row]:
         """The rows that refer to these through a foreign key."""
@@ -94,18 +118,30 @@ class Session:
                 matching = " AND ".join(f"parent.{theirs} = {ours}" for ours, theirs in pairs)
                 missing = f"NOT EXISTS (SELECT 1 FROM {quote(parent)} parent WHERE {matching})"
                 conditions.append(" AND ".join([*(f"{column} IS NOT NULL" for column in own), missing]))
-        return self._select(table, (), " OR ".join(conditions), []) if conditions else []
+        if not conditions:
+            return []
+        if self.transaction.rehearsal:
+            self.transaction.rehearsal.note_search(table, " OR ".join(conditions))
+        with self.unwatched():
+            return self._select(table, (), " OR ".join(conditions))
 
     def default_of(self, table: str, column: str) -> Any:
         default = self.schema.tables[table].defaults.get(column)
         return None if default is None else self.driver.execute(f"SELECT {default}").fetchone()[0]
 
-    def _select(self, table: str, equal: tuple[str, ...], condition: str | None, values: Sequence[Any]) -> list[Row]:
+    def _select(
+        self,
+        table: str,
+        equal: tuple[str, ...] = (),
+        condition: str | None = None,
+        values: Sequence[Any] = (),
+        only: tuple[str, ...] = (),
+    ) -> list[Row]:
         shape = self.schema.tables.get(table)
         if shape is None:
             return []
-        sql = _select_sql(self.engine, table, shape.columns, shape.key, equal, condition)
-        return [dict(zip(shape.columns, row, strict=True)) for row in self.driver.execute(sql, values)]
+        sql = _select_sql(self.engine, table, only or shape.columns, shape.key, equal, condition)
+        return [dict(zip(only or shape.columns, row, strict=True)) for row in self.driver.execute(sql, values)]
 
 
 def as_model(model: type[M], fields: Row) -> M:
@@ -116,10 +152,15 @@ def as_model(model: type[M], fields: Row) -> M:
 
 
 @cache
-def _query(model: type[M], column: str | None, *, is_single: bool) -> SelectOfScalar[M]:
-    """Built once, since building a query takes as long as running it. With no column it goes by the key."""
+def _key_of(model: type[Model]) -> str:
+    return next(iter(table_of(model).primary_key)).name
+
+
+@cache
+def _query(model: type[M], column: str, *, is_single: bool) -> SelectOfScalar[M]:
+    """Built once, since building a query takes as long as running it."""
     table = table_of(model)
-    chosen = table.c[column] if column else next(iter(table.primary_key))
+    chosen = table.c[column]
     query = select(model).order_by(*table.primary_key)
     return (
         on_the_driver(query.where(chosen == bindparam("value"))) if is_single else query.where(among(chosen, "values"))

@@ -14,6 +14,8 @@ from species_mcp import limits
 from species_mcp.errors import DatabaseError
 from species_mcp.store import sqlite_schema
 from species_mcp.store.engine import LOCKED, Engine, Link, Locked, Statement, Transaction, Version
+from species_mcp.store.private_copy import PrivateCopy
+from species_mcp.store.rehearsal import Rehearsal
 from species_mcp.store.schema import Schema, TableShape
 from species_mcp.store.sqlite_files import FileState, file_state, private_database, refuse_a_network_share
 from species_mcp.store.values import Undecodable, Values, has_undecodable, stored_text
@@ -31,7 +33,7 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: (_DAMAGED, False),
     sqlite3.SQLITE_NOTADB: (_DAMAGED, False),
 }
-_READ_CACHE_KB, _REHEARSAL_CACHE_KB = 2_000, 8_000
+_REHEARSAL_CACHE_KB = 8_000
 
 
 class SqliteEngine(Engine):
@@ -39,7 +41,6 @@ class SqliteEngine(Engine):
     idle_seconds = 0.5
     placeholder = "?"
     same = "IS"
-    on_conflict = "OR ABORT"
     string_aggregate = "group_concat"
     error = sqlite3.Error
     integrity_error = sqlite3.IntegrityError
@@ -48,7 +49,6 @@ class SqliteEngine(Engine):
         refuse_a_network_share(path)
         super().__init__("sqlite://", read_only)
         self.path, self.label = path, str(path)
-        self._copier = self._connector_for(lambda: _connect(""))
         # Without WAL, reads that overlap in one process share one lock, and a commit might never find it free.
         self._turn = threading.RLock()
         self._uses_wal = self._has_written = False
@@ -117,13 +117,14 @@ class SqliteEngine(Engine):
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
-        with ExitStack() as copies, ExitStack() as live:
-            transaction = self._begin_read(live)
+        with self._take_turn() as turn, self.link() as link:
+            transaction = self._begin_read(link)
 
-            def move_to_a_copy() -> None:
-                transaction.before_slow_work = lambda: None
-                transaction.link = copies.enter_context(self._copy_of(transaction.link, _READ_CACHE_KB))
-                live.close()
+            def move_to_a_copy(schema: Schema) -> None:
+                transaction.before_slow_work, link.generation = lambda schema: None, None
+                PrivateCopy(link.driver, schema, self.quote).take_the_catalogue()
+                link.driver.execute("COMMIT")
+                turn.close()
 
             if not self._uses_wal:
                 # Without WAL, a reader keeps the portal from committing.
@@ -131,20 +132,31 @@ class SqliteEngine(Engine):
             yield transaction
 
     @contextmanager
-    def rehearsing(self) -> Iterator[Transaction]:
-        """A transaction on a private copy of the database, which takes no write lock and is thrown away."""
-        with ExitStack() as copies:
-            with ExitStack() as live:
-                transaction = self._begin_read(live)
-                transaction.link = copies.enter_context(self._copy_of(transaction.link, _REHEARSAL_CACHE_KB))
-            yield transaction
+    def rehearsing(self, schema_of: Callable[[Transaction], Schema]) -> Iterator[tuple[Transaction, Schema]]:
+        """A transaction whose writes go to private copies of the tables. It takes no write lock, and is thrown away."""
+        with self._take_turn() as turn, self.link(fresh=True) as link:
+            link.driver.execute(f"PRAGMA temp.cache_size = -{_REHEARSAL_CACHE_KB}")
+            link.driver.execute("PRAGMA cache_spill = ON")
+            transaction = self._begin_read(link)
+            schema = schema_of(transaction)
+            rehearsal = transaction.rehearsal = Rehearsal(link.driver, schema, self.quote)
+            if not self._uses_wal:
+                rehearsal.copy.take_the_catalogue()
+                link.driver.execute("COMMIT")
+                turn.close()
+            rehearsal.begin()
+            yield transaction, schema
 
-    def _begin_read(self, live: ExitStack) -> Transaction:
+    def _take_turn(self) -> ExitStack:
+        """Without WAL, waits until no other thread is reading the file. The turn lasts until the stack is closed."""
+        turn = ExitStack()
         if not self._uses_wal:
             if not self._turn.acquire(timeout=limits.LOCK_WAIT_SECONDS):
                 raise DatabaseError(LOCKED, retryable=True)
-            live.callback(self._turn.release)
-        link = live.enter_context(self.link())
+            turn.callback(self._turn.release)
+        return turn
+
+    def _begin_read(self, link: Link) -> Transaction:
         changes = _count_of_changes(link.driver.execute("BEGIN"))
         if link.last_seen is None or link.last_seen[0] != changes:
             # The watcher's version is this snapshot's only if nothing was written between the two counts.
@@ -153,15 +165,6 @@ class SqliteEngine(Engine):
             if _count_of_changes(link.driver.execute("BEGIN")) != changes or link.generation != self._generation:
                 link.last_seen = None
         return Transaction(link, link.last_seen[1] if link.last_seen else object())
-
-    @contextmanager
-    def _copy_of(self, source: Link, cache_kb: int) -> Iterator[Link]:
-        """A database without a name stays in its cache, and goes on in a file that is deleted on closing."""
-        with closing(Link(self._copier)) as copy:
-            copy.driver.execute(f"PRAGMA cache_size = -{cache_kb}")
-            source.driver.backup(copy.driver)
-            copy.driver.execute("BEGIN")
-            yield copy
 
     def begin_write(self, link: Link) -> Version:
         link.last_seen = None
@@ -249,7 +252,13 @@ class SqliteEngine(Engine):
         return DatabaseError(message, retryable=retryable, is_damage=message == _DAMAGED)
 
     def damage(self, link: Link) -> list[str]:
-        return [line for (line,) in link.driver.execute("PRAGMA integrity_check(20)") if line != "ok"]
+        with closing(_connect("")) as copy:
+            if not self._uses_wal:
+                # Copying the file keeps the portal waiting for less time than checking it would.
+                link.driver.backup(copy)
+                link.driver.rollback()
+            checked = link.driver if self._uses_wal else copy
+            return [line for (line,) in checked.execute("PRAGMA integrity_check(20)") if line != "ok"]
 
     def create_if_missing(self) -> None:
         try:

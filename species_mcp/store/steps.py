@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 from species_mcp.errors import Conflict
@@ -27,6 +27,15 @@ _TAGGED: dict[str, tuple[type, Any, Any]] = {
 }
 
 
+class Transfer(NamedTuple):
+    """A submission that went from one species to another. None stands for no species."""
+
+    submission_id: int
+    old: int | None
+    new: int | None
+    is_approved: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """An insert has no `before` and a delete no `after`. An update holds the key, and then the columns it changed."""
@@ -41,6 +50,10 @@ class Step:
     witnesses: Sequence[Values] = ()
     # For each row, the number of the item that it belongs to: a batch's item, a suggestion, or a row of a file.
     items: Sequence[int | None] = ()
+    # For a step of a merge, the id of that merge's first mark in `MergedSpecies`. Up to format 0009 it is always 0.
+    merge: int = 0
+    # The submissions that this step gave to another species. Up to format 0009 that was not recorded, and this is None.
+    transfers: Sequence[Transfer] | None = ()
 
     @property
     def action(self) -> Literal["insert", "update", "delete"]:
@@ -96,15 +109,18 @@ class Step:
             part = slice(start, start + _ROWS_PER_RECORD)
             before, after, witnesses = (_exactly(rows[part]) for rows in (self.before, self.after, self.witnesses))
             fields = [self.table, self.key, self.columns, before, after, self.witness_columns, witnesses]
-            yield _ENCODER.encode([*fields, self.items[part]])
+            yield _ENCODER.encode([*fields, self.items[part], self.merge, () if start else self.transfers])
 
     @classmethod
     def decode(cls, text: str) -> "Step":
-        """Format 0005 has only the first five fields."""
-        table, key, columns, before, after, *later = json.loads(text, object_hook=_untag)
-        witness_columns, witnesses, items = later or [list[Any]()] * 3
+        """Format 0005 has only the first five fields, and formats up to 0009 the first eight."""
+        fields = json.loads(text, object_hook=_untag)
+        fields += [[], [], [], 0, None][len(fields) - 5 :]
+        table, key, columns, before, after, witness_columns, witnesses, items, merge, transfers = fields
         before, after, witnesses = (list(map(tuple, rows)) for rows in (before, after, witnesses))
-        return cls(table, tuple(key), tuple(columns), before, after, tuple(witness_columns), witnesses, items)
+        transfers = transfers and [Transfer(*each) for each in transfers]
+        described = tuple(witness_columns), witnesses, items, merge, transfers
+        return cls(table, tuple(key), tuple(columns), before, after, *described)
 
 
 def _exactly(rows: Sequence[Values]) -> Sequence[Values]:

@@ -176,7 +176,7 @@ class Change(Model, table=True):
     undone: int = _flag()
     # What was already wrong with the rows that it touched, as a JSON list: undo may bring that back.
     flaws: str = _text()
-    # The submissions that went to another species with a name, as a JSON list. Format 0005 did not record them.
+    # In formats 0006 to 0009, the submissions that moved with a name, as a JSON list. Later steps hold their own.
     carried_submissions: str | None = _text(optional=True)
     # Set once the steps have been deleted, after which the change cannot be undone.
     pruned: int = _flag()
@@ -471,6 +471,9 @@ LINK_TABLES = {
 }
 # A portal's names for two of a species' fields.
 PORTAL_COLUMNS = {"iucn_taxon_id": "iucn_redlist_id", "iucn_last_synced_at": "iucn_last_updated"}
+# The columns that a portal's bound layout adds to submissions and to scientific names.
+SPECIES_ID, CANONICAL_FLAG = "species_id", "is_canonical"
+REGISTRATIONS = "cares_registration"
 VERSION_TABLE = "mcp_alembic_version"
 CREATED_BY_US = "created_by_species_mcp"
 

@@ -10,17 +10,19 @@ from itertools import chain, groupby
 from typing import Any
 
 from species_mcp.errors import CatalogueError, Conflict
-from species_mcp.store import identity
+from species_mcp.store import identity, portal_rules
 from species_mcp.store.engine import Engine, Statement, Transaction
+from species_mcp.store.ownership import ownership
 from species_mcp.store.schema import ForeignKey, Schema
 from species_mcp.store.session import M, Session, as_model
-from species_mcp.store.steps import Step
+from species_mcp.store.steps import Step, Transfer
 from species_mcp.store.tables import (
     BOOKKEEPING_TABLES,
     CATALOGUE_TABLES,
     CHANGED_SPECIES,
     OWN_PREFIX,
     SPECIES,
+    SUBMISSIONS,
     Model,
     table_of,
 )
@@ -47,7 +49,7 @@ class Aborted(Exception):
 class UnitOfWork(Session):
     """Previews, batches, history and undo are all built on this. Only `Database.write` can commit it."""
 
-    def __init__(self, engine: Engine, transaction: Transaction, schema: Schema, *, is_rehearsal: bool) -> None:
+    def __init__(self, engine: Engine, transaction: Transaction, schema: Schema) -> None:
         super().__init__(engine, transaction, schema)
         # What the journal will hold: the steps, the species that they concern, and a line for the history.
         self.steps: list[Step] = []
@@ -60,8 +62,12 @@ class UnitOfWork(Session):
         # The species whose own row or names were written or rolled back, in order. The index follows this.
         self.catalogue_writes: list[set[int]] = []
         # A rehearsal runs on a private copy, and keeps its statements to run them again on the real database.
-        self.writes: list[tuple[Statement, Sequence[Values]]] | None = [] if is_rehearsal else None
+        self.writes: list[tuple[Statement, Sequence[Values]]] | None = [] if transaction.rehearsal else None
         self.before_step: Callable[[Step, set[int]], None] = lambda step, species: None
+        self.ownership = ownership(self)
+        self.ownership.require_known()
+        # The submissions whose links were written, or whose names were moved.
+        self.submissions_touched: set[int] = set()
         self._item: int | None = None
         self._is_journalling = True
         # In the order in which they were identified. The journal's portrait of one is outdated from then on.
@@ -125,12 +131,15 @@ class UnitOfWork(Session):
         if not rows:
             return []
         shape, asked = self.schema.tables[table], Step(table, (), tuple(columns), [], rows)
+        portal_rules.require_allowed_points(self.schema, table, columns, rows)
         self._prepare(asked, self._species_of(asked))
         if table == SPECIES.name and self.engine.path:
             numbered = zip(identity.unused_species_ids(self), rows, strict=False)
             columns, rows = ("group_id", *columns), [(group_id, *row) for group_id, row in numbered]
-        with self._checking(table):
-            statement = Statement("insert", table, tuple(columns))
+        if self.transaction.rehearsal:
+            self.transaction.rehearsal.note_new_ids(table)
+        with self._writing(table):
+            statement = self._strict(Statement("insert", table, tuple(columns)))
             inserted = self.engine.insert_returning(self.transaction.link, shape, statement, rows)
         _require_count(table, len(inserted), len(rows))
         step = Step(table, shape.key, shape.columns, [], inserted, items=items)
@@ -161,6 +170,7 @@ class UnitOfWork(Session):
             columns = (*key, *(column for column in differing if column not in key))
             before = [tuple(map(row.__getitem__, columns)) for row in rows]
             after = [tuple(changes.get(column, row[column]) for column in columns) for row, changes in group]
+            portal_rules.require_allowed_points(self.schema, table, columns, after)
             followers = self._followers(table, differing, rows)
             self.apply(Step(table, key, columns, before, after), rows)
             for row, changes in group:
@@ -183,10 +193,43 @@ class UnitOfWork(Session):
             step = replace(step, witness_columns=columns, witnesses=witnesses)
         species = self._species_of(step)
         self._prepare(step, species)
-        self.flaws.update(flaw for flaw, _ in self.dangling(step, step.before))
+        self.flaws.update(flaw for flaw, _ in self.faults(step, step.before))
+        at_stake = self.ownership.at_stake(self, step, current) if step.action == "update" else ()
+        owners = self._owners_noting_splits(at_stake) if at_stake else {}
         write = step.as_write()
         self._execute(*write)
-        self._record(step, species, write)
+        self._record(replace(step, transfers=self._transfers(owners)), species, write)
+        if step.action == "insert":
+            self._overrule_triggers(step)
+
+    def owners_of_submissions(self, ids: Iterable[int]) -> dict[int, list[int | None]]:
+        """By submission, the species that its links lead to. It counts for the first."""
+        return self.ownership.owners(self, self.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in ids]))
+
+    def _owners_noting_splits(self, submissions: Sequence[Row]) -> dict[int, list[int | None]]:
+        owners = self.ownership.owners(self, submissions)
+        self.flaws.update(split_flaw(each) for each in owners.keys() - self.submissions_touched if owners[each][1:])
+        self.submissions_touched |= owners.keys()
+        return owners
+
+    def _transfers(self, before: Mapping[int, list[int | None]]) -> list[Transfer]:
+        if not before:
+            return []
+        rows = self.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in before])
+        after = self.ownership.owners(self, rows)
+        return [
+            Transfer(row["id"], before[row["id"]][0], after[row["id"]][0], row["approved_on"] is not None)
+            for row in rows
+            if before[row["id"]][0] != after[row["id"]][0]
+        ]
+
+    def _overrule_triggers(self, restored: Step) -> None:
+        """Gives rows that were put back their old values in the columns that a trigger sets for a new row."""
+        shape = self.schema.tables[restored.table]
+        if columns := tuple(each for each in restored.columns if each in shape.set_by_triggers - set(shape.key)):
+            rows = restored.project(restored.after, (*columns, *shape.key))
+            self._execute(statement := Statement("update", shape.name, columns, shape.key), rows)
+            self._keep_for_replay(statement, rows)
 
     @contextmanager
     def item(self, number: int | None) -> Iterator[None]:
@@ -196,6 +239,10 @@ class UnitOfWork(Session):
             yield
         finally:
             self._item = outer
+
+    def mark_as_merge(self, first_step: int, mark_id: int) -> None:
+        """Marks the steps from this one on as one merge, which can be taken back by itself."""
+        self.steps[first_step:] = [replace(step, merge=mark_id) for step in self.steps[first_step:]]
 
     def number_items(self, item_of_species: Mapping[int, int], first_step: int) -> None:
         """Marks the items of work that was done a table at a time, by the species that each row belongs to."""
@@ -228,6 +275,9 @@ class UnitOfWork(Session):
         except CatalogueError:
             self.driver.execute("ROLLBACK TO part")
             self.driver.execute("RELEASE part")
+            if rehearsal := self.transaction.rehearsal:
+                with self.unwatched():
+                    rehearsal.copy.take_again()
             self.catalogue_writes += self.catalogue_writes[catalogue_writes:]
             del self.steps[steps:], (self.writes or [])[writes:]
             while len(self._identified) > identified:
@@ -239,8 +289,13 @@ class UnitOfWork(Session):
         finally:
             self.species = species
 
-    def dangling(self, step: Step, rows: Sequence[Values]) -> Iterator[tuple[str, Row]]:
-        """The references in these rows of a step that lead nowhere, each as a flaw and the missing row."""
+    def faults(self, step: Step, rows: Sequence[Values]) -> Iterator[tuple[str, Row]]:
+        """The forbidden points and the references to nothing in these rows of a step, each as a flaw and as a row."""
+        for values in portal_rules.forbidden_points(self.schema, step.table, step.columns, rows):
+            row = dict(zip(step.columns, values, strict=True))
+            issue = f"would have {row['base_points']!r} points, but {portal_rules.POINTS_RULE}"
+            fault = self.schema.tables[step.table].describe(row, issue)
+            yield json.dumps(["points", step.table, fault["key"], row["base_points"]], default=str), fault
         for key in self.schema.outgoing[step.table] if rows else ():
             if set(key.columns) <= set(step.columns):
                 wanted = {values for values in step.project(rows, key.columns) if None not in values}
@@ -248,7 +303,9 @@ class UnitOfWork(Session):
                     wanted.discard(tuple(row[column] for column in key.target_columns))
                 for values in wanted:
                     flaw = json.dumps(["dangling", step.table, key.target, values], default=str)
-                    yield flaw, {"table": key.target, "key": dict(zip(key.target_columns, values, strict=True))}
+                    missing = dict(zip(key.target_columns, values, strict=True))
+                    issue = f"is gone, and a restored row of {step.table} would refer to it"
+                    yield flaw, {"table": key.target, "key": missing, "issue": issue}
 
     def owners_of(self, step: Step) -> list[Any]:
         """For each row of a step, the species that it belongs to afterwards, or None."""
@@ -284,26 +341,36 @@ class UnitOfWork(Session):
             self.identify_species(species)
 
     def _execute(self, statement: Statement, rows: Sequence[Values]) -> None:
-        with self._checking(statement.table):
-            changed = self.engine.execute(self.transaction.link, statement, rows)
+        with self._writing(statement.table):
+            changed = self.engine.execute(self.transaction.link, self._strict(statement), rows)
         _require_count(statement.table, changed, len(rows))
 
+    def _strict(self, statement: Statement) -> Statement:
+        return statement._replace(overrides_conflict_clause=self.schema.tables[statement.table].has_conflict_clause)
+
+    def _keep_for_replay(self, statement: Statement, rows: Sequence[Values]) -> None:
+        if self.writes is not None:
+            self.writes.append((self._strict(statement), rows))
+
     @contextmanager
-    def _checking(self, table: str) -> Iterator[None]:
+    def _writing(self, table: str) -> Iterator[None]:
         try:
-            yield
+            with self.unwatched():
+                if rehearsal := self.transaction.rehearsal:
+                    rehearsal.copy.take([table])
+                yield
         except self.engine.integrity_error as error:
             if self.engine.is_aborted(self.transaction.link):
                 raise Aborted(table, f"a rule of the table {table} ended the transaction") from error
             raise RowRejected(table, error) from error
 
     def _record(self, step: Step, species: set[int], write: tuple[Statement, Sequence[Values]]) -> None:
-        if self.writes is not None:
-            self.writes.append(write)
+        self._keep_for_replay(*write)
         if step.table in CATALOGUE_TABLES:
             self.catalogue_writes.append(species)
         if self._is_journalled(step):
-            self.steps.append(step if self._item is None else replace(step, items=[self._item] * len(step)))
+            items = step.items if self._item is None else [self._item] * len(step)
+            self.steps.append(replace(step, items=items, merge=0))
             self.species |= species
 
     def _followers(
@@ -336,6 +403,11 @@ class UnitOfWork(Session):
 
     def _species_of(self, step: Step) -> set[int]:
         return {group_id for values in self._species_columns(step) for group_id in set(values) if type(group_id) is int}
+
+
+def split_flaw(submission_id: int) -> str:
+    """Names the fault of a submission whose links lead to more than one species."""
+    return json.dumps(["split", submission_id])
 
 
 def _given(model: Model) -> Row:

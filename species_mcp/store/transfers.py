@@ -1,0 +1,76 @@
+"""Which submissions a change gave to other species."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from species_mcp.errors import Conflict, counted
+from species_mcp.store import journal
+from species_mcp.store.session import Session
+from species_mcp.store.steps import Step, Transfer
+from species_mcp.store.tables import NAME_KINDS, SPECIES_ID, SUBMISSIONS, Change
+
+
+def net_transfers(steps: Iterable[Step]) -> dict[int, Transfer]:
+    """By submission, where it first was and where it ended, if those differ."""
+    found: dict[int, Transfer] = {}
+    for each in (transfer for step in steps for transfer in step.transfers or ()):
+        found[each.submission_id] = each._replace(old=found.get(each.submission_id, each).old)
+    return {submission_id: each for submission_id, each in found.items() if each.old != each.new}
+
+
+def transferred(session: Session, change: Change | None, steps: Sequence[Step], among: Collection[int]) -> set[int]:
+    """Those of these submissions that some of a change's steps moved. The change is None if it is not stored yet."""
+    if change is None or all(step.transfers is not None for step in steps):
+        return net_transfers(steps).keys() & among
+    # Up to format 0009, the steps show only which links were written and which names moved.
+    moved, links = set(_moved_names(steps)), _links_after(session, change, among)
+    with_a_name = {
+        each for each, row in links.items() if any((kind.id, row.get(kind.id)) in moved for kind in NAME_KINDS)
+    }
+    return _carried(session, change, with_a_name) | (_updated(steps) & {*among})
+
+
+def require_traceable(session: Session, change: Change, steps: Sequence[Step], among: Iterable[int]) -> None:
+    """Refuses steps of an earlier format that moved submissions by their names, if the portal now goes by species."""
+    if not session.schema.is_bound or all(step.transfers is not None for step in steps):
+        return
+    by_name = _updated(step for step in steps if any(kind.id in step.columns for kind in NAME_KINDS))
+    by_name |= _carried(session, change, list(among)) if any(_moved_names(steps)) else set()
+    if lost := by_name - _updated(step for step in steps if SPECIES_ID in (*step.columns, *step.witness_columns)):
+        raise Conflict(
+            f"Change {change.change_id} was made before the portal's migration, and the history does not say which "
+            f"species {counted(len(lost), 'submission')} should go back to. Use split or link_submissions instead.",
+            submission_ids=sorted(lost)[:50],
+        )
+
+
+def _moved_names(steps: Iterable[Step]) -> Iterator[tuple[str, int]]:
+    for step in steps:
+        for kind in NAME_KINDS:
+            if (step.table, step.action) == (kind.table.name, "update") and "group_id" in step.columns:
+                yield from ((kind.id, name_id) for (name_id,) in step.project(step.after, step.key))
+
+
+def _updated(steps: Iterable[Step]) -> set[int]:
+    updates = (step for step in steps if (step.table, step.action) == (SUBMISSIONS.name, "update"))
+    return {key for step in updates for (key,) in step.project(step.after, step.key)}
+
+
+def _carried(session: Session, change: Change, among: Collection[int]) -> set[int]:
+    """Those that went along with a name. Format 0005 did not list them, so there the time of approval must tell."""
+    if change.carried_submissions is not None:
+        return set(json.loads(change.carried_submissions)) & {*among}
+    rows = session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in among])
+    return {row["id"] for row in rows if str(row["approved_on"] or "").replace(" ", "T") < change.at[:19]}
+
+
+def _links_after(session: Session, change: Change, ids: Collection[int]) -> dict[int, dict[str, object]]:
+    """Going backwards through the later changes gives the submissions as this change left them."""
+    rows = {row["id"]: row for row in session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in ids])}
+    species = journal.species_of(session, change.change_id)
+    for later in reversed(journal.changes_touching(session, species, after=change.change_id)):
+        for step in reversed(journal.steps_of(session, later.change_id)):
+            for row in step.named(step.before) if (step.table, step.action) == (SUBMISSIONS.name, "update") else ():
+                if row["id"] in rows:
+                    rows[row["id"]] |= {column: row[column] for column in step.columns}
+    return rows
