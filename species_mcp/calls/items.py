@@ -40,11 +40,8 @@ class ParsedItem(NamedTuple):
 
     def run(self, editor: Editor) -> dict[str, Any]:
         """Returns the item's own answer, with its own warnings."""
-        outer, editor.remarks = editor.remarks, Remarks()
-        try:
-            return {"success": True, **self.operation.handler(editor, self.arguments), **editor.remarks.fields()}
-        finally:
-            editor.remarks = outer
+        with editor.own_remarks() as remarks:
+            return {"success": True, **self.operation.handler(editor, self.arguments), **remarks.fields()}
 
 
 def parse_item(call: Call, sent: Mapping[str, Any]) -> ParsedItem:

@@ -108,7 +108,7 @@ def propose(call: Call, sent: Mapping[str, Any], run: Callable[[], Mapping[str, 
     proposal_id = call.backend.database.write(
         lambda work: proposals.store_proposal(work, stored, summary=result["message"], **fields),
         author,
-        pace="brief",
+        pace="bulk",
         check_cancelled=check_cancelled,
     ).result
     call.remarks.hints.append("A person approves it on the review page (species-mcp review), or has you call decide.")

@@ -39,11 +39,12 @@ def check_flags(parser: ArgumentParser) -> None:
 
 
 def run_check(options: Namespace) -> int:
-    faults, notes = maintenance.check(settings_from(options).location)
-    for line in (*(f"Fault: {fault}" for fault in faults), *notes):
+    faults, problems, notes = maintenance.check(settings_from(options).location)
+    for line in (*(f"Fault: {fault}" for fault in (*faults, *problems)), *notes):
         say(line)
-    say("The database is damaged. Restore it from a backup." if faults else "The database is sound.")
-    return int(bool(faults))
+    if faults or not problems:
+        say("The database is damaged. Restore it from a backup." if faults else "The database is sound.")
+    return int(bool(faults or problems))
 
 
 def prune_flags(parser: ArgumentParser) -> None:

@@ -91,6 +91,12 @@ def _read_some(session: Session, group_ids: list[int]) -> Iterator[Entry]:
         )
 
 
+def note_dependence(session: Session) -> None:
+    """A write that uses the index depends on all that the index holds."""
+    for columns in _COLUMNS if session.transaction.rehearsal else ():
+        session.note_scan(columns[0].table.name, [column.name for column in columns])
+
+
 def read_fingerprints(session: Session) -> dict[int, int]:
     """A number for each block of species ids that changes when anything the index holds of them does."""
     prints, query = {}, _fingerprint_query(session.engine.string_aggregate)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from species_mcp.index.catalogue_index import IndexState, Part
-from species_mcp.index.entries import BLOCK_SIZE, read_fingerprints
+from species_mcp.index.entries import BLOCK_SIZE, is_large, note_dependence, read_fingerprints
 from species_mcp.store.database import Database
 from species_mcp.store.engine import Version
 from species_mcp.store.session import Session
@@ -29,6 +29,7 @@ class IndexKeeper:
     @contextmanager
     def lend(self, session: Session) -> Iterator[IndexState]:
         """The session must not have written to the catalogue's tables yet."""
+        note_dependence(session)
         if not self._lock.acquire(timeout=_WAIT_SECONDS):
             session.expect_slow_work()
             self._lock.acquire()
@@ -59,7 +60,8 @@ class IndexKeeper:
         if stale is not None:
             changed = {group_id // BLOCK_SIZE for group_id in stale}
         else:
-            session.expect_slow_work()
+            if is_large(session):
+                session.expect_slow_work()
             fingerprints = {**read_fingerprints(session)}
             blocks = fingerprints.keys() | self._fingerprints.keys()
             changed = {block for block in blocks if fingerprints.get(block, 0) != self._fingerprints.get(block, 0)}

@@ -28,7 +28,7 @@ from species_mcp.services.catalogue import search as searching
 from species_mcp.services.catalogue import species as editing
 from species_mcp.services.catalogue.details import SpeciesDetail, species_detail
 from species_mcp.services.catalogue.lookup import species_by_ids
-from species_mcp.services.catalogue.submissions import SubmissionSummary, submissions_of
+from species_mcp.services.catalogue.submissions import SubmissionSummary, can_count, submissions_of
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.research.insights import InsightFields, Standing, profile, standing
 from species_mcp.services.results import Result, Window
@@ -107,7 +107,7 @@ def get(reader: Reader, arguments: Get) -> Got:
     """`submission_count` counts approved and pending submissions, `breeder_count` the members with an approved one."""
     detail = cast(SpeciesWithExtras, species_detail(reader, arguments.find(reader)))
     group_id, include = detail["group_id"], arguments.include or ()
-    if "submissions" in include:
+    if "submissions" in include and can_count(reader):
         detail["submissions"] = submissions_of(reader, group_id)
     if "insights" in include:
         detail["research"], detail["insights"] = standing(reader, group_id), profile(reader, group_id)

@@ -16,15 +16,16 @@ from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames
 from species_mcp.nomenclature.text import name_key
-from species_mcp.services.flaws import flaws_in_names, split_submissions
+from species_mcp.services.flaws import flaws_in_names, unsettled_flaw
 from species_mcp.settings import Settings
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.database import Database, Outcome
 from species_mcp.store.engine import Version
 from species_mcp.store.journal import Author
 from species_mcp.store.layout import is_ours
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import CATALOGUE_TABLES, NAME_KINDS, SPECIES, SUBMISSIONS
+from species_mcp.store.tables import CATALOGUE_TABLES, NAME_KINDS, SPECIES
 from species_mcp.store.unit_of_work import UnitOfWork
 
 R = TypeVar("R")
@@ -124,7 +125,6 @@ class Editor(Reader):
         self._draft: IndexState | None = None
         self._writes_in_draft = 0
         self._inspected: set[int] = set()
-        self._has_inspected_submissions = False
         borrowed.callback(setattr, db, "before_step", db.before_step)
         db.before_step = self._note_flaws
 
@@ -151,6 +151,15 @@ class Editor(Reader):
             if len(self.items) > limits.PROPOSAL_ITEMS:
                 issue = f"would make a proposal of more than {limits.PROPOSAL_ITEMS:,} items"
                 raise Invalid.field("propose", issue, "several smaller proposals")
+
+    @contextmanager
+    def own_remarks(self) -> Iterator[Remarks]:
+        """What is remarked inside goes to the caller of this, and not into the answer."""
+        outer, self.remarks = self.remarks, Remarks()
+        try:
+            yield self.remarks
+        finally:
+            self.remarks = outer
 
     def warn_of_portal(self, text: str) -> None:
         """For what concerns the portal's forms and awards, which a database of our own does not have."""
@@ -184,12 +193,10 @@ class Editor(Reader):
             # The index must be borrowed now, while the tables still hold only what is committed.
             committed = CatalogueIndex(self._committed_state(), self.db)
             if not _NAMING_COLUMNS.isdisjoint(step.columns):
-                self.db.flaws.update(flaws_in_names(committed, species - self._inspected))
-                self._inspected |= species
-        moves_a_name = step.action == "update" and step.table != SPECIES.name and "group_id" in step.columns
-        if (moves_a_name or step.table == SUBMISSIONS.name) and not self._has_inspected_submissions:
-            self._has_inspected_submissions = True
-            self.db.flaws.update(split_submissions(self.db))
+                unseen = species - self._inspected - self.db.created[SPECIES.name]
+                self.db.flaws.update(flaws_in_names(committed, unseen))
+                self.db.flaws.update(map(unsettled_flaw, canonical_names(self.db).unsettled(self.db, unseen)))
+                self._inspected |= unseen
 
 
 class Backend:

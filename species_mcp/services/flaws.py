@@ -8,31 +8,17 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sqlmodel import select
-
 from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.nomenclature.text import name_key
-from species_mcp.store.session import Session
-from species_mcp.store.tables import (
-    COMMON_NAMES,
-    SCIENTIFIC_NAMES,
-    SPECIES,
-    SUBMISSIONS,
-    CommonName,
-    ScientificName,
-    Submission,
-)
+from species_mcp.store.tables import COMMON_NAMES, SCIENTIFIC_NAMES, SPECIES
 
 # Each flaw under a stable name, with the row to point a caller at.
 Flaws = dict[str, dict[str, Any]]
 
-_SPLIT = (
-    select(Submission.id)
-    .join(CommonName)
-    .join_from(Submission, ScientificName)
-    .where(CommonName.group_id != ScientificName.group_id)
-)
+
+def unsettled_flaw(group_id: int) -> str:
+    return json.dumps(["unsettled", group_id])
 
 
 def same_name_flaw(*group_ids: int) -> str:
@@ -59,18 +45,6 @@ def flaws_in_names(index: CatalogueIndex, group_ids: Iterable[int]) -> Flaws:
             issue = f"has been renamed since, and would be {entry.name} without having that name"
             flaws[json.dumps(["unlisted", entry.group_id])] = _row(SPECIES.name, entry.group_id, issue)
     return flaws
-
-
-def split_submissions(session: Session) -> Flaws:
-    """Submissions whose two names belong to different species."""
-    return {
-        json.dumps(["split", each]): {
-            "table": SUBMISSIONS.name,
-            "key": {"id": each},
-            "issue": "would count for two species",
-        }
-        for each in session.all(_SPLIT)
-    }
 
 
 def _row(table: str, group_id: int, issue: str) -> dict[str, Any]:

@@ -14,8 +14,11 @@ from species_mcp.services.audit.insight_checks import insight_disagrees
 from species_mcp.services.audit.shop_titles import shop_listing
 from species_mcp.services.audit.suggestions import CERTAINTIES, Suggestion
 from species_mcp.services.audit.survey import Survey
+from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, class_key
+from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Page, Window, Written
+from species_mcp.store.portal_rules import class_decides_awards
 from species_mcp.store.tables import Dismissal
 
 # What matters most to members' points comes first.
@@ -75,11 +78,29 @@ def run_checks(
     for done, name in enumerate(name for name in CHECKS if name in checks):
         progress(done, len(checks))
         with building(lasting=False):
-            kept = [
-                each for each in CHECKS[name](survey) if each["certainty"] in wanted and each["key"] not in dismissed
-            ]
+            suggested = (_minding_awards(survey, each) for each in CHECKS[name](survey))
+            kept = [each for each in suggested if each["certainty"] in wanted and each["key"] not in dismissed]
         found += sorted(kept, key=lambda each: CERTAINTIES.index(each["certainty"]))
     return found
+
+
+def _minding_awards(survey: Survey, suggestion: Suggestion) -> Suggestion:
+    """Where specialty awards go by a species' class, no fix is safe that gives approved submissions another class."""
+    if suggestion["certainty"] != "high" or not class_decides_awards(survey.reader.db.schema):
+        return suggestion
+    for request in suggestion.get("fix", ()):
+        ids = [request[role] for role in ("group_id", "canonical_group_id", "defunct_group_id") if role in request]
+        classes = {each: survey.entries[each].program_class for each in ids}
+        ends_in = request.get("program_class")
+        if request["operation"] == "merge":
+            ends_in = next(
+                (name for name in classes.values() if class_key(name) not in CATCH_ALL_CLASSES), classes[ids[0]]
+            )
+        moving = [each for each, name in classes.items() if ends_in and class_key(name) != class_key(ends_in)]
+        if any(submission_counts(survey.reader, each).approved for each in moving):
+            reason = "members have bred it, and the portal's specialty awards go by its class"
+            return {**suggestion, "certainty": "medium", "reasons": [*suggestion["reasons"], reason]}
+    return suggestion
 
 
 def report(

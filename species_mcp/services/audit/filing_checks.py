@@ -17,6 +17,7 @@ from species_mcp.services.catalogue.classes import (
 )
 from species_mcp.services.catalogue.rules import CLASS, POINTS
 from species_mcp.services.curation.rule_setting import is_empty, is_same
+from species_mcp.store.portal_rules import allows_points
 
 _CLEAR_MAJORITY = 2 / 3
 Verdict = tuple[Certainty, str, str]
@@ -110,7 +111,7 @@ def missing_points(survey: Survey) -> Iterator[Suggestion]:
             )
         reasons = ["it has no points" if entry.base_points is None else f"{entry.base_points!r} is no number of points"]
         siblings, fix = usual[genus], []
-        if len(siblings) == 1 and siblings.total() > 1:
+        if len(siblings) == 1 and siblings.total() > 1 and allows_points(survey.reader.db.schema, *siblings):
             (points,) = siblings
             reasons.append(f"all {siblings.total()} {entry.genus} with points have {points}")
             fix = [update(entry, base_points=points)]

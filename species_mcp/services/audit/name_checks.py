@@ -23,6 +23,7 @@ from species_mcp.services.audit.suggestions import (
     suggest,
 )
 from species_mcp.services.audit.survey import Survey, names_of_kind
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES_TYPES, NameKind
 
 # A label from a care sheet, run into the name before it: "Red OrandaAdult Size: 7 inch".
@@ -36,10 +37,10 @@ def duplicate_name(survey: Survey) -> Iterator[Suggestion]:
     for entry in survey.species:
         for kind in NAME_KINDS:
             for key, (kept, *extra) in _alike(entry, kind).items() if len(names_of_kind(entry, kind)) > 1 else ():
-                if extra:
-                    ids = survey.name_ids(entry, kind)
+                ids = survey.name_ids(entry, kind) if extra else {}
+                if extra := [text for text in extra if text in ids]:
                     reason = f"{', '.join(map(repr, extra))} repeats the {kind.label} name {kept!r}"
-                    fix = [delete_name(kind, ids[text]) for text in extra if text in ids]
+                    fix = [delete_name(kind, ids[text]) for text in extra]
                     yield suggest("duplicate_name", "high", [entry], [reason], fix, about=f"{kind.label} {key}")
 
 
@@ -56,7 +57,7 @@ def garbled_text(survey: Survey) -> Iterator[Suggestion]:
             yield suggest("garbled_text", "medium", [entry], [f"its {label} {text[:80]!r} looks damaged"], about=label)
         for kind in NAME_KINDS:
             for text in names_of_kind(entry, kind):
-                if (found := _diagnose(text)) is not None:
+                if (found := _diagnose(text)) is not None and text in survey.name_ids(entry, kind):
                     certainty, meant, reason = found
                     fix = _replace(survey, entry, kind, text, meant)
                     about = f"{kind.label} {text}"
@@ -111,9 +112,15 @@ def shared_name(survey: Survey) -> Iterator[Suggestion]:
 
 
 def missing_canonical_variant(survey: Survey) -> Iterator[Suggestion]:
+    db = survey.reader.db
+    unsettled = canonical_names(db).unsettled(db, [entry.group_id for entry in survey.species])
     for entry in survey.species:
         name = repair(entry.name)
-        if entry.name not in entry.scientific_names and name_key(name) not in map(_key, entry.scientific_names):
+        if entry.group_id in unsettled:
+            fix = [add_name(entry, SCIENTIFIC, name)] if name == entry.name and is_scientific(name) else []
+            reason = "the portal's flag for the canonical name is missing, or is on another of its names"
+            yield suggest("missing_canonical_variant", "high" if fix else "medium", [entry], [reason], fix)
+        elif entry.name not in entry.scientific_names and name_key(name) not in map(_key, entry.scientific_names):
             fix = [add_name(entry, SCIENTIFIC, name)] if is_scientific(name) else []
             reason = "its canonical name is not among its scientific names, so the portal's search cannot find it"
             yield suggest("missing_canonical_variant", "high" if fix else "medium", [entry], [reason], fix)

@@ -28,6 +28,7 @@ from species_mcp.services.catalogue.varieties import parent_of, species_name_in
 from species_mcp.services.context import Reader
 from species_mcp.services.sources.references import References, references_of
 from species_mcp.store import identity, portal
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.tables import COMMON, NameKind, ReplacedName
 
 _NO_HEADS = VAGUE_WORDS | DESCRIBING_WORDS
@@ -211,7 +212,10 @@ class Survey:
         return [each for each in sorted(holders) if key_of(each.name) in keys]
 
     def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
-        return {name.text: name.name_id for name in names_of(self.reader, kind, entry.group_id)}
+        """Those of its names that a fix may change, by their text."""
+        fixed = () if kind is COMMON else canonical_names(self.reader.db).fixed_ids(self.reader.db, entry.group_id)
+        names = names_of(self.reader, kind, entry.group_id)
+        return {name.text: name.name_id for name in names if name.name_id not in fixed}
 
     def english_names(self, entry: Entry) -> Iterator[tuple[str, ...]]:
         """The words of its common names, without those that only repeat a scientific name."""

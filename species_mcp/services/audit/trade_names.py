@@ -18,7 +18,8 @@ from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS, MERCHANDISE, SHOP
 from species_mcp.services.audit.suggestions import Certainty, Request, Suggestion, curate, merge, rename, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.name_rows import names_of
-from species_mcp.services.catalogue.submissions import submission_counts, submissions_using
+from species_mcp.services.catalogue.submissions import submission_counts, submissions_under
+from species_mcp.store.portal_rules import records_keeping
 from species_mcp.store.tables import COMMON
 
 
@@ -29,6 +30,11 @@ def not_an_organism(survey: Survey) -> Iterator[Suggestion]:
             fix = [{"tool": "manage_species", "operation": "delete", "group_id": entry.group_id}]
             if submission_counts(survey.reader, entry.group_id).total:
                 reasons, fix = [*reasons, "it has submissions: merge it into the species that was meant"], []
+            elif records_keeping(survey.reader.db, entry.group_id):
+                reasons, fix = (
+                    [*reasons, "members have it in their records: merge it into the species that was meant"],
+                    [],
+                )
             yield suggest("not_an_organism", "medium", [entry], reasons, fix)
 
 
@@ -99,7 +105,7 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Request]
     names = {name.text: name for name in names_of(survey.reader, COMMON, entry.group_id)}
     moving = {name: [names[title] for title in its if title in names] for name, its in titles.items()}
     claims = {
-        name: [each.id for row in rows for each in submissions_using(survey.reader, row)]
+        name: [each.id for row in rows for each in submissions_under(survey.reader, row)]
         for name, rows in moving.items()
     }
     own = max(titles, key=lambda name: (key_of(name) == key_of(entry.name), len(titles[name])))

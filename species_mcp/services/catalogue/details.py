@@ -8,7 +8,7 @@ from species_mcp.services.catalogue.placing import accepted_name, group_of
 from species_mcp.services.catalogue.preferred_names import chosen_names, usual_name
 from species_mcp.services.catalogue.rules import Rules
 from species_mcp.services.catalogue.search import SpeciesSummary
-from species_mcp.services.catalogue.submissions import submission_counts
+from species_mcp.services.catalogue.submissions import can_count, submission_counts
 from species_mcp.services.catalogue.varieties import parent_of, species_name_in
 from species_mcp.services.context import Reader
 from species_mcp.services.sources.red_list import citation
@@ -83,5 +83,6 @@ def species_detail(reader: Reader, species: Species) -> SpeciesDetail:
         detail["merged_from"] = merged
     if rulings := Rules(reader).of_the_club(species.name, species.species_type, species.program_class):
         detail["rules"] = {field: {"value": each.value, "from": each.source} for field, each in rulings.items()}
-    detail |= {"submission_count": counts.total, "breeder_count": len(counts.breeders)}
+    if can_count(reader):
+        detail |= {"submission_count": counts.total, "breeder_count": len(counts.breeders)}
     return cast(SpeciesDetail, detail | citation(reader, species))

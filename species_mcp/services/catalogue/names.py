@@ -8,11 +8,12 @@ from sqlmodel import func, select
 from species_mcp.errors import Conflict, Duplicate, Invalid, NotFound, counted
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.lookup import listed, species_by_id
-from species_mcp.services.catalogue.name_rows import ensure_name, equal_names, names_of
+from species_mcp.services.catalogue.name_rows import ensure_canonical_name, ensure_name, equal_names, is_fixed, names_of
 from species_mcp.services.catalogue.preferred_names import prefer
 from species_mcp.services.catalogue.submissions import link, species_through, submissions_using
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Page, Window, Written
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.foreign_keys import delete_with_dependents, fold_into
 from species_mcp.store.tables import COMMON, SCIENTIFIC, SUBMISSIONS, NameKind, Species, StoredName, Submission
 
@@ -60,6 +61,13 @@ def add_names(
             prefer(editor, name, is_preferred=True)
             ids[kind.id] = name.name_id
             continue
+        if (
+            kind is SCIENTIFIC
+            and text == species.name
+            and canonical_names(editor.db).unsettled(editor.db, [species.group_id])
+        ):
+            ids[kind.id] = settle_name(editor, species).name_id
+            continue
         _require_free(editor, kind, species.group_id, text)
         warn_if_shared(editor, species.group_id, text)
         ids[kind.id] = editor.db.add(kind.new(species.group_id, text)).name_id
@@ -83,6 +91,7 @@ def update_name(
     text, target = text or old_text, species_by_id(editor, to_group_id or old_group_id)
     moves = target.group_id != old_group_id
     if moves or text != old_text:
+        require_not_fixed(editor, name)
         _require_free(editor, kind, target.group_id, text, except_id=name.name_id)
     submissions = submissions_using(editor, name) if moves else []
     if submissions and not force:
@@ -107,6 +116,7 @@ def update_name(
 
 
 def delete_name(editor: Editor, name: StoredName, *, force: bool) -> NameDeleted:
+    require_not_fixed(editor, name)
     kind, species, submissions = name.kind, editor.db.get(Species, name.group_id), submissions_using(editor, name)
     is_last = species is not None and len(names_of(editor, kind, name.group_id)) == 1
     reasons = [f"is the species' last {kind.label} name"] if is_last else []
@@ -161,6 +171,19 @@ def warn_if_shared(editor: Editor, group_id: int | None, text: str) -> None:
         editor.warn(f"{text!r} is also a name of {listed(others)}.")
 
 
+def settle_name(editor: Editor, species: Species) -> StoredName:
+    """Gives the species its canonical name, spelt exactly so. One that differs only in case or spacing is respelt."""
+    for name in equal_names(editor, SCIENTIFIC, species.group_id, species.name)[:1]:
+        editor.db.change(name, scientific_name=species.name)
+    return ensure_canonical_name(editor, species)
+
+
+def require_not_fixed(editor: Editor, name: StoredName) -> None:
+    if is_fixed(editor, name) and editor.db.get(Species, name.group_id):
+        issue = f"{name.text!r} is its species' canonical name, which only curate_taxonomy rename changes"
+        raise Invalid.field(name.kind.id, issue, "another of its names")
+
+
 def _require_free(editor: Editor, kind: NameKind, group_id: int, text: str, except_id: int | None = None) -> None:
     for name in equal_names(editor, kind, group_id, text):
         if name.name_id != except_id:
@@ -180,7 +203,7 @@ def _warn_if_canonical_is_gone(editor: Editor, kind: NameKind, group_id: int, ol
 def _links_without(editor: Editor, name: StoredName, species: Species, submission: Submission) -> dict[str, int | None]:
     """The links that keep a submission with its species once this name is gone."""
     kind, other_owner = name.kind, species_through(editor, name.kind.other, submission)
-    if other_owner == species.group_id:
+    if other_owner == species.group_id or editor.db.ownership.pointing_at(species.group_id):
         return {kind.id: None}
     usable = [kind] if other_owner is not None else [SCIENTIFIC, COMMON]
     if SCIENTIFIC in usable and (kind is COMMON or name_key(name.text) != name_key(species.name)):

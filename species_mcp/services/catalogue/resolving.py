@@ -11,7 +11,7 @@ from species_mcp.matching.resolver import STATUSES, Resolution, Resolver
 from species_mcp.services.catalogue.placing import group_of
 from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.catalogue.rules import CLASS, POINTS, Rules
-from species_mcp.services.catalogue.submissions import breedings
+from species_mcp.services.catalogue.submissions import breedings, can_count
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Result
 from species_mcp.services.sources.references import references_of
@@ -94,11 +94,13 @@ def add_details(reader: Reader, results: Sequence[ResolvedName]) -> None:
     """What a member asks about each species that was matched."""
     matched = [(result, reader.index.entries[result["group_id"]]) for result in results if "group_id" in result]
     preferred, bred = preferred_names(reader, [entry for _, entry in matched]), breedings(reader)
+    is_counted = can_count(reader)
     for result, entry in matched:
         result["preferred_common_name"], result["program_class"] = preferred[entry.group_id], entry.program_class
         result["base_points"], result["is_cares_species"] = entry.base_points, entry.is_cares_species
         result["iucn_redlist_category"] = entry.iucn_category
-        result["breeder_count"] = bred[entry.group_id].breeder_count if entry.group_id in bred else 0
+        if is_counted:
+            result["breeder_count"] = bred[entry.group_id].breeder_count if entry.group_id in bred else 0
 
 
 def _reference(

@@ -13,6 +13,7 @@ from species_mcp.services.catalogue.classes import Classes, class_key, covers
 from species_mcp.services.catalogue.placing import group_of, place
 from species_mcp.services.catalogue.varieties import parent_of, species_name_in
 from species_mcp.services.context import Reader
+from species_mcp.store.portal_rules import allows_points
 from species_mcp.store.queries import on_the_driver
 from species_mcp.store.tables import Rule
 
@@ -117,7 +118,8 @@ class Rules:
     def _values(self, narrow: list[Rule], species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
         found: dict[str, Ruling] = {}
         for rule in (*narrow, *self._of_class(species_type, program_class)):
-            if rule.base_points is not None:
+            # A rule may be older than the portal's limit on points.
+            if rule.base_points is not None and allows_points(self._reader.db.schema, rule.base_points):
                 found.setdefault(POINTS, Ruling(rule.base_points, rule))
             if rule.is_cares_species is not None:
                 found.setdefault(CARES, Ruling(bool(rule.is_cares_species), rule))

@@ -15,6 +15,7 @@ from species_mcp.services.catalogue.placing import in_taxon
 from species_mcp.services.catalogue.submissions import Breeding, breedings
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Page, Window
+from species_mcp.store.ownership import ownership
 
 SORT_ORDERS = ("name", "points", "class", "relevance", "breeders")
 _MOST_LETTERS = 12
@@ -106,7 +107,7 @@ def select_species(reader: Reader, filters: Filters, index: CatalogueIndex | Non
     if filters.iucn_category is not None:
         found = [entry for entry in found if entry.iucn_category == filters.iucn_category]
     if filters.concern_breeding:
-        bred = breedings(reader)
+        bred = _breedings(reader)
         found = [entry for entry in found if filters.admit(bred.get(entry.group_id))]
     if filters.base_points is not None:
         found = [entry for entry in found if entry.base_points == filters.base_points]
@@ -117,7 +118,7 @@ def search(reader: Reader, filters: Filters, sort_by: str, window: Window) -> Se
     query = Query(filters.query or "")
     index = (_index_of_candidates(reader, query) if filters.program_class is None else None) or reader.index
     found = select_species(reader, filters, index)
-    bred = breedings(reader) if filters.concern_breeding or sort_by == "breeders" else None
+    bred = _breedings(reader) if filters.concern_breeding or sort_by == "breeders" else None
     if bred and sort_by == "breeders":
         found = sorted(found, key=lambda entry: -bred[entry.group_id].breeder_count if entry.group_id in bred else 1)
     elif window.limit:
@@ -130,6 +131,11 @@ def search(reader: Reader, filters: Filters, sort_by: str, window: Window) -> Se
         text = filters.query or filters.genus or ""
         result["suggestions"] = list(map(label, similar_species(reader, text)))
     return result
+
+
+def _breedings(reader: Reader) -> dict[int, Breeding]:
+    ownership(reader.db).require_known()
+    return breedings(reader)
 
 
 def _index_of_candidates(reader: Reader, query: Query) -> CatalogueIndex | None:

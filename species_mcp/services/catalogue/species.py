@@ -15,11 +15,10 @@ from species_mcp.services.catalogue.rules import Rules
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.context import Editor
 from species_mcp.services.results import Written
-from species_mcp.store import layout
+from species_mcp.store import layout, portal_rules
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.foreign_keys import Blocked, delete_with_dependents
-from species_mcp.store.tables import NAME_KINDS, SPECIES, CommonName, ScientificName, Species
-
-USUAL_POINTS = (5, 10, 15, 20)
+from species_mcp.store.tables import NAME_KINDS, SPECIES, CommonName, Species
 
 
 class Created(Written):
@@ -71,7 +70,7 @@ def create_species(
     take_from_rules(editor, new)
     if (group := group_of(editor, name, new.species_type)) and group.species_type not in (None, new.species_type):
         editor.warn(f"The taxonomy has {name} as of type {group.species_type}, not {new.species_type}.")
-    warn_of_odd_points(editor, new.base_points)
+    check_points(editor, new.base_points)
     _warn_of_near_duplicates(editor, name)
     if accepted := accepted_name(editor, name, new.species_type):
         editor.warn(f"The accepted name of {name} is {accepted}. It stays as given; curate_taxonomy rename changes it.")
@@ -97,7 +96,7 @@ def create_species(
 def add_species(editor: Editor, new: Species) -> Species:
     require_unused(editor, new.canonical_genus, new.canonical_species_name, None)
     species = editor.db.add(new)
-    editor.db.add(ScientificName(group_id=species.group_id, scientific_name=species.name))
+    canonical_names(editor.db).add(editor.db, [(species.group_id, species.name)])
     return species
 
 
@@ -125,7 +124,7 @@ def update_species(
     added_links: Mapping[str, Sequence[str]],
 ) -> Updated:
     """`fields` and `links` hold only what is to change; None or an empty list empties a field."""
-    warn_of_odd_points(editor, fields.get("base_points"))
+    check_points(editor, fields.get("base_points"))
     classes = Classes(editor) if fields.keys() & {"species_type", "program_class"} else None
     changed: dict[str, set[int]] = {}
     edits = []
@@ -155,6 +154,8 @@ def update_species(
 
 def delete_species(editor: Editor, species: Species, *, force: bool) -> Deleted:
     name, counts = species.name, submission_counts(editor, species.group_id)
+    if records := portal_rules.records_keeping(editor.db, species.group_id):
+        raise _undeletable(name, Blocked(records, "the portal keeps a species that members' records refer to."))
     if counts.approved and not force:
         raise Invalid.needs_force(
             f"{name} has {counted(counts.approved, 'approved submission')}, which would lose their species. "
@@ -165,8 +166,7 @@ def delete_species(editor: Editor, species: Species, *, force: bool) -> Deleted:
     try:
         deleted = delete_with_dependents(editor.db, SPECIES.name, editor.db.rows_of([species]))
     except Blocked as blocked:
-        advice = "Use curate_taxonomy merge to move them to another species."
-        raise Conflict(f"{name} cannot be deleted. {blocked.message} {advice}", **blocked.details) from None
+        raise _undeletable(name, blocked) from None
     names = sum(deleted[kind.table.name] for kind in NAME_KINDS)
     result: Deleted = {
         "group_id": species.group_id,
@@ -180,8 +180,13 @@ def delete_species(editor: Editor, species: Species, *, force: bool) -> Deleted:
     return result
 
 
+def _undeletable(name: str, blocked: Blocked) -> Conflict:
+    advice = "Use curate_taxonomy merge to move them to another species."
+    return Conflict(f"{name} cannot be deleted. {blocked.message} {advice}", **blocked.details)
+
+
 def set_base_points(editor: Editor, species: Sequence[Species], points: int, *, by_filter: bool) -> PointsSet:
-    warn_of_odd_points(editor, points)
+    check_points(editor, points)
     old = {each.group_id: each.base_points for each in species}
     updated = editor.db.change_all([(each, {"base_points": points}) for each in species])
     if by_filter and (overwritten := sum(old[each.group_id] is not None for each in updated)):
@@ -235,8 +240,10 @@ def require_unused(editor: Editor, genus: str, epithet: str, own_id: int | None)
             )
 
 
-def warn_of_odd_points(editor: Editor, points: int | None) -> None:
-    if points is not None and points not in USUAL_POINTS:
+def check_points(editor: Editor, points: int | None) -> None:
+    """Refuses or warns of points that the portal does not expect, even if no species would get them."""
+    portal_rules.require_allowed_points(editor.db.schema, SPECIES.name, ["base_points"], [(points,)])
+    if points is not None and points not in portal_rules.USUAL_POINTS:
         editor.warn_of_portal(
             f"{points} is not 5, 10, 15 or 20 points; the portal's edit form drops such a value on saving."
         )

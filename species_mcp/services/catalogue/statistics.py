@@ -7,7 +7,7 @@ from typing import TypedDict
 from species_mcp.index.ordering import Tally
 from species_mcp.services.catalogue.classes import Classes
 from species_mcp.services.catalogue.lookup import SpeciesLabel, label
-from species_mcp.services.catalogue.submissions import BreederCount, most_breeders
+from species_mcp.services.catalogue.submissions import BreederCount, can_count, most_breeders
 from species_mcp.services.context import Reader
 from species_mcp.store.tables import SPECIES_TYPES
 
@@ -21,7 +21,7 @@ class Statistics(TypedDict):
     cares_species: int
     with_base_points: int
     without_base_points: int
-    most_breeders: list[BreederCount]
+    most_breeders: list[BreederCount] | None
     recently_added: list[SpeciesLabel]
 
 
@@ -40,7 +40,7 @@ def statistics(reader: Reader) -> Statistics:
         "cares_species": sum(count for bucket, count in counts.items() if bucket.is_cares_species),
         "with_base_points": with_points,
         "without_base_points": len(index.entries) - with_points,
-        "most_breeders": most_breeders(reader)[:_TOP],
+        "most_breeders": most_breeders(reader)[:_TOP] if can_count(reader) else None,
         # A species has no creation date, but ids only rise.
         "recently_added": [label(index.entries[group_id]) for group_id in heapq.nlargest(_TOP, list(index.entries))],
     }

@@ -1,14 +1,12 @@
 """Members' submissions, as far as the catalogue needs them: counting, listing without members, and linking.
 
-A submission is a member's claim to have bred a species. It belongs to that species through its common name, its
-scientific name or both, and earns its points when it is approved.
+A submission is a member's claim to have bred a species. It earns its points when it is approved.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
-from sqlalchemy import bindparam, union
-from sqlmodel import col, func, or_, select
+from sqlmodel import col, func, select
 
 from species_mcp import limits
 from species_mcp.backbone.identification import Identification
@@ -16,34 +14,12 @@ from species_mcp.errors import NotFound, counted
 from species_mcp.index.entries import Entry
 from species_mcp.matching.resolver import Resolver
 from species_mcp.nomenclature.text import name_key, squash
-from species_mcp.services.catalogue.name_rows import ensure_name, names_of
+from species_mcp.services.catalogue.name_rows import ensure_name, equal_names
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
-from species_mcp.store.queries import on_the_driver
-from species_mcp.store.tables import NAME_KINDS, SCIENTIFIC, SUBMISSIONS, NameKind, Species, StoredName, Submission
-
-_IS_APPROVED = col(Submission.approved_on).is_not(None)
-_IS_OF_THE_SPECIES = or_(
-    *(
-        SUBMISSIONS.c[kind.id].in_(select(kind.table.c[kind.id]).where(kind.model.group_id == bindparam("group_id")))
-        for kind in NAME_KINDS
-    )
-)
-_MEMBERS = on_the_driver(select(Submission.member_id, Submission.approved_on).where(_IS_OF_THE_SPECIES))
-_APPROVALS = union(
-    *(
-        select(kind.model.group_id, Submission.member_id, Submission.approved_on)
-        .join_from(Submission, kind.model)
-        .where(_IS_APPROVED)
-        for kind in NAME_KINDS
-    )
-).subquery()
-_BREEDINGS = select(
-    _APPROVALS.c.group_id,
-    func.count(_APPROVALS.c.member_id.distinct()),
-    func.min(_APPROVALS.c.approved_on),
-    func.max(_APPROVALS.c.approved_on),
-).group_by(_APPROVALS.c.group_id)
+from species_mcp.store.ownership import ownership
+from species_mcp.store.tables import NAME_KINDS, SCIENTIFIC, NameKind, Species, StoredName, Submission
+from species_mcp.store.values import Row
 
 
 class Breeding(NamedTuple):
@@ -82,10 +58,23 @@ class Linked(Written):
     already_linked: int
 
 
+def can_count(reader: Reader) -> bool:
+    """False, with a warning, if it is not known which species the submissions count for."""
+    if problem := ownership(reader.db).problem:
+        reader.warn(problem)
+    return not problem
+
+
 def submission_counts(reader: Reader, group_id: int) -> SubmissionCounts:
-    found = reader.db.all(_MEMBERS, group_id=group_id)
-    approved = [member for member, approved_on in found if approved_on is not None]
-    return SubmissionCounts(len(found), len(approved), {member for member, _ in found} - {None}, set(approved) - {None})
+    found = ownership(reader.db).counting_for(reader.db, group_id)
+    approved = [each["member_id"] for each in found if each["approved_on"] is not None]
+    members = {each["member_id"] for each in found}
+    return SubmissionCounts(len(found), len(approved), members - {None}, set(approved) - {None})
+
+
+def submissions_for(reader: Reader, group_id: int) -> list[Submission]:
+    found = ownership(reader.db).counting_for(reader.db, group_id)
+    return reader.db.among(Submission, "id", [each["id"] for each in found])
 
 
 def submissions_of(reader: Reader, group_id: int) -> list[SubmissionSummary]:
@@ -97,15 +86,16 @@ def submissions_of(reader: Reader, group_id: int) -> list[SubmissionSummary]:
             species_common_name=each.species_common_name,
             species_latin_name=each.species_latin_name,
         )
-        for each in reader.db.all(
-            select(Submission).where(_IS_OF_THE_SPECIES).order_by(col(Submission.id)), group_id=group_id
-        )
+        for each in submissions_for(reader, group_id)
     ]
 
 
 def breedings(reader: Reader) -> dict[int, Breeding]:
     """For each species that has an approved submission."""
-    return {row[0]: Breeding(row[1], str(row[2])[:10], str(row[3])[:10]) for row in reader.db.all(_BREEDINGS)}
+    group_id, _, member, approved_on = ownership(reader.db).credited.c
+    query = select(group_id, func.count(member.distinct()), func.min(approved_on), func.max(approved_on))
+    rows = reader.db.all(query.where(approved_on.is_not(None)).group_by(group_id))
+    return {row[0]: Breeding(row[1], str(row[2])[:10], str(row[3])[:10]) for row in rows}
 
 
 def most_breeders(reader: Reader) -> list[BreederCount]:
@@ -122,12 +112,12 @@ def most_breeders(reader: Reader) -> list[BreederCount]:
 
 
 def unlinked_submissions(reader: Reader) -> list[Submission]:
-    """The approved ones that count for no species. The portal links a submission only when it approves it."""
-    owners = (
-        select(Species.group_id).join(kind.model).where(kind.table.c[kind.id] == SUBMISSIONS.c[kind.id])
-        for kind in NAME_KINDS
-    )
-    query = select(Submission).where(_IS_APPROVED, *(~owner.exists() for owner in owners))
+    """The approved ones that count for no species. One that is not approved yet need not count for any."""
+    if not can_count(reader):
+        return []
+    credited = ownership(reader.db).credited
+    linked = select(credited.c.id).join(Species, credited.c.group_id == Species.group_id)
+    query = select(Submission).where(col(Submission.approved_on).is_not(None), col(Submission.id).not_in(linked))
     return reader.db.all(query.order_by(col(Submission.id)))
 
 
@@ -162,7 +152,20 @@ def identify_submission(resolver: Resolver, latin: str, common: str) -> Meant:
 
 
 def submissions_using(reader: Reader, name: StoredName) -> list[Submission]:
-    return reader.db.among(Submission, name.kind.id, [name.name_id])
+    """Those of the name's species that are linked to this name."""
+    if name.kind not in ownership(reader.db).kinds:
+        return []
+    return [each for each in submissions_for(reader, name.group_id) if getattr(each, name.kind.id) == name.name_id]
+
+
+def submissions_under(reader: Reader, name: StoredName) -> list[Submission]:
+    """Those of the name's species that are linked to this name, or that have no such link and were typed so."""
+    return [
+        each
+        for each in submissions_for(reader, name.group_id)
+        if (linked := getattr(each, name.kind.id)) == name.name_id
+        or (linked is None and name_key(each.typed(name.kind)) == name_key(name.text))
+    ]
 
 
 def species_through(reader: Reader, kind: NameKind, submission: Submission) -> int | None:
@@ -173,25 +176,35 @@ def species_through(reader: Reader, kind: NameKind, submission: Submission) -> i
 
 def link(editor: Editor, submissions: Sequence[Submission], species: Species) -> int:
     """Makes submissions count for this species and no other, and returns how many changed."""
-    group_id, edits = species.group_id, []
-    ids = {
-        kind: {name_key(name.text): name.name_id for name in names_of(editor, kind, group_id)} for kind in NAME_KINDS
-    }
-    for submission in submissions:
-        owners = {kind: species_through(editor, kind, submission) for kind in NAME_KINDS}
-        if set(owners.values()) - {None} == {group_id}:
-            continue
-        links = {
-            kind.id: getattr(submission, kind.id)
-            if owner == group_id
-            else ids[kind].get(name_key(submission.typed(kind)))
-            for kind, owner in owners.items()
+    db, group_id, edits = editor.db, species.group_id, []
+    owners = db.owners_of_submissions(each.id for each in submissions)
+    for submission in (each for each in submissions if owners[each.id] != [group_id]):
+        kept = {
+            kind: getattr(submission, kind.id)
+            for kind in db.ownership.kinds
+            if species_through(editor, kind, submission) == group_id
         }
-        if links[SCIENTIFIC.id] is None:
-            links[SCIENTIFIC.id] = ensure_name(editor, SCIENTIFIC, group_id, species.name).name_id
-        edits.append((submission, links))
-        editor.db.identify_species({group_id, *filter(None, owners.values())})
-    return len(editor.db.change_all(edits))
+        edits.append(
+            (submission, links_to(editor, species, {kind: submission.typed(kind) for kind in NAME_KINDS}, kept))
+        )
+        db.identify_species({group_id, *filter(None, owners[submission.id])})
+    return len(db.change_all(edits))
+
+
+def links_to(
+    editor: Editor, species: Species | Entry | None, typed: Mapping[NameKind, str], kept: Mapping[NameKind, int] = {}
+) -> Row:
+    """The values by which a submission with these typed names counts for a species, or with None for none."""
+    layout = editor.db.ownership
+    if species is None:
+        return layout.pointing_at(None) | {kind.id: None for kind in layout.kinds}
+    links = layout.pointing_at(species.group_id)
+    for kind in layout.kinds:
+        names = equal_names(editor, kind, species.group_id, typed[kind])
+        links[kind.id] = kept.get(kind) or (names[0].name_id if names else None)
+        if kind is SCIENTIFIC and links[kind.id] is None:
+            links[kind.id] = ensure_name(editor, kind, species.group_id, species.name).name_id
+    return links
 
 
 def link_submissions(editor: Editor, submission_ids: Sequence[int], species: Species) -> Linked:

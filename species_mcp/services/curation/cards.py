@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 from species_mcp.errors import counted
 from species_mcp.index.entries import Entry
-from species_mcp.services.catalogue.submissions import Breeding, submission_counts
+from species_mcp.services.catalogue.submissions import Breeding, can_count, submission_counts
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.setting_changes import ShownChange
 from species_mcp.store.tables import SUBMISSIONS
@@ -28,7 +28,7 @@ class Side(TypedDict):
     program_class: str
     base_points: Any
     is_cares_species: bool
-    times_bred: int
+    times_bred: int | None
     names: list[str]
     name_count: int
 
@@ -56,7 +56,7 @@ def side_of(reader: Reader, entry: Entry) -> Side:
         program_class=entry.program_class,
         base_points=entry.base_points,
         is_cares_species=entry.is_cares_species,
-        times_bred=submission_counts(reader, entry.group_id).approved,
+        times_bred=submission_counts(reader, entry.group_id).approved if can_count(reader) else None,
         names=others[:_OTHER_NAMES],
         name_count=len(others),
     )

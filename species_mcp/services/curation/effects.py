@@ -8,21 +8,19 @@ from typing import Any
 from species_mcp.services.context import Editor
 from species_mcp.services.curation.field_changes import present_names
 from species_mcp.services.curation.setting_changes import ShownChange, all_changes
-from species_mcp.store import journal
+from species_mcp.store.ownership import LINK_COLUMNS
 from species_mcp.store.steps import Step
 from species_mcp.store.tables import (
     CATALOGUE_TABLES,
     LINK_TABLES,
-    NAME_KINDS,
     OWN_PREFIX,
     SPECIES,
     SUBMISSIONS,
-    Submission,
 )
+from species_mcp.store.transfers import net_transfers
 
 _SHOWN_AS_FIELDS = {*CATALOGUE_TABLES, *(table for table, _ in LINK_TABLES.values())}
 _VERBS = {"insert": "added", "update": "changed", "delete": "removed"}
-_LINKS = {kind.id for kind in NAME_KINDS}
 
 
 def effects_of(editor: Editor, steps: list[Step]) -> tuple[list[ShownChange], str]:
@@ -54,15 +52,10 @@ def _other_rows(editor: Editor, steps: list[Step]) -> dict[str, dict[str, int]]:
     relinking = [
         step
         for step in steps_of_others
-        if (step.table, step.action) == (SUBMISSIONS.name, "update") and not _LINKS.isdisjoint(step.columns)
+        if (step.table, step.action) == (SUBMISSIONS.name, "update") and not set(LINK_COLUMNS).isdisjoint(step.columns)
     ]
     rows = _counted([step for step in steps_of_others if not any(step is each for each in relinking)])
-    ids = {key for step in relinking for (key,) in step.project(step.after, step.key)}
-    ids |= journal.submissions_moving_with_names(editor.db, steps)
-    fates = Counter(
-        "moved" if any(getattr(each, link) for link in _LINKS) else "unlinked"
-        for each in editor.db.among(Submission, "id", sorted(ids))
-    )
+    fates = Counter("moved" if each.new else "unlinked" for each in net_transfers(steps).values())
     return rows | ({SUBMISSIONS.name: rows.get(SUBMISSIONS.name, {}) | fates} if fates else {})
 
 

@@ -14,14 +14,30 @@ from species_mcp.services.curation.renaming import drop_synonym, warn_of_genus_c
 from species_mcp.services.curation.rule_following import follow_name
 from species_mcp.services.research.insights import join_research
 from species_mcp.services.results import Written
-from species_mcp.store import layout, portal
+from species_mcp.store import layout, portal, portal_rules
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.foreign_keys import fold_into
-from species_mcp.store.tables import COMMON, SCIENTIFIC, SPECIES, MergedSpecies, NameKind, ReplacedName, Species
+from species_mcp.store.tables import (
+    COMMON,
+    LINK_TABLES,
+    SCIENTIFIC,
+    SPECIES,
+    MergedSpecies,
+    NameKind,
+    ReplacedName,
+    Species,
+)
 from species_mcp.store.values import Row, as_text, is_set
 
 _COMPARED = (
     *("species_type", "program_class", "base_points"),
     *("iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id"),
+)
+# In the order of `portal.Joined`.
+_OF_MEMBERS_WITH_BOTH = (
+    "had registered both for CARES, and will have one registration, dated as the earlier",
+    "had both in their collection, where the entry of {defunct} is now marked as removed",
+    "had both in their collection, and will see {survivor} there twice",
 )
 
 
@@ -51,20 +67,31 @@ class Merged(Written):
     preview_data: MergePreview
 
 
-def merge(editor: Editor, survivor: Species, defunct: Species, *, force: bool, keep_synonym: bool = True) -> Merged:
+def merge(
+    editor: Editor,
+    survivor: Species,
+    defunct: Species,
+    *,
+    force: bool,
+    keep_synonym: bool = True,
+    first_mark_id: int = 0,
+) -> Merged:
+    """`first_mark_id` is given for a merge that is made again after it was lifted."""
+    first_step = len(editor.db.steps)
     survivor_id, defunct_id = survivor.group_id, defunct.group_id
     survivor_name, defunct_name = survivor.name, defunct.name
     _check_mergeable(survivor, defunct, force)
     kept_counts, counts = submission_counts(editor, survivor_id), submission_counts(editor, defunct_id)
     differences = _differences(survivor, defunct)
     warn_of_genus_change(editor, counts.approved, defunct, as_text(survivor.canonical_genus))
-    doubled_entries = len(portal.collectors_of(editor.db, survivor_id) & portal.collectors_of(editor.db, defunct_id))
     own_recommendations = [each.row for each in portal.recommendations(editor.db, group_id=survivor_id)]
 
     editor.db.identify_species({survivor_id, defunct_id})
     follow_name(editor, defunct_name, survivor_name)
     if chosen_names(editor, [survivor_id]):
         drop_choice(editor, defunct_id)
+    joined = portal.join_members_records(editor.db, survivor_id, defunct_id)
+    canonical_names(editor.db).release(editor.db, defunct_id)
     dropped: Counter[str] = Counter()
     common, scientific = (_move_names(editor, kind, survivor_id, defunct_id, dropped) for kind in (COMMON, SCIENTIFIC))
     if keep_synonym or name_key(defunct_name) == name_key(survivor_name):
@@ -82,17 +109,18 @@ def merge(editor: Editor, survivor: Species, defunct: Species, *, force: bool, k
         editor.db.change(survivor, is_cares_species=defunct.is_cares_species)
         editor.warn(f"{survivor_name} becomes a CARES species, because {defunct_name} was one.")
     _settle_recommendations(editor, survivor, own_recommendations)
-    editor.db.add(MergedSpecies(defunct_group_id=defunct_id, group_id=survivor_id))
+    mark = editor.db.add(MergedSpecies(defunct_group_id=defunct_id, group_id=survivor_id))
     editor.db.add(ReplacedName(group_id=survivor_id, name=defunct_name))
+    editor.db.mark_as_merge(first_step, first_mark_id or mark.id)
 
     for found in differences:
         editor.warn(f"{found['field']} differed: kept {found['kept']}, dropped {found['dropped']}.")
     twice = len(kept_counts.breeders & counts.breeders)
     if twice:
         editor.warn(f"Members with approved submissions under both entries: {twice}. Their points stay as awarded.")
-    if doubled_entries:
-        members = counted(doubled_entries, "member")
-        editor.warn(f"{members} had both in their collection, and will see {survivor_name} there twice.")
+    for text, members in zip(_OF_MEMBERS_WITH_BOTH, joined, strict=True):
+        if members:
+            editor.warn(f"{counted(members, 'member')} {text.format(survivor=survivor_name, defunct=defunct_name)}.")
     for table, count in dropped.items():
         editor.warn(f"Rows of {table} dropped, because {survivor_name} already has one like them: {count}.")
     return {
@@ -134,6 +162,12 @@ def _differences(survivor: Species, defunct: Species) -> list[DifferingValue]:
     ]
 
 
+def filled_columns(row: Row) -> list[str]:
+    """The columns of a species that a merge would not fill. Its lists of links are joined instead."""
+    filled = [column for column in row if column not in LINK_TABLES and not _is_empty(column, row, row)]
+    return [column for column in filled if column != "is_cares_species" or is_set(row[column])]
+
+
 def _is_empty(column: str, row: Row, other: Row) -> bool:
     """A catch-all class says as little as none, but it cannot give way to a class of another type."""
     if column == "program_class" and row["species_type"] in (None, other["species_type"]):
@@ -173,4 +207,8 @@ def _fill_empty_fields(editor: Editor, survivor: Species, theirs: Row) -> None:
     """This works on whole rows, so that columns which only the portal knows are filled too."""
     (ours,) = editor.db.rows_of([survivor])
     empty = [name for name in theirs if _is_empty(name, ours, theirs) and not _is_empty(name, theirs, ours)]
-    editor.db.update_row(SPECIES.name, ours, {name: theirs[name] for name in empty if name != "is_cares_species"})
+    left = [
+        "is_cares_species",
+        *([] if portal_rules.allows_points(editor.db.schema, theirs["base_points"]) else ["base_points"]),
+    ]
+    editor.db.update_row(SPECIES.name, ours, {name: theirs[name] for name in empty if name not in left})

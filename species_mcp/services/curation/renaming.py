@@ -4,7 +4,7 @@ from species_mcp.errors import counted
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.lookup import listed
 from species_mcp.services.catalogue.name_rows import ensure_name, equal_names
-from species_mcp.services.catalogue.names import warn_if_shared
+from species_mcp.services.catalogue.names import settle_name, warn_if_shared
 from species_mcp.services.catalogue.species import require_unused
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.catalogue.varieties import varieties_of
@@ -43,8 +43,7 @@ def rename(editor: Editor, species: Species, genus: str | None, epithet: str | N
             editor.db.add(ReplacedName(group_id=group_id, name=old_name))
         if is_another_name and keep_synonym:
             ensure_name(editor, SCIENTIFIC, group_id, old_name)
-        variant = ensure_name(editor, SCIENTIFIC, group_id, new_name)
-        editor.db.change(variant, scientific_name=new_name)
+        settle_name(editor, species)
         if is_another_name and not keep_synonym:
             drop_synonym(editor, species, old_name)
         for each in portal.recommendations(editor.db, group_id=group_id):

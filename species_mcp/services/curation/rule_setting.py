@@ -18,7 +18,7 @@ from species_mcp.services.catalogue.rules import (
     stored_rules,
     whom,
 )
-from species_mcp.services.catalogue.species import warn_of_odd_points
+from species_mcp.services.catalogue.species import check_points
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
 from species_mcp.store.tables import Rule
@@ -125,7 +125,7 @@ def set_rule(editor: Editor, asked: Scope, values: dict[str, Any], *, only_empty
     scope, species_type = checked_scope(editor, asked)
     if CLASS in values:
         values = values | {CLASS: Classes(editor).require(species_type, values[CLASS])}
-    warn_of_odd_points(editor, values.get(POINTS))
+    check_points(editor, values.get(POINTS))
     rule = RuleStore(editor).put(scope, values)
     updated = apply_rules(editor, {rule.id: values.keys()}, only_empty=only_empty)
     gives = ", ".join(f"{field} {value}" for field, value in values.items())

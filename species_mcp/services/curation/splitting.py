@@ -6,10 +6,10 @@ from typing import Any
 from species_mcp.errors import Invalid, counted
 from species_mcp.nomenclature.form import split_scientific_name
 from species_mcp.nomenclature.text import name_key
-from species_mcp.services.catalogue.name_rows import equal_names
+from species_mcp.services.catalogue.name_rows import equal_names, is_fixed
 from species_mcp.services.catalogue.preferred_names import prefer
 from species_mcp.services.catalogue.species import add_species, take_from_rules
-from species_mcp.services.catalogue.submissions import link, submissions_of, submissions_using
+from species_mcp.services.catalogue.submissions import link, submissions_for, submissions_using
 from species_mcp.services.context import Editor
 from species_mcp.services.curation.renaming import warn_of_genus_change
 from species_mcp.services.results import Written
@@ -69,9 +69,10 @@ def _require_its_own(editor: Editor, source: Species, names: Sequence[StoredName
         if name.group_id != source.group_id:
             issue = f"{name.name_id} is not a name of {source.name}"
             raise Invalid.field(f"{name.kind.id}s", issue, "ids that manage_species get lists for it")
-        if name.kind is SCIENTIFIC and name_key(name.text) == name_key(source.name):
-            raise Invalid.field(f"{name.kind.id}s", f"{name.name_id} is its canonical name", "its other names")
-    own = {each["submission_id"] for each in submissions_of(editor, source.group_id)} if ids else set()
+        if is_fixed(editor, name) or (name.kind is SCIENTIFIC and name_key(name.text) == name_key(source.name)):
+            issue = f"{name.name_id} is its canonical name, which only rename changes"
+            raise Invalid.field(f"{name.kind.id}s", issue, "its other names")
+    own = {each.id for each in submissions_for(editor, source.group_id)} if ids else set()
     if foreign := sorted(set(ids) - own):
         issue = f"submission {foreign[0]} does not count for {source.name}"
         raise Invalid.field("submission_ids", issue, "ids that manage_species get lists with include=submissions")

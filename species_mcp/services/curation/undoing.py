@@ -3,25 +3,21 @@
 import json
 from collections.abc import Collection
 
-from sqlmodel import col, select
-
 from species_mcp.errors import Conflict, counted
+from species_mcp.services.catalogue.submissions import link, links_to
 from species_mcp.services.context import Editor
 from species_mcp.services.curation.history import UNSHOWN_TABLES, change_by_id
-from species_mcp.services.flaws import Flaws, flaws_in_names, split_submissions
+from species_mcp.services.curation.merge_log import Merge, MergeLog, marks_in
+from species_mcp.services.curation.unmerging import lifting, unmerge
+from species_mcp.services.flaws import flaws_in_names, unsettled_flaw
 from species_mcp.services.results import Written
 from species_mcp.store import journal
-from species_mcp.store.queries import among
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.reversal import reverse
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import (
-    COMMON,
-    NAME_KINDS,
-    SUBMISSIONS,
-    Change,
-    ChangedSpecies,
-    Submission,
-)
+from species_mcp.store.tables import NAME_KINDS, SUBMISSIONS, Change, MergedSpecies, Species, Submission
+from species_mcp.store.transfers import net_transfers, require_traceable, transferred
+from species_mcp.store.unit_of_work import split_flaw
 from species_mcp.store.values import Row
 
 
@@ -31,20 +27,41 @@ class Undone(Written):
 
 
 def undo(editor: Editor, change_id: int, *, force: bool) -> Undone:
-    change = _undoable(editor, change_id)
-    species, first_step = set(journal.species_of(editor.db, change_id)), len(editor.db.steps)
-    tolerated = {*json.loads(change.flaws), *_flaws(editor, species)}
-    reversal = reverse(editor.db, change)
-    if reversal.obstacles:
-        raise _blocked(editor, change_id, species, reversal.obstacles)
-    steps = editor.db.steps[first_step:]
-    later = _later_submissions(editor, change, steps)
-    splits = {row["key"]["id"] for flaw, row in split_submissions(editor.db).items() if flaw not in tolerated}
-    # The scientific name is the surer of the two, so a submission that would count twice keeps only that one.
-    editor.db.change_all([(each, {COMMON.id: None}) for each in editor.db.among(Submission, "id", splits & set(later))])
-    obstacles = [row for flaw, row in _flaws(editor, species).items() if flaw not in tolerated]
-    if obstacles := obstacles + _names_gone_elsewhere(editor, steps, species):
+    change, first_step, log = _undoable(editor, change_id), len(editor.db.steps), MergeLog(editor)
+    steps = journal.steps_of(editor.db, change_id)
+    if remade := _remade_merges(log, change, steps):
+        for merge in remade:
+            unmerge(editor, merge.defunct_id)
+    else:
+        _require_the_earlier_merges(editor, change, steps)
+        with lifting(editor, _later_merges(log, change, steps)):
+            _reverse(editor, change, steps, force)
+    # Journalled like any row, so undoing this undo clears the mark again.
+    editor.db.change(change, undone=1)
+    return {
+        "undone_change_id": change_id,
+        "rows_restored": sum(len(step) for step in editor.db.steps[first_step:] if step.table not in UNSHOWN_TABLES),
+        "message": f"Undid change {change_id}: {change.summary}"[:300],
+    }
+
+
+def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> None:
+    db, change_id = editor.db, change.change_id
+    species, first_step = set(journal.species_of(db, change_id)), len(db.steps)
+    held = (row["id"] for each in species for row in db.ownership.counting_for(db, each))
+    require_traceable(db, change, steps, held)
+    tolerated = {*json.loads(change.flaws), *flaws_in_names(editor.index, species)}
+    tolerated |= set(map(unsettled_flaw, canonical_names(db).unsettled(db, species)))
+    reversal = reverse(db, change, steps)
+    obstacles = reversal.obstacles or [
+        *(row for flaw, row in flaws_in_names(editor.index, species).items() if flaw not in tolerated),
+        *_names_gone_elsewhere(editor, db.steps[first_step:], species),
+    ]
+    if obstacles := obstacles or _mend_submissions(editor, change, steps, tolerated | db.flaws):
         raise _blocked(editor, change_id, species, obstacles)
+    canonical_names(db).settle(db, [each for each in species if unsettled_flaw(each) not in tolerated])
+    moved = [each.submission_id for each in net_transfers(db.steps[first_step:]).values() if each.is_approved]
+    later = sorted({*moved} - transferred(db, change, steps, moved))
     moving = f"{counted(len(later), 'submission')}, approved since change {change_id},"
     if later and not force:
         raise Conflict(
@@ -59,13 +76,73 @@ def undo(editor: Editor, change_id: int, *, force: bool) -> Undone:
         editor.warn(f"Passed over {counted(count, 'row')} of {table}, deleted since.")
     for table, count in reversal.doubtful.items():
         editor.warn(f"Passed over {counted(count, 'row')} of {table}, edited or replaced since. Look in the portal.")
-    # Journalled like any row, so undoing this undo clears the mark again.
-    editor.db.change(change, undone=1)
-    return {
-        "undone_change_id": change_id,
-        "rows_restored": sum(len(step) for step in steps if step.table not in UNSHOWN_TABLES),
-        "message": f"Undid change {change_id}: {change.summary}"[:300],
+
+
+def _mend_submissions(editor: Editor, change: Change, steps: list[Step], tolerated: set[str]) -> list[Row]:
+    """Sends back those that the reversed rows did not, as after the portal's migration. Returns what it cannot mend."""
+    db, transfers = editor.db, net_transfers(steps)
+    owners = db.owners_of_submissions(transfers)
+    for submission in db.among(Submission, "id", [each for each in owners if owners[each][0] == transfers[each].new]):
+        if species := db.get(Species, transfers[submission.id].old):
+            link(editor, [submission], species)
+        else:
+            db.change(submission, **links_to(editor, None, {}))
+    owners = db.owners_of_submissions(db.submissions_touched)
+    split = [each for each in sorted(owners) if owners[each][1:] and split_flaw(each) not in tolerated]
+    its_own = transferred(db, change, steps, split)
+    # One that was made since, and whose names now disagree, keeps only the surer link.
+    for submission in db.among(Submission, "id", [each for each in split if each not in its_own]):
+        if species := db.get(Species, owners[submission.id][0]):
+            link(editor, [submission], species)
+    return [
+        {"table": SUBMISSIONS.name, "key": {"id": each}, "issue": "would count for two species"} for each in its_own
+    ]
+
+
+def _remade_merges(log: MergeLog, change: Change, steps: list[Step]) -> list[Merge]:
+    """The change's merges, latest first, if one was made again when an earlier merge was taken back."""
+    made = {step.merge or row["id"]: row for step, row in marks_in(steps, "insert")}
+    marks = {first: mark for first, row in made.items() if (mark := log.mark_of(row["defunct_group_id"]))}
+    others = {first: log.merge_of(mark) for first, mark in marks.items() if mark.id != made[first]["id"]}
+    if not (remade := [merge for first, merge in others.items() if merge.first_mark_id == first]):
+        return []
+    is_only_merges = change.operation == "merge" or all(step.merge for step in steps)
+    if not is_only_merges or len(marks) != len(made) or len(remade) != len(others):
+        later = remade[0].change
+        raise Conflict(
+            f"Change {change.change_id} cannot be undone: its merge of {remade[0].defunct_name} was made again when "
+            "another merge was taken back. Undo that later change first (details.later_changes), or use unmerge.",
+            later_changes=[later.change_id] if later else [],
+        )
+    return sorted(map(log.merge_of, marks.values()), key=lambda merge: -merge.mark_id)
+
+
+def _later_merges(log: MergeLog, change: Change, steps: list[Step]) -> list[Merge]:
+    """Those that rest on a merge which the change made or took back."""
+    marks = [row for action in ("insert", "delete") for _, row in marks_in(steps, action)]
+    earliest = {row["group_id"]: row["id"] for row in sorted(marks, key=lambda row: -row["id"])}
+    own = {row["id"] for row in marks}
+    found = {
+        merge.mark_id: merge
+        for survivor_id, mark_id in earliest.items()
+        for merge in log.merges_since(mark_id, survivor_id, except_for=own)
     }
+    return [each for each in found.values() if each.change is None or each.change.change_id > change.change_id]
+
+
+def _require_the_earlier_merges(editor: Editor, change: Change, steps: list[Step]) -> None:
+    """A merge that comes back as it was needs the earlier ones on which it rested."""
+    returning = {
+        row["group_id"]: row["id"] for _, row in sorted(marks_in(steps, "delete"), key=lambda each: each[1]["id"])
+    }
+    for later in journal.changes_touching(editor.db, returning, after=change.change_id) if returning else ():
+        for _, row in marks_in(journal.steps_of(editor.db, later.change_id), "delete"):
+            if row["id"] < returning.get(row["group_id"], 0) and not editor.db.get(MergedSpecies, row["id"]):
+                raise Conflict(
+                    f"Change {change.change_id} cannot be undone: change {later.change_id} has since taken back an "
+                    f"earlier merge, of species {row['defunct_group_id']}. Undo that change first, or merge anew.",
+                    later_changes=[later.change_id],
+                )
 
 
 def _undoable(editor: Editor, change_id: int) -> Change:
@@ -79,24 +156,6 @@ def _undoable(editor: Editor, change_id: int) -> Change:
             f"Change {change_id} was pruned, so it cannot be undone. {advice}", change_id=change_id, pruned=True
         )
     return change
-
-
-def _flaws(editor: Editor, species: set[int]) -> Flaws:
-    return flaws_in_names(editor.index, species) | split_submissions(editor.db)
-
-
-def _later_submissions(editor: Editor, change: Change, steps: list[Step]) -> list[int]:
-    """The approved submissions that follow a name back to a species, but did not come from there with the change."""
-    relinked = {
-        key for step in steps if step.table == SUBMISSIONS.name for (key,) in step.project(step.after, step.key)
-    }
-    moving = journal.submissions_moving_with_names(editor.db, steps) - relinked
-    query = select(Submission).where(among(Submission.id, moving), col(Submission.approved_on).is_not(None))
-    approved = editor.db.all(query.order_by(col(Submission.id))) if moving else []
-    if change.carried_submissions is None:
-        return [each.id for each in approved if str(each.approved_on).replace(" ", "T") >= change.at[:19]]
-    carried = set(json.loads(change.carried_submissions))
-    return [each.id for each in approved if each.id not in carried]
 
 
 def _names_gone_elsewhere(editor: Editor, steps: list[Step], species: set[int]) -> list[Row]:
@@ -116,13 +175,8 @@ def _blocked(editor: Editor, change_id: int, species: Collection[int], obstacles
     first = obstacles[0]
     key = ", ".join(f"{column} {value}" for column, value in first.get("key", {}).items())
     more = f" ({len(obstacles) - 1} more in details.rows)" if len(obstacles) > 1 else ""
-    touching = select(ChangedSpecies.change_id).where(among(ChangedSpecies.group_id, species))
-    later = editor.db.all(
-        select(Change.change_id)
-        .where(Change.change_id > change_id, Change.undone == 0, col(Change.change_id).in_(touching))
-        .order_by(col(Change.change_id).desc())
-        .limit(20)
-    )
+    since = journal.changes_touching(editor.db, species, after=change_id)
+    later = [each.change_id for each in reversed(since) if not each.undone][:20]
     advice = "Undo the later changes first (details.later_changes)" if later else "Put that right first"
     return Conflict(
         f"Change {change_id} cannot be undone: {first['table']} {f'({key}) ' if key else ''}{first['issue']}{more}. "

@@ -1,38 +1,31 @@
-"""Taking back one merge: the undo of one journalled item, as far as later edits allow."""
+"""Taking back one merge, as far as later edits allow.
 
-import json
-from collections.abc import Collection
-from dataclasses import replace
+A later merge into the same species rests on the earlier one: it folded names into those that were there, and filled
+only the fields that were still empty. So the later merges are lifted first, and made again afterwards.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlmodel import col, select
-
-from species_mcp.errors import Conflict, NotFound, counted
+from species_mcp.errors import CatalogueError, Conflict, NotFound, counted
+from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.lookup import species_by_id
-from species_mcp.services.catalogue.name_rows import ensure_name
-from species_mcp.services.catalogue.submissions import link, submissions_of
+from species_mcp.services.catalogue.name_rows import ensure_canonical_name, names_of
+from species_mcp.services.catalogue.names import delete_name
+from species_mcp.services.catalogue.submissions import link
 from species_mcp.services.context import Editor
+from species_mcp.services.curation import merging
+from species_mcp.services.curation.merge_log import Merge, MergeLog
+from species_mcp.services.curation.rule_following import follow_name
 from species_mcp.services.flaws import same_name_flaw
 from species_mcp.services.results import Written
-from species_mcp.store import journal
+from species_mcp.store import layout
+from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.reversal import reverse_what_is_left
-from species_mcp.store.steps import Step
-from species_mcp.store.tables import (
-    MERGED_SPECIES,
-    NAME_KINDS,
-    OWN_PREFIX,
-    SCIENTIFIC,
-    SPECIES,
-    SUBMISSIONS,
-    Change,
-    ChangedSpecies,
-    MergedSpecies,
-    Species,
-    Submission,
-)
+from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, OWN_PREFIX, SPECIES, Species, Submission
+from species_mcp.store.transfers import require_traceable, transferred
 from species_mcp.store.values import Row
-
-_USE_SPLIT = "Use curate_taxonomy split to make it an entry again."
 
 
 class Unmerged(Written):
@@ -43,36 +36,31 @@ class Unmerged(Written):
     not_restored: list[Row]
 
 
-class Merge(NamedTuple):
-    change: Change
-    steps: list[Step]
-    survivor_id: int
+class _TakenBack(NamedTuple):
+    submissions_moved: int
+    # The submissions that were made since with one of the names that went back. They stay with the survivor.
+    submissions_staying: int
+    passed_over: list[Row]
 
 
 def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
     editor.db.expect_slow_work()
-    marks = editor.db.among(MergedSpecies, "defunct_group_id", [defunct_id])
-    if not marks or editor.db.get(Species, defunct_id):
+    log = MergeLog(editor)
+    mark = log.mark_of(defunct_id)
+    if mark is None or editor.db.get(Species, defunct_id):
         raise NotFound(f"No merged species has group_id {defunct_id}. curate_taxonomy history lists the merges.")
-    survivor, merge = species_by_id(editor, marks[-1].group_id), _merge_of(editor, defunct_id)
-    before = _submission_ids(editor, survivor.group_id)
-    its_own = _submissions_of_the_merged(editor, merge, before)
-    steps = [_pointing_at(editor, step, merge.survivor_id, survivor.group_id) for step in merge.steps]
-    passed_over = reverse_what_is_left(editor.db, merge.change, steps)
+    survivor, merge = species_by_id(editor, mark.group_id), log.merge_of(mark)
+    with lifting(editor, log.merges_since(mark.id, mark.group_id)):
+        moved, staying, passed_over = _take_back(editor, merge)
     species = species_by_id(editor, defunct_id)
     namesakes = {each.group_id for each in editor.exact_names.canonical(species.name)} - {defunct_id}
-    if any(same_name_flaw(defunct_id, each) not in json.loads(merge.change.flaws) for each in namesakes):
+    if any(same_name_flaw(defunct_id, each) not in merge.flaws for each in namesakes):
         raise Conflict(f"Another species is called {species.name} now. Rename that one first.")
-    survivor = species_by_id(editor, survivor.group_id)
     for each in (species, survivor):
-        ensure_name(editor, SCIENTIFIC, each.group_id, each.name)
-    # A submission that was made since stays with the survivor, even if it used a name that has now gone back.
-    later = (before & _submission_ids(editor, defunct_id)) - its_own
-    link(editor, editor.db.among(Submission, "id", sorted(before - its_own)), survivor)
-    link(editor, editor.db.among(Submission, "id", sorted(its_own)), species)
-    if later:
+        ensure_canonical_name(editor, each)
+    if staying:
         editor.warn(
-            f"{counted(len(later), 'submission')} made since the merge stay with {survivor.name}; split moves them."
+            f"{counted(staying, 'submission')} made since the merge stay with {survivor.name}; split moves them."
         )
     if lost := [each for each in passed_over if not each["table"].startswith(OWN_PREFIX)]:
         editor.warn(
@@ -82,77 +70,109 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
         "group_id": defunct_id,
         "canonical_name": species.name,
         "survivor_group_id": survivor.group_id,
-        "submissions_moved": len(its_own),
+        "submissions_moved": moved,
         "not_restored": lost,
         "message": f"Brought {species.name} back out of {survivor.name}.",
     }
 
 
-def _merge_of(editor: Editor, defunct_id: int) -> Merge:
-    touching = select(ChangedSpecies.change_id).where(ChangedSpecies.group_id == defunct_id)
-    # An undo may delete the species again, but only the change that it restores knows its items.
-    query = select(Change).where(col(Change.change_id).in_(touching), Change.undone == 0, Change.operation != "undo")
-    for change in editor.db.all(query.order_by(col(Change.change_id).desc())):
-        if change.pruned:
-            raise Conflict(f"Change {change.change_id} was pruned, so the merge cannot be taken back. {_USE_SPLIT}")
-        steps = journal.steps_of(editor.db, change.change_id)
-        for step in reversed([each for each in steps if (each.table, each.action) == (MERGED_SPECIES.name, "insert")]):
-            (row,) = step.named(step.after)
-            if row["defunct_group_id"] != defunct_id:
-                continue
-            if not step.items and change.operation != "merge":
-                issue = f"The merge is part of change {change.change_id}, whose format does not mark its items."
-                raise Conflict(f"{issue} Undo that whole change, or: {_USE_SPLIT}", change_id=change.change_id)
-            return Merge(change, [each for each in steps if each.items[:1] == step.items[:1]], row["group_id"])
-    raise Conflict(f"The history does not hold the merge of species {defunct_id}. {_USE_SPLIT}")
+def _take_back(editor: Editor, merge: Merge) -> _TakenBack:
+    """No later merge may rest on this one."""
+    db, survivor = editor.db, species_by_id(editor, merge.survivor_id)
+    held = [each["id"] for each in db.ownership.counting_for(db, survivor.group_id)]
+    if merge.change:
+        require_traceable(db, merge.change, merge.steps, held)
+    its_own, before = transferred(db, merge.change, merge.steps, held), db.owners_of_submissions(held)
+    passed_over = reverse_what_is_left(db, merge.change, merge.steps, merge.flaws)
+    layout.take_back_links(db, merge.steps)
+    after = db.owners_of_submissions(held)
+    staying = [each for each in held if each not in its_own and before[each] == [survivor.group_id] != after[each]]
+    link(editor, db.among(Submission, "id", staying), survivor)
+    going = [each for each in sorted(its_own) if survivor.group_id in after[each] and len(before[each]) == 1]
+    link(editor, db.among(Submission, "id", going), species_by_id(editor, merge.defunct_id))
+    return _TakenBack(len(its_own), len(staying), passed_over)
 
 
-def _pointing_at(editor: Editor, step: Step, then: int, now: int) -> Step:
-    """If the survivor has since been merged into a third species, the rows that it was given are there."""
-    owners = editor.db.schema.species_columns(step.table) if step.table in editor.db.schema.tables else []
-    if then == now or step.table == SPECIES.name:
-        return step
-    places = {place for place, column in enumerate(step.columns) if column in owners}
-    after = [
-        tuple(now if at in places and value == then else value for at, value in enumerate(row)) for row in step.after
-    ]
-    return replace(step, after=after)
-
-
-def _submission_ids(editor: Editor, group_id: int) -> set[int]:
-    return {each["submission_id"] for each in submissions_of(editor, group_id)}
-
-
-def _submissions_of_the_merged(editor: Editor, merge: Merge, candidates: Collection[int]) -> set[int]:
-    """Those that the merge repointed, and those that went along with a name, whatever they are linked by now."""
-    relinked = [step for step in merge.steps if step.table == SUBMISSIONS.name]
-    moved = {
-        (kind.id, name_id)
-        for kind in NAME_KINDS
-        for step in merge.steps
-        if (step.table, step.action) == (kind.table.name, "update") and "group_id" in step.columns
-        for (name_id,) in step.project(step.after, step.key)
-    }
-    links = {each.id: vars(each) for each in editor.db.among(Submission, "id", list(candidates))}
-    touching = select(ChangedSpecies.change_id).where(ChangedSpecies.group_id == merge.survivor_id)
-    later = select(Change.change_id).where(
-        Change.change_id > merge.change.change_id, col(Change.change_id).in_(touching)
-    )
-    # Going backwards through the later changes gives each submission's links as the merge left them.
-    for change_id in editor.db.all(later.order_by(col(Change.change_id).desc())):
-        for step in reversed(journal.steps_of(editor.db, change_id)):
-            for row in step.named(step.before) if (step.table, step.action) == (SUBMISSIONS.name, "update") else ():
-                if row["id"] in links:
-                    links[row["id"]] = links[row["id"]] | {column: row[column] for column in step.columns}
-    carried = json.loads(merge.change.carried_submissions or "null")
-    found = {
-        submission_id
-        for submission_id, row in links.items()
-        if any((kind.id, row[kind.id]) in moved for kind in NAME_KINDS)
-        if (
-            submission_id in carried
-            if carried is not None
-            else str(row["approved_on"] or "").replace(" ", "T") < merge.change.at[:19]
+@contextmanager
+def lifting(editor: Editor, merges: Sequence[Merge]) -> Iterator[None]:
+    """Takes these merges back while the block runs, and then makes them again."""
+    merges = sorted(merges, key=lambda merge: merge.mark_id)
+    families: dict[int, list[int]] = {}
+    for merge in merges:
+        families.setdefault(merge.survivor_id, [merge.survivor_id]).extend(
+            families.pop(merge.defunct_id, [merge.defunct_id])
         )
-    }
-    return found | {key for step in relinked for (key,) in step.project(step.after, step.key) if key in links}
+    before = {survivor_id: _holdings(editor, [survivor_id]) for survivor_id in families}
+    rows = {survivor_id: editor.db.rows(SPECIES.name, {"group_id": survivor_id}) for survivor_id in families}
+    with _names_set_aside(editor, merges):
+        for merge in reversed(merges):
+            with _blaming(editor, merge):
+                _take_back(editor, merge)
+        # What the parts have and the whole had not, somebody has taken away since the merges.
+        removed = {each: _holdings(editor, family) - before[each] for each, family in families.items()}
+        yield
+        for merge in merges:
+            had = next(before[each] for each, family in families.items() if merge.defunct_id in family)
+            with _blaming(editor, merge):
+                merging.merge(
+                    editor,
+                    *(species_by_id(editor, each) for each in (merge.survivor_id, merge.defunct_id)),
+                    force=True,
+                    keep_synonym=("scientific", name_key(merge.defunct_name)) in had,
+                    first_mark_id=merge.first_mark_id,
+                )
+    for survivor_id in families:
+        canonical_names(editor.db).settle(editor.db, [survivor_id])
+        with editor.own_remarks():
+            _remove_again(editor, species_by_id(editor, survivor_id), removed[survivor_id], *rows[survivor_id])
+
+
+@contextmanager
+def _blaming(editor: Editor, merge: Merge) -> Iterator[None]:
+    try:
+        with editor.own_remarks():
+            yield
+    except CatalogueError as error:
+        raise Conflict(
+            f"The later merge of {merge.defunct_name} rests on this one, and must be taken back first "
+            f"(unmerge with defunct_group_id={merge.defunct_id}). {error.message}",
+            defunct_group_id=merge.defunct_id,
+        ) from None
+
+
+@contextmanager
+def _names_set_aside(editor: Editor, merges: Sequence[Merge]) -> Iterator[None]:
+    """A species that has since taken the name of a merged one goes by another while that one is back."""
+    holders = [
+        species_by_id(editor, each.group_id) for m in merges for each in editor.exact_names.canonical(m.defunct_name)
+    ]
+    epithets = {each.group_id: each.canonical_species_name for each in holders}
+    editor.db.change_all([(each, {"canonical_species_name": f"sp. aside{each.group_id}"}) for each in holders])
+    yield
+    for species in filter(None, (editor.db.get(Species, each) for each in epithets)):
+        stand_in = species.name
+        editor.db.change(species, canonical_species_name=epithets[species.group_id])
+        follow_name(editor, stand_in, species.name)
+
+
+def _holdings(editor: Editor, group_ids: Sequence[int]) -> set[tuple[str, str]]:
+    """The names, the links and the filled columns of these species, each with its kind."""
+    species, found = editor.db.among(Species, "group_id", group_ids), set[tuple[str, str]]()
+    for kind in NAME_KINDS:
+        found |= {(kind.label, name_key(name.text)) for name in editor.db.among(kind.model, "group_id", group_ids)}
+    for field in LINK_TABLES:
+        found |= {(field, url) for urls in layout.links_of(editor.db, field, species).values() for url in urls}
+    return found | {("column", column) for row in editor.db.rows_of(species) for column in merging.filled_columns(row)}
+
+
+def _remove_again(editor: Editor, survivor: Species, removed: set[tuple[str, str]], row_before: Row) -> None:
+    for kind in NAME_KINDS:
+        for name in names_of(editor, kind, survivor.group_id):
+            if (kind.label, name_key(name.text)) in removed:
+                delete_name(editor, name, force=True)
+    for field in LINK_TABLES:
+        urls = layout.links_of(editor.db, field, [survivor])[survivor.group_id]
+        if (kept := [url for url in urls if (field, url) not in removed]) != urls:
+            layout.set_links(editor.db, field, [(survivor, kept)])
+    emptied = {column: value for column, value in row_before.items() if ("column", column) in removed}
+    editor.db.update_row(SPECIES.name, editor.db.rows_of([survivor])[0], emptied)

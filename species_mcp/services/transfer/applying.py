@@ -14,7 +14,6 @@ from species_mcp.services.catalogue.lookup import species_by_ids
 from species_mcp.services.catalogue.name_rows import ensure_name
 from species_mcp.services.catalogue.preferred_names import chosen_names, prefer
 from species_mcp.services.catalogue.rules import FIELDS
-from species_mcp.services.catalogue.species import USUAL_POINTS
 from species_mcp.services.context import Editor
 from species_mcp.services.curation.rule_setting import RuleStore, apply_rules, scope_of
 from species_mcp.services.research.insights import add_insights, current, fields_of, insights_of
@@ -22,6 +21,8 @@ from species_mcp.services.transfer.columns import LINK_LISTS, PREFERRED
 from species_mcp.services.transfer.planning import Plan, Target
 from species_mcp.services.transfer.report import Report
 from species_mcp.store import layout
+from species_mcp.store.canonical_names import canonical_names
+from species_mcp.store.portal_rules import USUAL_POINTS
 from species_mcp.store.tables import COMMON, PLAIN_FIELDS, SCIENTIFIC, SPECIES, Insight
 from species_mcp.store.values import Row
 
@@ -82,10 +83,9 @@ def _apply_species(editor: Editor, targets: Sequence[Target], report: Report) ->
     new_ids = iter(_create(editor, [pair for pair in pairs if pair[0].entry is None]))
     group_ids = [target.entry.group_id if target.entry else next(new_ids) for target in targets]
 
+    canonical_names(db).add(db, [(each, t.name) for each, t in zip(group_ids, targets, strict=True) if not t.entry])
     added: dict[str, list[tuple[int, Any]]] = defaultdict(list)
-    for group_id, (target, change) in zip(group_ids, pairs, strict=True):
-        if target.entry is None:
-            added["synonyms"].append((group_id, target.name))
+    for group_id, change in zip(group_ids, changes, strict=True):
         for field in _KINDS:
             if field in change:
                 added[field] += [(group_id, name) for name in change[field]]

@@ -21,6 +21,7 @@ from species_mcp.services.transfer.new_names import NewName
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.rule_rows import RuleRow, RuleRows
 from species_mcp.services.transfer.species_rows import SpeciesRow, Style
+from species_mcp.store.portal_rules import POINTS_RULE, allows_points
 
 MODES = ("upsert", "add_only", "update_only")
 _TYPE = "species_type"
@@ -82,6 +83,7 @@ class Planner:
 
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
         may_add = self._mode != "update_only"
+        rows = [row for row in rows if self._has_allowed_points(row)]
         rows = [row for row in rows if not self._rule_rows.take(row, self._defaults, may_add=may_add)]
         self._rules = Rules(self._reader, [each.rule for each in self._rule_rows.found], self._classes)
         exact = [self._identifier.exactly(row.name) for row in rows]
@@ -111,6 +113,11 @@ class Planner:
         for target in new if self._rules.stored else ():
             self._take_from_rules(target)
         return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
+
+    def _has_allowed_points(self, row: SpeciesRow) -> bool:
+        if not (is_allowed := allows_points(self._reader.db.schema, points := row.values.get(POINTS))):
+            self._report.reject(row.place, f"it has {points} points, but {POINTS_RULE}")
+        return is_allowed
 
     def _note_if_of_another_type(self, target: Target) -> None:
         given = target.rows[0].values.get(_TYPE)
