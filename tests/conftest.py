@@ -83,7 +83,7 @@ def new_club(request, templates, tmp_path, tmp_path_factory):
     return copy
 
 
-@pytest.fixture(params=["ours", "portal", "postgres"])
+@pytest.fixture(params=["ours", "portal", "bound", "postgres"])
 def db(request, new_club):
     return new_club(request.param)
 

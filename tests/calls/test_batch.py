@@ -8,7 +8,7 @@ from species_mcp.calls.rate_limit import RateLimit
 from species_mcp.errors import RateLimited
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import OSCAR, PANDA, ZEBRA
-from tests.support.marks import on_ours, on_portal
+from tests.support.marks import on_ours, on_unbound_portal
 
 CREATE = {
     "operation": "create",
@@ -120,7 +120,7 @@ def test_the_limit_is_per_client_and_lifts_after_a_minute():
     limit.admit("one")
 
 
-@on_portal
+@on_unbound_portal
 def test_the_items_warnings_show_at_the_top(agent):
     items = [{"operation": "update", "group_id": group_id, "base_points": 7} for group_id in range(1, 8)]
     warnings = agent.ok(SPECIES, "batch", items=items)["warnings"]

@@ -1,13 +1,14 @@
 """Undo beside a portal that goes on working, and that may give an old key to a new row."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.support.client import CURATE, NAMES, SPECIES
 from tests.support.databases import OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, TO_SPECIES, ZEBRA
-from tests.support.marks import on_portal
+from tests.support.marks import on, on_portal, on_unbound_portal
 from tests.support.portal import Portal
 
-pytestmark = on_portal
 INSIGHT = {"claim_type": "diet", "claim_value": {"text": "Worms"}, "confidence": 0.7, "methodology": "model_inference"}
 
 
@@ -22,7 +23,16 @@ def refusal(agent, db, change):
     return found["error"]
 
 
+def let_ids_be_reused(db):
+    with closing(db.connect()) as connection:
+        connection.executescript(
+            "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, 'AUTOINCREMENT', '') "
+            "WHERE name = 'species_name_group'; PRAGMA writable_schema = RESET; VACUUM"
+        )
+
+
 def give_the_id_to_another(db, group_id):
+    let_ids_be_reused(db)
     Portal(db).delete_species(group_id)
     names = {"canonical_genus": "Betta", "canonical_species_name": "rubra"}
     db.insert(
@@ -35,6 +45,7 @@ def give_the_id_to_another(db, group_id):
     )
 
 
+@on_portal
 def test_another_members_row_under_a_reused_id_is_not_moved(agent, db):
     merged = merge(agent)
     db.sql("DELETE FROM cares_article")
@@ -42,6 +53,7 @@ def test_another_members_row_under_a_reused_id_is_not_moved(agent, db):
     assert "another row" in refusal(agent, db, merged)
 
 
+@on_portal
 def test_a_row_that_may_have_been_replaced_is_left_with_a_warning(agent, db):
     db.sql("ALTER TABLE cares_article ADD COLUMN title")
     merged = merge(agent)
@@ -50,6 +62,7 @@ def test_a_row_that_may_have_been_replaced_is_left_with_a_warning(agent, db):
     assert db.value("SELECT species_group_id FROM cares_article") == SWORDTAIL
 
 
+@on_portal
 @pytest.mark.parametrize("later", [[], [(SWORDTAIL, "the survivor's own")]])
 def test_rows_that_a_vacuum_renumbered_are_not_mistaken(agent, db, later):
     db.sql(f"CREATE TABLE note (species INTEGER {TO_SPECIES}, text)")
@@ -61,6 +74,7 @@ def test_rows_that_a_vacuum_renumbered_are_not_mistaken(agent, db, later):
     assert db.value("SELECT rowid FROM note WHERE text = 'moved'") == 1 and "renumbered" in refusal(agent, db, merged)
 
 
+@on_portal
 def test_rows_of_a_rebuilt_table_are_not_mistaken(agent, db):
     db.insert("iucn_sync_log", group_id=SWORDTAIL, status="not_found")
     merged = merge(agent)
@@ -69,6 +83,7 @@ def test_rows_of_a_rebuilt_table_are_not_mistaken(agent, db):
     assert "renumbered" in refusal(agent, db, merged)
 
 
+@on_portal
 def test_a_change_to_a_species_is_not_undone_on_the_next_one_with_its_id(agent, db):
     changes = [
         agent.ok(SPECIES, "update", group_id=ZEBRA, base_points=20),
@@ -81,8 +96,10 @@ def test_a_change_to_a_species_is_not_undone_on_the_next_one_with_its_id(agent, 
     assert agent.ok(CURATE, "history", group_id=ZEBRA)["total_count"] == 1
 
 
+@on_portal
 @pytest.mark.parametrize("name", [("Brachydanio", "rerio"), ("Danio", "frankei"), ("Cyprinus", "chapalio")])
 def test_a_species_that_the_portal_renamed_is_still_itself(agent, db, name):
+    let_ids_be_reused(db)
     changes = [
         agent.ok(SPECIES, "update", group_id=ZEBRA, base_points=20),
         agent.ok(CURATE, "submit_insights", group_id=ZEBRA, insights=[INSIGHT]),
@@ -95,6 +112,17 @@ def test_a_species_that_the_portal_renamed_is_still_itself(agent, db, name):
     assert agent.read(f"species://insights/{ZEBRA}") and all(map(agent.undo, changes))
 
 
+@on_portal
+def test_where_ids_are_never_reused_a_species_is_itself_whatever_the_portal_changes(agent, db):
+    agent.ok(CURATE, "submit_insights", group_id=ZEBRA, insights=[INSIGHT])
+    changed = "canonical_genus = 'Hoplisoma', canonical_species_name = 'noxium', base_points = 15"
+    db.sql(f"UPDATE species_name_group SET {changed} WHERE group_id = ?", ZEBRA)
+    agent.ok(NAMES, "add", group_id=ZEBRA, common_name="New panda cory")
+    assert agent.read(f"species://insights/{ZEBRA}")
+    assert agent.ok(CURATE, "history", group_id=ZEBRA)["total_count"] == 2
+
+
+@on_portal
 def test_our_rows_never_attach_to_a_species_that_the_portal_gave_an_old_id(agent, db):
     agent.ok(CURATE, "submit_insights", group_id=ZEBRA, insights=[INSIGHT])
     agent.ok(CURATE, "merge", canonical_group_id=ZEBRA, defunct_group_id=OSCAR)
@@ -108,6 +136,7 @@ def test_our_rows_never_attach_to_a_species_that_the_portal_gave_an_old_id(agent
     assert db.value("SELECT count(*) FROM mcp_insight") == 2
 
 
+@on_portal
 def test_we_give_a_new_species_no_id_that_other_rows_still_hold(agent, db):
     agent.ok(CURATE, "submit_insights", group_id=ZEBRA, insights=[INSIGHT])
     Portal(db).delete_species(ZEBRA)
@@ -115,6 +144,7 @@ def test_we_give_a_new_species_no_id_that_other_rows_still_hold(agent, db):
     assert agent.create("Betta rubra")["group_id"] == ZEBRA + 1
 
 
+@on_portal
 def test_a_value_in_a_column_added_since_is_never_dropped(agent, db):
     untouched, filled = agent.create("Betta rubra"), agent.create("Betta picta")
     db.sql("ALTER TABLE species_name_group ADD COLUMN care_level TEXT DEFAULT 'easy'")
@@ -122,6 +152,7 @@ def test_a_value_in_a_column_added_since_is_never_dropped(agent, db):
     assert "care_level" in refusal(agent, db, filled) and agent.undo(untouched)
 
 
+@on_portal
 def test_ordinary_activity_does_not_block_an_undo(agent, db):
     db.insert("species_collection", group_id=SWORDTAIL_TYPO, member_id=3)
     merged, portal = merge(agent), Portal(db)
@@ -137,22 +168,31 @@ def test_ordinary_activity_does_not_block_an_undo(agent, db):
     )
 
 
-@pytest.mark.parametrize(
-    ("scientific", "credited"), [("Xiphophorus helleri", SWORDTAIL_TYPO), ("Xiphophorus hellerii", SWORDTAIL)]
-)
-def test_moving_a_later_submission_needs_force(agent, db, scientific, credited):
+@on_unbound_portal
+def test_moving_a_later_submission_needs_force(agent, db):
     merged, portal = merge(agent), Portal(db)
-    later = portal.award(5, SWORDTAIL, "Red Swordtail", scientific)
+    later = portal.award(5, SWORDTAIL, "Red Swordtail", "Xiphophorus helleri")
     details = agent.refused("CONFLICT", CURATE, "undo", change_id=merged["change_id"])["details"]
     assert (details["requires"], details["submissions_affected"]) == ("force", 1)
     assert agent.ok(CURATE, "undo", change_id=merged["change_id"], force=True)["warnings"]
-    assert portal.species_credited(later) == {credited}
+    assert portal.species_credited(later) == {SWORDTAIL_TYPO}
 
 
+@on("portal", "half_bound", "bound")
+def test_a_later_submission_that_need_not_move_stays_without_force(agent, db):
+    merged, portal = merge(agent), Portal(db)
+    later = portal.award(
+        5, SWORDTAIL, "Red Swordtail", "Xiphophorus helleri" if db.is_bound else "Xiphophorus hellerii"
+    )
+    agent.undo(merged)
+    assert portal.species_credited(later) == {SWORDTAIL} and not db.breaches()
+
+
+@on_unbound_portal
 def test_a_change_of_the_released_format_tells_later_submissions_by_their_date(agent, db):
     merged = merge(agent)
     db.sql("UPDATE mcp_change SET carried_submissions = NULL")
-    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[7]', '$[6]', '$[5]')")
+    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[9]', '$[8]', '$[7]', '$[6]', '$[5]')")
     later = Portal(db).award(5, SWORDTAIL, "Red Swordtail", "Xiphophorus helleri")
     assert agent.ok(CURATE, "undo", change_id=merged["change_id"], preview=True)
     db.sql("UPDATE submissions SET approved_on = '2999-01-01 00:00:00' WHERE id = ?", later)
@@ -178,6 +218,7 @@ ODD_PLACES = [
 ]
 
 
+@on_unbound_portal
 @pytest.mark.parametrize("odd", ODD_VALUES)
 def test_an_odd_value_affects_its_own_row_at_most_and_the_audit_points_to_it(agent, db, odd):
     agent.create("Danio kyathit", program_class="Miscellaneous")

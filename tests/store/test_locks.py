@@ -1,7 +1,5 @@
 """How writes take the lock beside a portal that does not wait for it."""
 
-import logging
-import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +14,12 @@ from species_mcp.store.journal import Author
 from tests.benchmarks.data import Direct
 from tests.support.client import CURATE, NAMES, SPECIES
 from tests.support.databases import BRONZE, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
-from tests.support.marks import on, on_portal
-from tests.support.portal import Portal, holding_the_lock
+from tests.support.marks import on, on_portal, on_unbound_portal
+from tests.support.portal import holding_the_lock
 from tests.support.processes import StdioServer
 
 PAIR = {"canonical_group_id": SWORDTAIL, "defunct_group_id": SWORDTAIL_TYPO}
-LIST = "Latin name,Class,Points\nBetta rubra,Anabantoids,7\nDanio rerio,,20\n"
+LIST = "Latin name,Class,Points\nBetta rubra,Anabantoids,15\nDanio rerio,,20\n"
 AUTHOR = Author("tests", "add")
 journal_modes = pytest.mark.parametrize("mode", ["delete", "wal"])
 
@@ -43,51 +41,37 @@ def test_a_preview_or_a_refusal_needs_no_write_lock(agent, db, mode):
 
 
 @on_portal
-@journal_modes
-@pytest.mark.parametrize("interruptions", [0, 1, 2])
-def test_a_write_is_worked_out_without_the_lock_until_a_busy_portal_forces_the_long_way(
-    db, caplog, mode, interruptions
-):
-    db.sql(f"PRAGMA journal_mode = {mode}")
-    portal, found_free = Portal(db), []
-
-    def action(work):
-        try:
-            with portal.transaction() as connection:
-                connection.execute(
-                    "UPDATE members SET display_name = display_name || '!' WHERE ?", [len(found_free) < interruptions]
-                )
-            found_free.append(True)
-        except sqlite3.OperationalError:
-            found_free.append(False)
-        add_a_name(work)
-
-    with closing(open_database(db.location)) as opened, caplog.at_level(logging.INFO, "species_mcp"):
-        assert opened.write(action, AUTHOR).change_id == 1
-    assert found_free == [[True], [True, True], [True, True, False]][interruptions]
-    assert [record.message for record in caplog.records] == ["long_lock"] * (interruptions == 2)
-    assert db.value("SELECT count(*) FROM species_common_name WHERE common_name = 'Added'") == 1
-
-
-@on_portal
-def test_on_a_large_file_only_a_write_that_turns_out_slow_is_moved_to_a_copy(db, monkeypatch):
-    monkeypatch.setattr(database, "SMALL_FILE_BYTES", 0)
+def test_with_many_rows_to_copy_only_a_write_that_turns_out_slow_is_rehearsed(db, monkeypatch):
+    monkeypatch.setattr(database, "MANY_ROWS_TO_COPY", 0)
     monkeypatch.setattr(database, "_DIRECT_SECONDS", 60)
-    on_a_copy = []
+    rehearsed = []
 
     def action(count):
         def add_names(work):
-            on_a_copy.append(work.writes is not None)
-            work.insert_rows(
-                "species_common_name", ["group_id", "common_name"], [(OSCAR, f"{count} {n}") for n in range(count)]
-            )
+            rehearsed.append(work.writes is not None)
+            names = [(OSCAR, f"{count} {n}") for n in range(count)]
+            work.insert_rows("species_common_name", ["group_id", "common_name"], names)
 
         return add_names
 
     with closing(open_database(db.location)) as opened:
-        opened.write(action(1), AUTHOR)
-        opened.write(action(500), AUTHOR)
-    assert on_a_copy == [False, False, True] and db.value("SELECT count(*) FROM mcp_change") == 2
+        for count in (1, 2, 500):
+            opened.write(action(count), AUTHOR)
+    assert rehearsed == [True, False, False, True] and db.value("SELECT count(*) FROM mcp_change") == 3
+
+
+@on_unbound_portal
+def test_work_under_the_lock_is_broken_off_in_the_middle_of_a_statement(db):
+    endless = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
+
+    def action(work):
+        if work.writes is None:
+            work.driver.execute(endless).fetchall()
+        add_a_name(work)
+
+    with closing(open_database(db.location)) as opened:
+        opened.is_slow_to_copy = True
+        assert opened.write(action, AUTHOR).work.writes
 
 
 @on_portal
@@ -99,34 +83,37 @@ def test_on_a_large_file_only_a_write_that_turns_out_slow_is_moved_to_a_copy(db,
         (
             SPECIES,
             "batch",
-            {"items": [{"operation": "update", "group_id": OSCAR, "base_points": 7}, {}], "continue_on_error": True},
+            {"items": [{"operation": "update", "group_id": OSCAR, "base_points": 5}, {}], "continue_on_error": True},
         ),
     ],
 )
 def test_a_write_that_has_to_run_again_gives_the_same_answer(new_club, db, monkeypatch, tool, operation, arguments):
     expected, record = Direct(new_club("portal")).ok(tool, operation, **arguments), journal.record
 
+    runs = []
+
     def record_while_the_portal_writes(work, author):
-        if work.writes is not None:
-            db.insert("members", display_name="New")
+        if not runs:
+            db.insert("species_common_name", group_id=ZEBRA, common_name="Added in the portal")
+        runs.append(work)
         return record(work, author)
 
     monkeypatch.setattr(journal, "record", record_while_the_portal_writes)
-    assert Direct(db).ok(tool, operation, **arguments) == expected and db.value("SELECT count(*) FROM members") == 7
+    assert Direct(db).ok(tool, operation, **arguments) == expected and len(runs) == 2
 
 
-@on_portal
+@on_unbound_portal
 @pytest.mark.parametrize("is_large", [False, True])
 @pytest.mark.parametrize("preview", [False, True])
 @pytest.mark.parametrize("response", ["ROLLBACK, 'no'", "IGNORE"])
 def test_a_trigger_that_ends_or_skips_a_write_stops_all_the_work(agent, db, monkeypatch, response, preview, is_large):
-    monkeypatch.setattr(database, "SMALL_FILE_BYTES", 0 if is_large else 10**9)
-    agent.found()
+    monkeypatch.setattr(database, "MANY_ROWS_TO_COPY", 0 if is_large else 10**9)
+    agent.ok(NAMES, "add", group_id=OSCAR, common_name="Velvet cichlid")
     db.sql(f"CREATE TRIGGER guard BEFORE UPDATE ON submissions BEGIN SELECT RAISE({response}); END")
-    before, delete = db.state(journal=True), {"operation": "delete", "group_id": PANDA, "force": True}
-    items = [delete, {"operation": "update", "group_id": OSCAR, "base_points": 5}]
-    for arguments in (delete, {"operation": "batch", "items": items, "continue_on_error": True}):
-        refusal = agent.call(SPECIES, arguments["operation"], **arguments, preview=preview)
+    before, link = db.state(journal=True), {"operation": "link_submissions", "submission_ids": [1], "group_id": OSCAR}
+    items = [link, {"tool": SPECIES, "operation": "update", "group_id": OSCAR, "base_points": 5}]
+    for arguments in (link, {"operation": "batch", "items": items, "continue_on_error": True}):
+        refusal = agent.call(CURATE, arguments["operation"], **arguments, preview=preview)
         assert (refusal["error_code"], refusal["details"]["table"]) == ("CONFLICT", "submissions")
     assert db.state(journal=True) == before and agent.found(query="panda") == ["Corydoras panda"]
 
@@ -151,7 +138,7 @@ def test_a_default_that_varies_is_stored_as_it_was_journalled(agent, db):
     assert db.sql("SELECT * FROM species_images") == []
 
 
-@on_portal
+@on_unbound_portal
 def test_a_commit_that_waits_for_one_reader_lets_other_readers_in(db):
     server = Direct(db)
     server.ok(SPECIES, "get", group_id=OSCAR)
@@ -166,7 +153,7 @@ def test_a_commit_that_waits_for_one_reader_lets_other_readers_in(db):
         assert waiting.result()["change_id"] == 1
 
 
-@on_portal
+@on_unbound_portal
 def test_a_read_passes_any_number_of_waiting_writes(db):
     with StdioServer("--db", db) as server, holding_the_lock(db):
         for number in range(60):
@@ -174,7 +161,7 @@ def test_a_read_passes_any_number_of_waiting_writes(db):
         assert server.ok(SPECIES, "get", group_id=PANDA)["species"]["group_id"] == PANDA
 
 
-@on_portal
+@on_unbound_portal
 def test_writes_that_queue_behind_a_lock_share_one_wait(db, monkeypatch):
     monkeypatch.setattr(limits, "LOCK_WAIT_SECONDS", 0.3)
     with closing(open_database(db.location)) as opened, holding_the_lock(db), ThreadPoolExecutor(5) as pool:
@@ -187,7 +174,7 @@ def test_writes_that_queue_behind_a_lock_share_one_wait(db, monkeypatch):
     assert min(map(attempts.count, set(attempts))) < attempts.count(attempts[0]) / 2
 
 
-@on_portal
+@on_unbound_portal
 def test_writes_that_follow_each_other_leave_gaps_for_the_portal_and_for_a_second_server(db):
     """Each write holds the lock for 50 ms and the next starts at once, so without pauses nobody else would get in."""
     stop = threading.Event()
@@ -229,7 +216,7 @@ def test_the_journal_marks_where_each_item_begins(agent):
     }
 
 
-@on_portal
+@on_unbound_portal
 def test_a_cancelled_request_gets_no_answer_and_stores_nothing(db):
     def cancel(server):
         server.write(b'{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}' % server.last_id)

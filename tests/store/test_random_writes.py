@@ -110,7 +110,7 @@ def sequences_put_back(db):
 
 
 @pytest.mark.no_cover
-@pytest.mark.parametrize("layout", ["ours", "portal", "standard", "older", "postgres"])
+@pytest.mark.parametrize("layout", ["ours", "portal", "bound", "half_bound", "flagged", "older", "postgres"])
 def test_random_writes(new_club, layout):
     stored = []
 
@@ -146,7 +146,7 @@ def test_random_writes(new_club, layout):
                 stored.append(operation)
             else:
                 assert self.state == before
-            assert self.db.orphans() <= self.orphans
+            assert self.db.orphans() <= self.orphans and not self.db.breaches()
             listed = "SELECT canonical_genus || ' ' || canonical_species_name FROM species_name_group"
             assert sorted(self.agent.found()) == sorted(name for (name,) in self.db.sql(listed))
 
@@ -205,14 +205,15 @@ def test_the_order_in_which_rules_are_set_does_not_matter(new_club, layout):
 
 
 @pytest.mark.no_cover
-def test_random_writes_and_undos_beside_a_portal(new_club):
+@pytest.mark.parametrize("layout", ["portal", "bound"])
+def test_random_writes_and_undos_beside_a_portal(new_club, layout):
     """No undo moves a later submission unless forced, and nothing loses, splits or orphans a member's record."""
     outcomes = set()
 
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.db, self.stack = new_club("portal"), ExitStack()
+            self.db, self.stack = new_club(layout), ExitStack()
             self.portal, self.agent = Portal(self.db), self.stack.enter_context(connect(self.db))
             self.orphans, self.awarded_after = self.db.orphans(), {}
             self.agent.ok(CURATE, "merge", canonical_group_id=SWORDTAIL, defunct_group_id=SWORDTAIL_TYPO)
@@ -235,7 +236,8 @@ def test_random_writes_and_undos_beside_a_portal(new_club):
 
         @rule(group_id=st.sampled_from([SWORDTAIL, SWORDTAIL, 1, 5]), name=st.sampled_from([None, "Red Swordtail"]))
         def the_portal_approves(self, group_id, name):
-            self.awarded_after[self.portal.award(5, group_id, name)] = self.last_change()
+            if self.db.sql("SELECT 1 FROM species_name_group WHERE group_id = ?", group_id):
+                self.awarded_after[self.portal.award(5, group_id, name)] = self.last_change()
 
         @precondition(lambda self: self.db.sql("SELECT 1 FROM species_collection"))
         @rule(
@@ -248,7 +250,7 @@ def test_random_writes_and_undos_beside_a_portal(new_club):
             records = "SELECT id, points FROM submissions UNION ALL SELECT id, notes FROM species_collection"
             before = self.db.sql(records)
             answer = self.agent.call(tool, arguments["operation"], **arguments)
-            assert self.db.sql(records) == before and self.db.orphans() <= self.orphans
+            assert self.db.sql(records) == before and self.db.orphans() <= self.orphans and not self.db.breaches()
             assert all(len(self.portal.species_credited(each)) <= 1 for each in self.awarded_after)
             return answer
 
@@ -256,11 +258,11 @@ def test_random_writes_and_undos_beside_a_portal(new_club):
             self.stack.close()
 
     run_state_machine_as_test(Machine, settings=settings(max_examples=25, stateful_step_count=15))
-    assert outcomes >= {"force", (True, True), (False, True), (False, False)}
+    assert outcomes >= {(True, True), (False, True), (False, False)} and ("force" in outcomes) == (layout == "portal")
 
 
 @pytest.mark.no_cover
-@pytest.mark.parametrize("layout", ["ours", "portal"])
+@pytest.mark.parametrize("layout", ["ours", "portal", "bound"])
 def test_an_approved_proposal_does_what_the_write_itself_does(new_club, layout):
     approved = set()
 

@@ -40,8 +40,9 @@ def test_rows_follow_a_merge_and_a_delete_and_come_back(agent, db, definition):
 def test_a_delete_follows_the_declared_action(agent, db, action, left):
     db.sql(f"CREATE TABLE wish (member_id, species INTEGER DEFAULT {BRONZE} {TO_SPECIES} ON DELETE {action})")
     db.insert("wish", member_id=1, species=ZEBRA)
-    agent.ok(SPECIES, "delete", group_id=ZEBRA)
-    assert db.sql("SELECT * FROM wish") == [(1, left)]
+    answer = agent.call(SPECIES, "delete", group_id=ZEBRA)
+    assert answer.get("error_code") == ("CONFLICT" if db.is_bound else None)
+    assert db.sql("SELECT * FROM wish") == [(1, ZEBRA if db.is_bound else left)]
 
 
 @pytest.mark.parametrize("clause", ["", "ON DELETE RESTRICT", "ON DELETE SET NULL NOT NULL"])

@@ -73,7 +73,7 @@ def foreign_schema(iucn, link_tables):
         statements += [
             f"CREATE TABLE species_external_references ({ordered}, reference_url, UNIQUE (group_id, reference_url))",
             f"CREATE TABLE species_images ({ordered}, image_url, attribution, license, UNIQUE (group_id, image_url))",
-            f"CREATE TABLE species_collection ({owned}, member_id INTEGER, notes TEXT, UNIQUE (member_id, group_id))",
+            f"CREATE TABLE species_collection ({owned}, member_id INTEGER, notes TEXT, removed_date DATE)",
             f"CREATE TABLE cares_article (id INTEGER PRIMARY KEY, member_id, species_group_id INTEGER {TO_SPECIES})",
             f"""CREATE TABLE iucn_sync_log ({owned}, sync_date DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
                 status TEXT NOT NULL, category_found TEXT, error_message TEXT)""",
@@ -82,6 +82,33 @@ def foreign_schema(iucn, link_tables):
             "CREATE UNIQUE INDEX pending ON iucn_canonical_recommendations (group_id) WHERE status = 'pending'",
         ]
     return statements
+
+
+FULL_NAME = "canonical_genus || ' ' || canonical_species_name"
+FLAGGING = [
+    "ALTER TABLE species_scientific_name ADD is_canonical INTEGER NOT NULL DEFAULT 0",
+    f"INSERT OR IGNORE INTO species_scientific_name (group_id, scientific_name) SELECT group_id, {FULL_NAME} "
+    "FROM species_name_group",
+    f"""UPDATE species_scientific_name AS name SET is_canonical = 1
+        WHERE scientific_name = (SELECT {FULL_NAME} FROM species_name_group WHERE group_id = name.group_id)""",
+    "CREATE UNIQUE INDEX flagged ON species_scientific_name (group_id) WHERE is_canonical",
+]
+BINDING = [
+    f"ALTER TABLE submissions ADD species_id INTEGER {TO_SPECIES} ON DELETE RESTRICT",
+    """UPDATE submissions AS own SET species_id = coalesce(
+        (SELECT group_id FROM species_scientific_name WHERE scientific_name_id = own.scientific_name_id),
+        (SELECT group_id FROM species_common_name WHERE common_name_id = own.common_name_id))""",
+    f"""CREATE TABLE cares_registration (id INTEGER PRIMARY KEY, member_id INTEGER REFERENCES members,
+        species_group_id INTEGER {TO_SPECIES}, registered_at, last_confirmed, photo_key, photo_url,
+        UNIQUE (species_group_id, member_id))""",
+]
+DROPPING_NAME_IDS = [f"ALTER TABLE submissions DROP {kind}_name_id" for kind in ("common", "scientific")]
+# The portal's migrations from its earlier layout to each of the later ones.
+MIGRATIONS = {
+    "flagged": FLAGGING,
+    "half_bound": [*FLAGGING, *BINDING],
+    "bound": [*FLAGGING, *BINDING, *DROPPING_NAME_IDS],
+}
 
 
 class Db:
@@ -108,7 +135,41 @@ class Db:
         return self.sql(query, *values)[0][0]
 
     def insert(self, table, **values):
+        """On a bound layout, a submission that is given names' ids gets their species' id."""
+        for kind in ("common_name", "scientific_name") if table == "submissions" and self.is_bound else ():
+            if name_id := values.get(f"{kind}_id"):
+                values["species_id"] = self.value(f"SELECT group_id FROM species_{kind} WHERE {kind}_id = ?", name_id)
+            if not self.has(table, f"{kind}_id"):
+                values.pop(f"{kind}_id", None)
         self.sql(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})", *values.values())
+
+    def has(self, table, column):
+        return not self.is_postgres and bool(
+            self.sql("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", table, column)
+        )
+
+    @property
+    def is_bound(self):
+        return self.has("submissions", "species_id")
+
+    def migrate_to(self, layout):
+        for statement in MIGRATIONS[layout]:
+            self.sql(statement)
+        return self
+
+    def breaches(self):
+        """The species without their one flagged name, and the submissions whose links disagree or lead nowhere."""
+        flagged = "SELECT scientific_name FROM species_scientific_name WHERE group_id = own.group_id AND is_canonical"
+        queries = {
+            ("species_scientific_name", "is_canonical"): f"species_name_group own WHERE {FULL_NAME} IS NOT ({flagged})",
+            ("submissions", "species_id"): "submissions WHERE species_id NOT IN (SELECT rowid FROM species_name_group)",
+        }
+        for kind in ("common_name", "scientific_name") if self.is_bound else ():
+            joined = f"submissions JOIN species_{kind} USING ({kind}_id)"
+            queries["submissions", f"{kind}_id"] = f"{joined} WHERE group_id IS NOT species_id"
+        return [
+            row for needed, rows in queries.items() if self.has(*needed) for row in self.sql(f"SELECT * FROM {rows}")
+        ]
 
     def tables(self):
         return sorted(name for (name,) in self.sql(POSTGRES_TABLES if self.is_postgres else SQLITE_TABLES))
@@ -134,7 +195,9 @@ class Db:
 
 
 def build_club(location, layout):
-    """`ours` and `postgres` are created by the product; `portal`, `standard` and `older` by someone else."""
+    """`ours` and `postgres` are created by the product; all other layouts by someone else."""
+    if layout in MIGRATIONS:
+        return build_club(location, "portal").migrate_to(layout)
     db = Db(location)
     if layout in ("ours", "postgres"):
         open_database(db.location).close()

@@ -28,19 +28,17 @@ class Portal:
 
     def approve(self, submission_id, group_id, common=None, scientific=None):
         """Links the submission to the names given, or else to the species' alphabetically first ones."""
+        links = {"species_id": group_id} if self.db.is_bound else {}
+        kinds = {"common_name": common, "scientific_name": scientific}
+        kinds = {kind: text for kind, text in kinds.items() if self.db.has("submissions", f"{kind}_id")}
         with self.transaction() as connection:
-            links = [
-                connection.execute(
-                    f"SELECT {kind}_id FROM species_{kind} WHERE group_id = ?1 AND coalesce(?2, {kind}) = {kind} "
-                    f"ORDER BY {kind}",
-                    [group_id, text],
-                ).fetchone()
-                for kind, text in (("common_name", common), ("scientific_name", scientific))
-            ]
+            for kind, text in kinds.items():
+                query = f"SELECT {kind}_id FROM species_{kind} WHERE group_id = ?1 AND coalesce(?2, {kind}) = {kind}"
+                found = connection.execute(f"{query} ORDER BY {kind}", [group_id, text]).fetchall()
+                links[f"{kind}_id"] = found[0][0] if found else None
             connection.execute(
-                "UPDATE submissions SET common_name_id = ?, scientific_name_id = ?, approved_on = ?, points = 10 "
-                "WHERE id = ?",
-                [*(link and link[0] for link in links), APPROVED, submission_id],
+                f"UPDATE submissions SET {' = ?, '.join(links)} = ?, approved_on = ?, points = 10 WHERE id = ?",
+                [*links.values(), APPROVED, submission_id],
             )
 
     def award(self, member, group_id, common=None, scientific=None):
@@ -49,6 +47,8 @@ class Portal:
         return submission_id
 
     def species_credited(self, submission_id):
+        if self.db.is_bound:
+            return {self.db.value("SELECT species_id FROM submissions WHERE id = ?", submission_id)} - {None}
         query = """SELECT group_id FROM submissions JOIN species_{0} USING ({0}_id) WHERE id = ?"""
         return {
             row[0]

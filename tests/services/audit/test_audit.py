@@ -21,6 +21,7 @@ from tests.support.databases import (
     ZEBRA,
 )
 from tests.support.marks import on_ours, on_portal
+from tests.support.portal import Portal
 
 
 def found(agent, check, **options):
@@ -115,13 +116,13 @@ def test_overlapping_name_fixes_compose_and_undo(agent, db):
     )
     add_names(db, PANDA, "Corydoras\u00a0panda", kind="scientific_name")
     doubled = db.value("SELECT common_name_id FROM species_common_name WHERE common_name = 'panda cory'")
-    db.sql("UPDATE submissions SET common_name_id = ? WHERE id = 2", doubled)
+    db.insert("submissions", common_name_id=doubled)
     before, checks = db.state(), ["duplicate_name", "garbled_text"]
     preview = agent.ok(CURATE, "accept", checks=checks, preview=True)
     accepted = agent.ok(CURATE, "accept", checks=checks)
     assert (accepted["applied"], accepted["skipped"]) == (preview["applied"], 0) == (8, 0)
     assert agent.names(PANDA, "common") == ["Panda Cory", "Panda Catfish", "Panda’s Cory", "Mini & Co"]
-    assert (agent.names(PANDA, "scientific"), agent.get(PANDA)["submission_count"]) == (["Corydoras panda"], 4)
+    assert (agent.names(PANDA, "scientific"), agent.get(PANDA)["submission_count"]) == (["Corydoras panda"], 5)
     assert agent.ok(CURATE, "audit", checks=checks)["summary"] == {"garbled_text": 0, "duplicate_name": 0}
     agent.undo(accepted)
     assert db.state() == before
@@ -236,7 +237,7 @@ def test_orphans_are_removed_except_members_records(agent, db):
     accepted = agent.ok(CURATE, "accept", checks=["orphaned_rows"])
     assert db.sql("SELECT group_id FROM species_collection WHERE group_id > 100") == [(9000,)]
     labels = db.sql("SELECT common_name FROM species_common_name WHERE group_id > 100")
-    assert labels == [("Orphaned name",), ("On a submission",)]
+    assert labels == [("Orphaned name",), *[("Seen by nobody",)] * db.is_bound, ("On a submission",)]
     assert agent.ok(CURATE, "remove_orphans", table="species_collection")["members_records_left"] == 1
     assert agent.faulty_fields(CURATE, "remove_orphans", table="members; --") == ["table"]
     agent.undo(accepted)
@@ -263,7 +264,8 @@ def test_unlinked_submissions_are_linked_only_when_their_text_is_safe(agent, db)
         ("medium", []),
     ]
     agent.ok(CURATE, "accept", checks=["unlinked_submission"])
-    assert not db.sql("SELECT id FROM submissions WHERE id > 10 AND approved_on IS NULL AND scientific_name_id > 0")
+    pending = db.sql("SELECT id FROM submissions WHERE id > 10 AND approved_on IS NULL")
+    assert len(pending) == 6 and not any(Portal(db).species_credited(*each) for each in pending)
     assert [agent.get(each)["submission_count"] for each in (OSCAR, KRIB, ZEBRA)] == [2, 2, 0]
 
 

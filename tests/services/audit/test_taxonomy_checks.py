@@ -66,7 +66,8 @@ def test_trade_names_become_what_their_titles_say_and_it_all_undoes(agent, db):
     agent.create("Gift card", **PLANT, common_names=["Gift Card"])
     titles = ["Bucephalandra Teal Lady", "Bucephalandra Teal Lady Pot", "Bucephalandra Teal Giant"]
     teal = agent.create("Bucephalandra teal", **PLANT, common_names=titles)["group_id"]
-    db.insert("submissions", common_name_id=agent.name_id(teal, "common", titles[2]), approved_on=APPROVED)
+    name_id = agent.name_id(teal, "common", titles[2])
+    db.insert("submissions", common_name_id=name_id, species_common_name=titles[2], approved_on=APPROVED)
     before = db.state()
     change = accept(agent, "not_a_binomial", "not_an_organism", "outdated_name", "shop_listing", "class_outlier")
     assert agent.found(species_type="Plant") == [

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.client import NAMES
 from tests.support.databases import BRONZE, KRIB, LATIPINNA, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, VELIFERA, ZEBRA
-from tests.support.marks import on_ours, on_portal
+from tests.support.marks import on_ours, on_portal, on_unbound, on_unbound_portal
 
 
 def test_add_takes_one_name_of_each_kind(agent):
@@ -63,13 +63,14 @@ def test_update_may_correct_capitals_but_not_double_a_name(agent):
     assert agent.faulty_fields(NAMES, "update", common_name_id=name_id, scientific_name="Aa bb") == ["scientific_name"]
 
 
-@on_portal
+@on_unbound_portal
 def test_editing_the_canonical_variant_points_to_rename(agent):
     name_id = agent.name_id(PANDA, "scientific", "Corydoras panda")
     changed = agent.ok(NAMES, "update", scientific_name_id=name_id, scientific_name="Hoplisoma panda")
     assert "rename" in changed["warnings"][0]
 
 
+@on_unbound
 def test_moving_a_used_name_needs_force_and_its_submissions_then_count_once(agent):
     move = {"common_name_id": agent.name_id(PANDA, "common", "Panda Cory"), "to_group_id": BRONZE}
     assert agent.refused("VALIDATION_ERROR", NAMES, "update", **move)["details"]["submissions_affected"] == 3
@@ -92,6 +93,7 @@ def test_the_last_name_of_a_kind_needs_force(agent):
     assert (agent.names(OSCAR, "common"), agent.names(OSCAR, "scientific")) == ([], ["Astronotus ocellatus"])
 
 
+@on_unbound
 @pytest.mark.parametrize(("kind", "text"), [("common", "Panda Cory"), ("scientific", "Corydoras panda")])
 def test_submissions_stay_with_their_species_when_a_name_goes(agent, kind, text):
     name = {f"{kind}_name_id": agent.name_id(PANDA, kind, text)}
@@ -101,6 +103,7 @@ def test_submissions_stay_with_their_species_when_a_name_goes(agent, kind, text)
     assert text not in agent.names(PANDA, kind)
 
 
+@on_unbound
 def test_the_only_link_of_a_submission_cannot_be_deleted(agent):
     agent.ok(NAMES, "delete", common_name_id=agent.name_id(KRIB, "common", "Kribensis"), force=True)
     name_id = agent.name_id(KRIB, "scientific", "Pelvicachromis pulcher")

@@ -2,7 +2,7 @@
 
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
-from tests.support.marks import on_ours, on_portal
+from tests.support.marks import on_ours, on_portal, on_unbound
 
 
 def set_rule(agent, **rule):
@@ -128,6 +128,7 @@ def test_the_preferred_name_is_the_clubs_else_the_taxonomys_else_its_own_best(ag
     assert [agent.get(each)["preferred_common_name"] for each in (SWORDTAIL, OSCAR)] == ["Green Swordtail", "Oscar"]
 
 
+@on_unbound
 def test_only_a_portals_file_is_warned_of_labels_and_forms(agent, db):
     added = agent.ok(NAMES, "add", group_id=OSCAR, common_name="Albino Oscar")
     warnings = added.get("warnings", []) + agent.ok(SPECIES, "update", group_id=OSCAR, base_points=12).get(

@@ -18,7 +18,7 @@ from tests.support.databases import (
     SWORDTAIL_TYPO,
     VELIFERA,
 )
-from tests.support.marks import on_every_layout, on_ours, on_portal
+from tests.support.marks import on_every_layout, on_ours, on_unbound, on_unbound_portal
 
 BETTA = {"canonical_genus": "Betta", "species_type": "Fish", "program_class": "Anabantoids"}
 
@@ -141,7 +141,7 @@ def test_create_refuses_malformed_fields(agent, field, value):
     assert agent.faulty_fields(SPECIES, "create", **BETTA | {"canonical_species_name": "x", field: value}) == [field]
 
 
-@on_portal
+@on_unbound_portal
 def test_create_warns_of_a_synonym_a_near_duplicate_and_odd_points(agent):
     assert "synonym of Astronotus ocellatus" in agent.create("Lobotes ocellatus")["warnings"][0]
     assert "Pelvicachromis pulcher" in agent.create("Pelvicachromis pulchar")["warnings"][0]
@@ -190,6 +190,7 @@ def test_update_points_to_rename(agent):
     assert "rename" in refusal["error"]
 
 
+@on_unbound
 def test_delete_needs_force_for_approved_submissions_which_keep_their_text_and_points(agent, db):
     details = agent.refused("VALIDATION_ERROR", SPECIES, "delete", group_id=PANDA)["details"]
     assert (details["requires"], details["approved_submissions"]) == ("force", 4)
@@ -199,6 +200,7 @@ def test_delete_needs_force_for_approved_submissions_which_keep_their_text_and_p
     assert db.sql(query, "Corydoras panda") == [(None, None, 10)] * 4
 
 
+@on_unbound
 def test_pending_submissions_do_not_need_force(agent):
     assert "1 submission " in agent.ok(SPECIES, "delete", species="Pelvicachromis pulcher")["warning"]
 
@@ -208,7 +210,7 @@ def test_delete_and_rename_take_only_the_canonical_name(agent):
     assert agent.faulty_fields(CURATE, "rename", species="Oscar", new_canonical_genus="Cichla") == ["species"]
 
 
-@on_portal
+@on_unbound_portal
 def test_members_records_block_a_delete(agent):
     refusal = agent.refused("CONFLICT", SPECIES, "delete", group_id=SWORDTAIL_TYPO, force=True)
     assert refusal["details"]["blocked_by"] == {"species_collection": 1, "cares_article": 1}

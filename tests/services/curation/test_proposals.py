@@ -7,7 +7,7 @@ import pytest
 from species_mcp import limits
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
-from tests.support.marks import on, on_ours, on_portal
+from tests.support.marks import on, on_ours, on_portal, on_unbound_portal
 from tests.support.processes import http_servers
 
 MERGE = {"canonical_group_id": SWORDTAIL, "defunct_group_id": SWORDTAIL_TYPO}
@@ -104,7 +104,7 @@ def test_a_new_species_may_get_another_id_but_an_id_may_not_get_another_species(
     assert approve(agent, proposal)["stale"] == [1] and agent.get("Betta rubra")
 
 
-@on_portal
+@on_unbound_portal
 def test_force_and_the_rows_at_stake_are_shown_and_one_more_of_them_makes_it_stale(agent, db):
     items = [{"operation": "delete", "group_id": PANDA, "force": True}, {"tool": CURATE, "operation": "merge", **MERGE}]
     proposal = agent.ok(SPECIES, "batch", items=items, propose=True)

@@ -17,7 +17,7 @@ from tests.support.databases import (
     VELIFERA,
     ZEBRA,
 )
-from tests.support.marks import on, on_every_layout, on_portal
+from tests.support.marks import on, on_every_layout, on_portal, on_unbound_portal
 
 PAIR = {"canonical_group_id": SWORDTAIL, "defunct_group_id": SWORDTAIL_TYPO}
 
@@ -117,9 +117,10 @@ def test_the_defunct_name_becomes_a_synonym_even_if_it_was_no_variant(agent, db)
 
 @on_portal
 def test_a_unique_key_drops_the_defunct_row_but_never_a_members(agent, db):
-    db.insert("species_collection", group_id=SWORDTAIL, member_id=2)
-    assert agent.refused("CONFLICT", CURATE, "merge", **PAIR)["details"]["blocked_by"] == {"species_collection": 1}
-    db.sql("DELETE FROM species_collection WHERE group_id = ?", SWORDTAIL)
+    db.sql("CREATE UNIQUE INDEX one_article ON cares_article (member_id, species_group_id)")
+    db.insert("cares_article", species_group_id=SWORDTAIL, member_id=2)
+    assert agent.refused("CONFLICT", CURATE, "merge", **PAIR)["details"]["blocked_by"] == {"cares_article": 1}
+    db.sql("DELETE FROM cares_article WHERE species_group_id = ?", SWORDTAIL)
     assert agent.ok(CURATE, "merge", **PAIR)["rows_dropped"] == 1
     assert db.sql("SELECT id, group_id FROM iucn_canonical_recommendations") == [(1, SWORDTAIL)]
 
@@ -188,7 +189,7 @@ def test_differing_credits_of_one_image_are_reported_and_never_mixed(agent, db):
     assert db.sql("SELECT attribution, license FROM species_images") == [("Another club", None)]
 
 
-@on_portal
+@on_unbound_portal
 def test_a_merge_warns_of_a_member_who_will_have_two_collection_entries(agent, db):
     db.sql("DROP TABLE species_collection")
     db.sql("CREATE TABLE species_collection (member_id, removed_date, group_id REFERENCES species_name_group)")

@@ -7,7 +7,8 @@ import pytest
 from species_mcp.cli import main
 from tests.support.client import CURATE, NAMES, SPECIES, connect
 from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
-from tests.support.marks import on_every_layout, on_ours, on_portal
+from tests.support.marks import on_every_layout, on_ours, on_portal, on_unbound, on_unbound_portal
+from tests.support.portal import Portal
 
 PAIR = {"canonical_group_id": SWORDTAIL, "defunct_group_id": SWORDTAIL_TYPO}
 
@@ -21,7 +22,7 @@ def test_undo_restores_every_row_after_a_restart(db):
     before = db.state()
     with connect(db) as agent:
         merged = agent.ok(CURATE, "merge", **PAIR)
-        deleted = agent.ok(SPECIES, "delete", group_id=PANDA, force=True)
+        deleted = agent.ok(SPECIES, "delete", group_id=BRONZE if db.is_bound else PANDA, force=True)
     with connect(db) as agent:
         agent.undo(merged)
         agent.undo(deleted)
@@ -193,13 +194,14 @@ def test_a_pruned_change_stays_in_the_history_and_cannot_be_undone(agent, db, ca
     assert agent.ok(CURATE, "history", group_id=PANDA)["results"][0]["pruned"]
 
 
-@on_portal
+@on_unbound_portal
 def test_history_only_counts_members_records(agent):
     change = agent.ok(CURATE, "history", change_id=agent.ok(CURATE, "merge", **PAIR)["change_id"])["results"][0]
     assert change["row_counts"]["species_collection"] == 1 and change["row_counts"]["submissions"] == 2
     assert {row["table"] for row in change["rows"]}.isdisjoint({"submissions", "species_collection", "cares_article"})
 
 
+@on_unbound
 def test_undo_never_splits_a_newer_submission_between_two_species(agent, db):
     merged = agent.ok(CURATE, "merge", **PAIR)
     moved, kept = (
@@ -207,11 +209,11 @@ def test_undo_never_splits_a_newer_submission_between_two_species(agent, db):
         agent.name_id(SWORDTAIL, "scientific", "Xiphophorus hellerii"),
     )
     db.insert("submissions", member_id=5, common_name_id=moved, scientific_name_id=kept)
-    assert blocked(agent, merged)["rows"] == [
-        {"table": "submissions", "key": {"id": 11}, "issue": "would count for two species"}
-    ]
+    agent.undo(merged)
+    assert Portal(db).species_credited(11) == {SWORDTAIL}
 
 
+@on_unbound
 def test_a_submission_that_was_split_before_a_merge_is_split_again(agent, db):
     moved, kept = (
         agent.name_id(SWORDTAIL_TYPO, "common", "Red Swordtail"),
@@ -223,12 +225,14 @@ def test_a_submission_that_was_split_before_a_merge_is_split_again(agent, db):
     assert db.state() == before
 
 
+@on_unbound
 def test_undo_never_credits_a_species_that_a_name_has_since_moved_to(agent):
     linked = agent.ok(CURATE, "link_submissions", submission_ids=[2], group_id=OSCAR)
     agent.ok(NAMES, "update", common_name_id=agent.name_id(PANDA, "common", "Panda Cory"), to_group_id=KRIB, force=True)
     assert "moved to another species" in blocked(agent, linked)["rows"][0]["issue"]
 
 
+@on_unbound
 def test_undo_never_makes_a_name_out_of_two_renames(agent):
     first = agent.ok(CURATE, "rename", group_id=ZEBRA, new_canonical_species_name="frankei")
     agent.ok(CURATE, "rename", group_id=ZEBRA, new_canonical_genus="Brachydanio")
