@@ -1,19 +1,21 @@
 """Reading a club's breeding records, for a database of our own."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from species_mcp import limits
 from species_mcp.errors import Forbidden, counted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import name_key, squash
-from species_mcp.readers import read_flag
+from species_mcp.readers import read_flag, read_integer
 from species_mcp.services.catalogue.resolving import resolver_for
 from species_mcp.services.catalogue.submissions import identify_submission
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer import cells
-from species_mcp.services.transfer.columns import RECORD_COLUMNS
+from species_mcp.services.transfer.columns import MARK, Header
 from species_mcp.services.transfer.dates import date_order, read_date
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.sheet_rows import SheetRow
@@ -24,7 +26,7 @@ from species_mcp.times import timestamp
 
 _VERDICTS = dict.fromkeys(("approved", "accepted", "awarded", "verified", "complete", "completed"), True)
 _VERDICTS |= dict.fromkeys(("pending", "submitted", "denied", "rejected", "draft"), False)
-WITHDRAWN = "withdrawn"
+APPROVED, PENDING, WITHDRAWN = "approved", "pending", "withdrawn"
 # In place of a number of points, this asks for those that the species has in the catalogue.
 LISTED = "listed"
 _MADE_UP_NUMBERS = 2**48
@@ -42,6 +44,10 @@ class BreedingRecord(NamedTuple):
     # In our own export, the stored submission that the row corrects.
     submission_id: int | None
     entry: Entry | None = None
+    # None if the file has no column of marks.
+    mark: str | None = None
+    # Another row has the same id, so one of them is a copy.
+    shares_id: bool = False
 
 
 def require_our_database(reader: Reader) -> None:
@@ -74,6 +80,7 @@ def record_readers(records: Sequence[SheetRow], chosen_order: str | None) -> Rea
         "approved": cells.remembered(approval),
         "status": cells.remembered(lambda cell: WITHDRAWN if cell.lower() == WITHDRAWN else _status(cell)),
         "submission_id": cells.text,
+        MARK: lambda cell: cells.text(cell).lower(),
         "points": cells.remembered(lambda cell: LISTED if cell.lower() == LISTED else cells.points(cell, lowest=0)),
     }
 
@@ -94,14 +101,23 @@ def _date_in_parts(values: Mapping[str, Any]) -> str | None:
 def read_breeding_records(
     records: Sequence[SheetRow], readers: Readers, defaults: Mapping[str, Any], report: Report
 ) -> list[BreedingRecord]:
-    found, now = [], timestamp()
+    found, now, ids = [], timestamp(), Counter[int | None]()
     for record in records:
         values, faults = read_values(record, readers)
         values = {**defaults, **record.section, **values}
         latin, common = scientific_name(values), values.get("common_name", "")
         name = " ".join(filter(None, (values.get("first_name"), values.get("last_name") or values.get("member"))))
         member = values.get("member_number") or name
-        faults += [f"it has no {what}" for what, text in (("member", member), ("species", latin or common)) if not text]
+        own_id = None
+        if "submission_id" in values and _is_an_export(record.header):
+            try:
+                own_id = read_integer(values["submission_id"], 0, limits.LARGEST_ID)
+            except ValueError as error:
+                faults.append(f"its submission_id {error}")
+        else:
+            needed = ("member", member), ("species", latin or common)
+            faults += [f"it has no {what}" for what, text in needed if not text]
+        ids[own_id] += 1
         try:
             day = values.get("date") or _date_in_parts(values)
         except ValueError as error:
@@ -113,13 +129,9 @@ def read_breeding_records(
         is_judged = record.header.has("approved") or record.header.has("status")
         verdict = values.get("status", True) and values.get("approved", values.get("status", not is_judged))
         verdict = values.get("status") != WITHDRAWN and verdict
-        # Another program's sheet may have ids of its own, which are not ours.
-        own_id = values.get("submission_id", "") if record.header.spells(*RECORD_COLUMNS[:2], "status") else ""
         day = day or (verdict if isinstance(verdict, str) else None)
-        submitted_on = day and f"{day}T00:00:00.000Z"
-        approved_on = (
-            f"{verdict}T00:00:00.000Z" if isinstance(verdict, str) else (submitted_on or now) if verdict else None
-        )
+        submitted_on = day and start_of(day)
+        approved_on = start_of(verdict) if isinstance(verdict, str) else (submitted_on or now) if verdict else None
         found.append(
             BreedingRecord(
                 record.place,
@@ -130,10 +142,20 @@ def read_breeding_records(
                 submitted_on,
                 approved_on,
                 values,
-                int(own_id) if own_id.isascii() and own_id.isdigit() else None,
+                own_id,
+                mark=values.get(MARK, "") if record.header.has(MARK) else None,
             )
         )
-    return found
+    return [each._replace(shares_id=each.submission_id is not None and ids[each.submission_id] > 1) for each in found]
+
+
+def _is_an_export(header: Header) -> bool:
+    """Another program's sheet may have ids of its own, which are not ours."""
+    return header.has(MARK) or header.spells("counts_for") or header.spells("submission_id", "member", "status")
+
+
+def start_of(day: str) -> str:
+    return f"{day}T00:00:00.000Z"
 
 
 def identify_records(
@@ -144,7 +166,7 @@ def identify_records(
     identified = []
     for done, record in enumerate(records):
         key = record.latin, record.common, record.values.get("species_type")
-        if key not in verdicts:
+        if key not in verdicts and (record.latin or record.common):
             progress(done)
             entry, is_safe, why, _ = identify_submission(resolver_for(reader, key[2]), record.latin, record.common)
             verdicts[key], typed = entry if is_safe else None, record.latin or record.common
@@ -152,7 +174,7 @@ def identify_records(
                 report.note("not_matched", record.place, f"{typed}: {why}")
             elif name_key(typed) not in map(name_key, entry.all_names):
                 report.note("matched_inexactly", record.place, f"{typed} is {entry.name}")
-        identified.append(_with_points(record._replace(entry=verdicts[key])))
+        identified.append(_with_points(record._replace(entry=verdicts.get(key))))
     if blank := sum(each.values.get("points") is None for each in identified if each.approved_on):
         advice = 'defaults={"points": "listed"} gives those of the species'
         report.caution(f"Approved rows without points add nothing to members' totals ({advice})", counted(blank, "row"))

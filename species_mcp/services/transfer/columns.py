@@ -22,9 +22,10 @@ EXPORTED = (
     *(NAME, "species_type", "program_class", "base_points", "is_cares_species"),
     *(*NAME_LISTS, *LINK_LISTS, *IUCN_FIELDS),
 )
+MARK = "record_mark"
 RECORD_COLUMNS = (
     *("submission_id", "member", "member_number", NAME, "common_name"),
-    *("date", "status", "approved_on", "points", "counts_for"),
+    *("date", "status", "approved_on", "points", "counts_for", MARK),
 )
 IGNORE = "ignore"
 
@@ -74,6 +75,7 @@ VOCABULARIES = {
         "member": "member name, breeder, breeder name, grower, submitted by, hobbyist, bred by / name",
         "member_number": "member id, member no, membership number, membership no",
         "submission_id": "submission id",
+        MARK: "record mark",
         "first_name": "given name, forename",
         "last_name": "surname, family name",
         "date": "date submitted, submitted, submitted on, submission date, date bred, spawn date, date spawned, "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -13,7 +14,8 @@ from species_mcp.services.research.fields import fields_of_type
 from species_mcp.services.transfer import breeding_records as breeding
 from species_mcp.services.transfer.applying import apply_plan
 from species_mcp.services.transfer.columns import VAGUE, Headings
-from species_mcp.services.transfer.planning import Options, Planner
+from species_mcp.services.transfer.planning import Options, Plan, Planner
+from species_mcp.services.transfer.record_corrections import Corrector
 from species_mcp.services.transfer.record_store import RecordStore
 from species_mcp.services.transfer.report import Imported, Report
 from species_mcp.services.transfer.row_items import keep_records, keep_species_rows
@@ -70,9 +72,13 @@ def prepare_import(
         for header in report.unused_columns if not request.own_classes else ():
             if (headings.meaning(header) or ("",))[0] == "program_class":
                 remarks.hints.append(f"If the column {quoted(header)} holds the club's classes, give own_classes=true.")
-        prepared = _Prepared(
-            request, report, lambda c, r: Planner(c, options, r).plan(rows, matched), apply_plan, keep_species_rows
-        )
+
+        def plan(reader: Reader, report: Report) -> Plan:
+            planned = Planner(reader, options, report).plan(rows, matched)
+            _stop_at_problems(request, report)
+            return planned
+
+        prepared = _Prepared(request, report, plan, _write_species)
     else:
         if misplaced := [name for name in ("defaults_for_new", "own_classes", "as_rules") if getattr(request, name)]:
             raise Invalid.field(misplaced[0], "is only for a list of species", "it to be left out")
@@ -86,8 +92,7 @@ def prepare_import(
             request,
             report,
             lambda c, r: breeding.identify_records(c, read, r, matched),
-            lambda editor, records, r: RecordStore(editor).store(records, r),
-            keep_records,
+            partial(_write_records, request),
         )
     with backend.reading() as reader:
         prepared.plan(reader)
@@ -107,25 +112,19 @@ class _Prepared(Generic[P]):
         read: Report,
         plan: Callable[[Reader, Report], P],
         store: Callable[[Editor, P, Report], object],
-        keep_items: Callable[[Editor, P, Report], object],
     ) -> None:
         self._request, self._read, self._plan, self._store = request, read, plan, store
-        self._keep_items = keep_items
 
     def plan(self, reader: Reader) -> None:
         reader.db.expect_slow_work()
         self._report, self._revision = self._read.copy(), reader.index.revision
         self._planned = self._plan(reader, self._report)
-        if not self._request.continue_on_error:
-            self._report.stop_at_problems()
 
     def write(self, editor: Editor) -> Imported:
         if editor.index.revision != self._revision:
             self.plan(editor)
         # The write may be run again, so what it counts goes into a copy.
         report = self._report.copy()
-        if editor.items is not None:
-            self._keep_items(editor, self._planned, report)
         self._store(editor, self._planned, report)
         source = self._request.source
         origin = source.name if isinstance(source, Path) else "pasted text"
@@ -133,6 +132,32 @@ class _Prepared(Generic[P]):
         return report.answer(
             f"species from {origin}" if self._request.kind == "species" else "submissions", editor.remarks
         )
+
+
+def _stop_at_problems(request: ImportRequest, report: Report) -> None:
+    if not request.continue_on_error:
+        report.stop_at_problems()
+
+
+def _write_species(editor: Editor, plan: Plan, report: Report) -> None:
+    if editor.items is not None:
+        keep_species_rows(editor, plan, report)
+    apply_plan(editor, plan, report)
+
+
+def _write_records(
+    request: ImportRequest, editor: Editor, records: list[breeding.BreedingRecord], report: Report
+) -> None:
+    """Rows are compared with the stored records only here, where those cannot change any more."""
+    store = RecordStore(editor, only_adds=request.mode == "add_only")
+    corrections = Corrector(editor, store.stored).corrections(records, report)
+    _stop_at_problems(request, report)
+    others = [record for record in records if record.submission_id is None]
+    if editor.items is not None:
+        keep_records(editor, [*corrections, *others], report, only_adds=store.only_adds)
+    for correction in corrections:
+        store.correct(correction, report)
+    store.add(others, report)
 
 
 def _refuse_breeding_records(sheet_rows: list[SheetRow], request: ImportRequest) -> None:

@@ -10,8 +10,9 @@ from species_mcp.index.entries import Entry
 from species_mcp.services.catalogue.rules import CLASS, Rules, fields_of
 from species_mcp.services.context import Editor, Item, Reader
 from species_mcp.services.transfer.applying import apply_plan, own_values
-from species_mcp.services.transfer.breeding_records import BreedingRecord
+from species_mcp.services.transfer.breeding_records import WITHDRAWN, BreedingRecord
 from species_mcp.services.transfer.planning import Plan, Target
+from species_mcp.services.transfer.record_corrections import Correction, Corrector
 from species_mcp.services.transfer.record_store import RecordStore
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.services.transfer.rule_rows import RuleRow
@@ -58,14 +59,14 @@ def _spared_by_rule(reader: Reader, plan: Plan) -> dict[int, list[tuple[int, str
     return spared
 
 
-def keep_records(editor: Editor, records: Sequence[BreedingRecord], report: Report) -> None:
-    reasons, corrections = report.reasons(), set(RecordStore(editor).corrections(records).values())
-    # Only the whole file shows which row corrects a record, and which was copied from it to make a new one.
-    records = [each if each.place in corrections else each._replace(submission_id=None) for each in records]
-    # Corrections go first, so that such a copy is not taken for the twin of the record.
-    for record in sorted(records, key=lambda each: each.submission_id is None):
-        fields = record._asdict() | {"place": None, "entry": record.entry and record.entry.group_id}
-        editor.keep_item(report.items[record.place], Item("record", [{"record": fields}], reasons(record.place)))
+def keep_records(
+    editor: Editor, rows: Sequence[Correction | BreedingRecord], report: Report, *, only_adds: bool
+) -> None:
+    reasons = report.reasons()
+    for row in rows:
+        fields = row._asdict() | {"place": None, "entry": row.entry and row.entry.group_id}
+        request = {"correction" if isinstance(row, Correction) else "record": fields, "only_adds": only_adds}
+        editor.keep_item(report.items[row.place], Item("record", [request], reasons(row.place)))
 
 
 class RowRunner:
@@ -78,10 +79,8 @@ class RowRunner:
     def run(self, number: int, request: dict[str, Any]) -> None:
         report = Report()
         report.items[_HERE] = number
-        if fields := request.get("record"):
-            self._records = self._records or RecordStore(self._editor)
-            entry = self._entry(fields["entry"])
-            self._records.store([BreedingRecord(**fields | {"place": _HERE, "entry": entry})], report)
+        if "record" in request or "correction" in request:
+            self._run_record(request, report)
             return
         plan = Plan([], [], request["classes"], request.get("only_adds", False))
         if species := request.get("species"):
@@ -93,6 +92,20 @@ class RowRunner:
         else:
             plan.rules.append(RuleRow(_HERE, Rule(**request["rule"]), request["is_for_now"]))
         apply_plan(self._editor, plan, report, set(map(tuple, request.get("spared", ()))))
+
+    def _run_record(self, request: dict[str, Any], report: Report) -> None:
+        store = self._records = self._records or RecordStore(self._editor, only_adds=request.get("only_adds", False))
+        fields = request.get("record") or request["correction"]
+        fields = fields | {"place": _HERE, "entry": self._entry(fields["entry"])}
+        if "correction" in request:
+            store.correct(Correction(**fields), report)
+        elif (record := BreedingRecord(**fields)).submission_id is None:
+            store.add([record], report)
+        else:
+            # An older proposal holds the row itself. Its seal shows a later change, so it may still withdraw a record.
+            if record.values.get("status") == WITHDRAWN and (held := store.stored.get(record.submission_id)):
+                record = record._replace(mark=store.marks.of(held))
+            store.correct(Corrector(self._editor, store.stored).correction(record, report), report)
 
     def _entry(self, group_id: int | None) -> Entry | None:
         if group_id is not None and group_id not in self._editor.index.entries:

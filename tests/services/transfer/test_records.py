@@ -23,6 +23,7 @@ def club(tmp_path):
 
 
 def correct(club, path, old, new):
+    club.ok(SPECIES, "export", kind="submissions", path=path.name, force=True)
     path.write_text(path.read_text().replace(old, new))
     report = club.ok(SPECIES, "import", kind="submissions", path=path.name)
     return report["created"], report["updated"]
@@ -47,7 +48,6 @@ def test_an_export_comes_back_unchanged(club, name):
 
 
 def test_changed_cells_correct_records_and_withdrawn_ones_count_nowhere(club, tmp_path):
-    club.ok(SPECIES, "export", kind="submissions", path="records.csv")
     path = tmp_path / "records.csv"
     assert correct(club, path, "2025-04-16", "2023-04-16") == (0, 1) and club.found(first_bred_since="2025-01-01") == [
         "Betta rubra"
@@ -61,12 +61,12 @@ def test_changed_cells_correct_records_and_withdrawn_ones_count_nowhere(club, tm
     assert correct(club, path, "withdrawn", "approved") == (0, 1) and club.get("Danio rerio")["breeder_count"] == 2
 
 
-def test_a_proposed_file_tells_a_copied_row_from_a_correction_and_names_nobody(club, tmp_path):
+def test_a_proposed_file_corrects_and_adds_records_and_names_nobody(club, tmp_path):
     club.ok(SPECIES, "export", kind="submissions", path="Ada Q.csv")
     path = tmp_path / "Ada Q.csv"
     text = path.read_text().replace("Member 1", "Ada Q")
     copied = next(line for line in text.splitlines() if "2025-04-16" in line).replace("2025-04-16", "2025-09-09")
-    path.write_text(f"{text}{copied}\n")
+    path.write_text(f"{text}{copied.removeprefix('3')}\n")
     proposal = club.ok(SPECIES, "import", kind="submissions", path=path.name, propose=True)
     assert [each["about"] for each in proposal["changes"] if each["field"] == "member"] == ["Breeding record 1"]
     assert club.ok("curate_taxonomy", "decide", proposal_id=1, approve=True)["stale"] == []
