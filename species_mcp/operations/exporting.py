@@ -75,7 +75,8 @@ def export_file(call: Call, arguments: Export) -> Exported:
     In html or markdown, kind=species is the points list, kind=changes a report of those `since` a date or of a
     `proposal_id`, and kind=profiles a care and breeding sheet for each researched species.
     kind=submissions writes the breeding records of a database of our own to `path`, in xlsx with each member's total
-    points; importing that file again corrects the records whose cells were changed."""
+    points; importing that file again corrects the records whose cells were edited, unless they have changed since.
+    Leave its record_mark column as it is."""
     file_format = _format_of(arguments)
     path = _destination(call, arguments, file_format)
     with building(lasting=False):

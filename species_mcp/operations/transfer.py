@@ -63,10 +63,12 @@ def import_file(call: Call, arguments: Import) -> Imported:
     Rows find their species by canonical name, then by a safe `resolve`. An empty cell changes nothing, and names and
     links are only added. One bad row stops it all, unless `continue_on_error`. To mark a list as CARES, use
     mode=update_only and defaults={"is_cares_species": true}. A row such as "Apistogramma, all" always becomes a rule.
-    kind=submissions loads breeding records; defaults={"points": "listed"} awards each its species' points."""
+    kind=submissions loads breeding records; defaults={"points": "listed"} awards each its species' points.
+    A row of exported records corrects its record, unless that has changed since; clear its submission_id to add it as
+    a new one. Only a connection with full rights can read a file of records."""
     options = (*_READING, "kind", "mode", "date_order", "defaults", "defaults_for_new", "own_classes", "as_rules")
     with building(lasting=False):
-        request = ImportRequest(arguments.source(call), **arguments.given(*options, "continue_on_error"))
+        request = ImportRequest(arguments.source(call), call.rights, **arguments.given(*options, "continue_on_error"))
         imported = call.write(prepare_import(call.backend, request, call.remarks, call.caller.progress))
     # Most of a world-wide list is simply not in a club's catalogue, and the likely rows come first.
     if len(missed := imported.get("not_matched", [])) > _MOST_MISSES and not call.caller.wants_everything:
@@ -89,13 +91,13 @@ class Reconcile(Reading, Paged):
 def reconcile(call: Call, arguments: Reconcile) -> reconciling.Reconciled:
     """Reads a file as `import` does, and both names of a row together. Each result is one of `resolve` with `details`.
     `fix` holds the `batch` items that would add the safely identified species that are missing. It and `summary` cover
-    the whole sheet, whatever the page."""
+    the whole sheet, whatever the page. Only a connection with full rights can read a file of breeding records."""
     path = (
         writable_path(call, "output_path", arguments.output_path, (".csv", ".xlsx"), arguments.force)
         if arguments.output_path
         else None
     )
-    request, report = ImportRequest(arguments.source(call), **arguments.given(*_READING)), Report()
+    request, report = ImportRequest(arguments.source(call), call.rights, **arguments.given(*_READING)), Report()
     rows = sheet_rows_of(call.backend, request, Headings("species", request.columns), report, call.remarks)
     if len(rows) > limits.RECONCILED_ROWS:
         raise Invalid.field("rows", f"the sheet has more than {limits.RECONCILED_ROWS:,}", "a shorter one; split it")

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from species_mcp.errors import Invalid, quoted
 from species_mcp.files.reading import read_file, read_text
-from species_mcp.files.sheets import Unreadable
+from species_mcp.files.sheets import Sheet, Unreadable
 from species_mcp.services.context import Backend, Editor, Reader, Remarks
 from species_mcp.services.research.fields import fields_of_type
 from species_mcp.services.transfer import breeding_records as breeding
@@ -16,6 +16,7 @@ from species_mcp.services.transfer.applying import apply_plan
 from species_mcp.services.transfer.columns import VAGUE, Headings
 from species_mcp.services.transfer.planning import Options, Plan, Planner
 from species_mcp.services.transfer.record_corrections import Corrector
+from species_mcp.services.transfer.record_files import refuse_records, refuse_records_file
 from species_mcp.services.transfer.record_store import RecordStore
 from species_mcp.services.transfer.report import Imported, Report
 from species_mcp.services.transfer.row_items import keep_records, keep_species_rows
@@ -23,6 +24,7 @@ from species_mcp.services.transfer.sheet_rows import RowFinder, SheetRow
 from species_mcp.services.transfer.short_genera import GeneraAbove
 from species_mcp.services.transfer.species_rows import read_species_rows, species_readers
 from species_mcp.services.transfer.values import read_defaults
+from species_mcp.settings import Rights
 
 KINDS = ("species", "submissions")
 P = TypeVar("P")
@@ -31,6 +33,7 @@ P = TypeVar("P")
 @dataclass(frozen=True)
 class ImportRequest:
     source: Path | str
+    rights: Rights = Rights.READ
     kind: str = "species"
     mode: str = "upsert"
     format: str | None = None
@@ -171,13 +174,23 @@ def _refuse_breeding_records(sheet_rows: list[SheetRow], request: ImportRequest)
             raise Invalid.field("kind", issue, "submissions; or give `columns` to read it as a list of species anyway")
 
 
+def _sheets_of_file(path: Path, request: ImportRequest, headings: Headings, remarks: Remarks) -> list[Sheet]:
+    read = partial(read_file, path, request.format, request.encoding, headings.score, remarks.warnings)
+    if request.rights == Rights.WRITE:
+        return read()
+    refuse_records_file(path, request.kind)
+    # A `format` or an `encoding` may also bring headers to light.
+    refuse_records(sheets := read())
+    return sheets
+
+
 def sheet_rows_of(
     backend: Backend, request: ImportRequest, headings: Headings, report: Report, remarks: Remarks
 ) -> list[SheetRow]:
     source = request.source
     try:
         if isinstance(source, Path):
-            sheets = read_file(source, request.format, request.encoding, headings.score, remarks.warnings)
+            sheets = _sheets_of_file(source, request, headings, remarks)
         else:
             sheets = read_text(source, request.format, headings.score)
     except Unreadable as error:
