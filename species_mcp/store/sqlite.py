@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -143,6 +144,8 @@ class SqliteEngine(Engine):
             if not self._uses_wal:
                 rehearsal.copy.take_the_catalogue()
                 link.driver.execute("COMMIT")
+                # Even a query of the copies can lock the file until the rehearsal ends, so an empty one replaces it.
+                link.driver.deserialize(_empty_database())
                 turn.close()
             rehearsal.begin()
             yield transaction, schema
@@ -310,6 +313,13 @@ def _connect(uri: str) -> sqlite3.Connection:
     # The unit of work follows foreign keys itself, so that every row that changes is journalled.
     driver.execute("PRAGMA foreign_keys = OFF")
     return driver
+
+
+@cache
+def _empty_database() -> bytes:
+    with closing(sqlite3.connect(":memory:")) as empty:
+        empty.execute("PRAGMA user_version = 1")
+        return empty.serialize()
 
 
 def _count_of_changes(driver: sqlite3.Connection | sqlite3.Cursor) -> int:

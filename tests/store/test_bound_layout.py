@@ -150,7 +150,6 @@ def make_changes(agent):
         agent.ok(CURATE, "merge", **PAIR),
         agent.ok(CURATE, "rename", group_id=PANDA, new_canonical_genus="Hoplisoma", preserve_old_as_synonym=False),
         agent.ok(CURATE, "link_submissions", submission_ids=[10], group_id=OSCAR),
-        agent.ok(CURATE, "split", group_id=PANDA, scientific_name="Hoplisoma panda 'Longfin'", submission_ids=[2]),
         agent.ok(SPECIES, "delete", group_id=KRIB),
         agent.create("Betta rubra"),
     ]
@@ -167,6 +166,14 @@ def test_changes_from_before_the_portals_migration_still_undo(agent, db, layout)
         agent.undo(change)
         assert not db.breaches()
     assert (agent.found(), credited(db)) == (names, owners)
+
+
+@on_unbound_portal
+def test_a_split_from_before_the_migration_is_not_undone_from_under_its_submissions(agent, db):
+    split = agent.ok(CURATE, "split", group_id=PANDA, scientific_name="Corydoras panda 'Longfin'", submission_ids=[2])
+    before = db.migrate_to("bound").state(journal=True)
+    assert agent.refused("CONFLICT", CURATE, "undo", change_id=split["change_id"])["details"]["row_count"] == 1
+    assert db.state(journal=True) == before
 
 
 @on_unbound_portal

@@ -122,8 +122,10 @@ def test_nothing_of_members_is_copied_that_does_not_refer_to_a_species(catalogue
 
 TRIGGERS = """
 CREATE TABLE to_index (group_id INTEGER PRIMARY KEY REFERENCES species_name_group);
-CREATE TRIGGER added AFTER INSERT ON species_common_name BEGIN INSERT OR IGNORE INTO to_index VALUES (new.group_id); END;
-CREATE TRIGGER edited AFTER UPDATE ON species_name_group BEGIN INSERT OR IGNORE INTO to_index VALUES (new.group_id); END;
+CREATE TRIGGER added AFTER INSERT ON species_common_name
+    BEGIN INSERT OR IGNORE INTO to_index VALUES (new.group_id); END;
+CREATE TRIGGER edited AFTER UPDATE ON species_name_group
+    BEGIN INSERT OR IGNORE INTO to_index VALUES (new.group_id); END;
 ALTER TABLE species_name_group ADD created_at;
 CREATE TRIGGER dated AFTER INSERT ON species_name_group
     BEGIN UPDATE species_name_group SET created_at = random() WHERE group_id = new.group_id; END;

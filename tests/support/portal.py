@@ -17,7 +17,7 @@ class Portal:
         """It begins deferred and reads first, so SQLite refuses its first write at once if the lock is taken."""
         with closing(sqlite3.connect(self.db.location, timeout=1, isolation_level=None)) as connection:
             connection.execute("BEGIN")
-            connection.execute("SELECT count(*) FROM members").fetchall()
+            connection.execute("SELECT count(*) FROM submissions").fetchall()
             yield connection
             connection.execute("COMMIT")
 

@@ -18,7 +18,7 @@ from species_mcp.services.catalogue.name_rows import ensure_name, equal_names
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
 from species_mcp.store.ownership import ownership
-from species_mcp.store.tables import NAME_KINDS, SCIENTIFIC, NameKind, Species, StoredName, Submission
+from species_mcp.store.tables import NAME_KINDS, SCIENTIFIC, SUBMISSIONS, NameKind, Species, StoredName, Submission
 from species_mcp.store.values import Row
 
 
@@ -63,6 +63,12 @@ def can_count(reader: Reader) -> bool:
     if problem := ownership(reader.db).problem:
         reader.warn(problem)
     return not problem
+
+
+def species_by_submission(reader: Reader) -> dict[int, int | None]:
+    """The species that each submission counts for."""
+    owners = ownership(reader.db).owners(reader.db, reader.db.rows(SUBMISSIONS.name, {}))
+    return {submission_id: species[0] for submission_id, species in owners.items()}
 
 
 def submission_counts(reader: Reader, group_id: int) -> SubmissionCounts:

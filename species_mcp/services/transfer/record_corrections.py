@@ -7,7 +7,7 @@ from species_mcp.errors import Conflict
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import squash
 from species_mcp.services.catalogue.resolving import resolver_for
-from species_mcp.services.catalogue.submissions import identify_submission
+from species_mcp.services.catalogue.submissions import identify_submission, species_by_submission
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.breeding_records import (
     APPROVED,
@@ -19,7 +19,6 @@ from species_mcp.services.transfer.breeding_records import (
     start_of,
 )
 from species_mcp.services.transfer.columns import MARK, NAME
-from species_mcp.services.transfer.record_links import species_finder
 from species_mcp.services.transfer.record_marks import Marks, values_of
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.store.tables import Submission
@@ -58,7 +57,7 @@ class Correction(NamedTuple):
 class Corrector:
     def __init__(self, reader: Reader, stored: Mapping[int, Submission]) -> None:
         self._reader, self._stored = reader, stored
-        self._marks, self._species_of = Marks(reader), species_finder(reader)
+        self._marks, self._species_of = Marks(reader), species_by_submission(reader)
         self._answered: set[int] = set()
 
     def corrections(self, records: Sequence[BreedingRecord], report: Report) -> list[Correction]:
@@ -114,7 +113,7 @@ class Corrector:
         same_date = given.get("date", "") == present["date"] and (is_marked or "date" in given)
         same_species = bool(record.latin or record.common) and (
             _has_same_names(given, present)
-            or (record.entry is not None and record.entry.group_id == self._species_of(held))
+            or (record.entry is not None and record.entry.group_id == self._species_of[held.id])
         )
         return same_member + same_date + same_species
 

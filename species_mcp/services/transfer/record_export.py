@@ -7,10 +7,10 @@ from typing import Any
 from sqlmodel import col, select
 
 from species_mcp.nomenclature.text import storable
+from species_mcp.services.catalogue.submissions import species_by_submission
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.breeding_records import APPROVED, has_own_number, member_number
 from species_mcp.services.transfer.columns import MARK, RECORD_COLUMNS
-from species_mcp.services.transfer.record_links import species_finder
 from species_mcp.services.transfer.record_marks import Marks, values_of
 from species_mcp.store.tables import Submission
 
@@ -20,9 +20,9 @@ TOTAL_COLUMNS = ("member", "approved_records", "species_count", "total_points")
 def record_rows(reader: Reader, group_ids: Collection[int] | None) -> list[dict[str, Any]]:
     """Those of some species, or with None all of them. `counts_for` is only for reading."""
     reader.db.expect_slow_work()
-    marks, species_of, rows = Marks(reader), species_finder(reader), []
+    marks, species_of, rows = Marks(reader), species_by_submission(reader), []
     for each in reader.db.all(select(Submission).order_by(col(Submission.id))):
-        entry = reader.index.entries.get(species_of(each) or 0)
+        entry = reader.index.entries.get(species_of[each.id] or 0)
         if group_ids is not None and not (entry and entry.group_id in group_ids):
             continue
         cells = values_of(each)

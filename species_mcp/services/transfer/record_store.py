@@ -2,25 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from sqlmodel import col, select
 
 from species_mcp.errors import Conflict, quoted
+from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import squash
+from species_mcp.services.catalogue.submissions import links_to, species_by_submission
 from species_mcp.services.context import Editor
 from species_mcp.services.transfer.breeding_records import WITHDRAWN, BreedingRecord
 from species_mcp.services.transfer.record_corrections import Correction
-from species_mcp.services.transfer.record_links import LINK_COLUMNS, NO_LINK, link_to, species_finder
 from species_mcp.services.transfer.record_marks import Marks, values_of
 from species_mcp.services.transfer.report import Place, Report
 from species_mcp.store.tables import COMMON, SCIENTIFIC, SUBMISSIONS, Submission
+from species_mcp.store.values import Row
 from species_mcp.times import timestamp
 
 _COLUMNS = (
     *("member_id", "member_name", "species_type", "species_class", "species_latin_name", "species_common_name"),
-    *("submitted_on", "approved_on", "points", *LINK_COLUMNS, "withdrawn_on"),
+    *("submitted_on", "approved_on", "points", "withdrawn_on"),
 )
 # An answer never shows who a member is.
 _PRIVATE = ("member", "member_number")
@@ -51,8 +53,7 @@ class RecordStore:
             if correction.relinks and not self.only_adds:
                 latin = columns.get("species_latin_name", held.typed(SCIENTIFIC))
                 common = columns.get("species_common_name", held.typed(COMMON))
-                link = link_to(self._editor, entry, latin, common) if entry else NO_LINK
-                columns |= zip(LINK_COLUMNS, link, strict=True)
+                columns |= self._links(entry, latin, common)
                 columns |= {"species_type": entry.species_type, "species_class": entry.program_class} if entry else {}
             before = values_of(held)
             if self._change(held, columns, correction.place, report):
@@ -62,14 +63,14 @@ class RecordStore:
 
     def add(self, records: Sequence[BreedingRecord], report: Report) -> None:
         """Stores rows without an id, unless they are there already."""
-        editor, species_of = self._editor, species_finder(self._editor)
-        link = cache(partial(link_to, editor))
+        editor, species_of = self._editor, species_by_submission(self._editor)
+        links = cache(self._links)
         new, items, unlinked = [], [], 0
         for record in records:
             entry, points = record.entry, record.values.get("points")
             held = self._unclaimed[record.member_id, record.submitted_on]
             twins = [each for each in held if _has_same_names(each, record)] or [
-                each for each in held if entry and entry.group_id == species_of(each)
+                each for each in held if entry and entry.group_id == species_of[each.id]
             ]
             with editor.db.item(item := report.items[record.place]):
                 if twins:
@@ -78,7 +79,7 @@ class RecordStore:
                     self._change(twin, _news(twin, record, report), record.place, report)
                     continue
                 is_withdrawn = record.values.get("status") == WITHDRAWN
-                linked = link(entry, record.latin, record.common) if entry and not is_withdrawn else NO_LINK
+                linked = links(None if is_withdrawn else entry, record.latin, record.common)
             report.counts["created"] += 1
             unlinked += not (entry or is_withdrawn)
             filed = [
@@ -87,14 +88,18 @@ class RecordStore:
             ]
             member, names = (record.member_id, record.member), (record.latin, record.common)
             dates, withdrawn_on = (record.submitted_on, record.approved_on), timestamp() if is_withdrawn else None
-            new.append((*member, *filed, *names, *dates, points, *linked, withdrawn_on))
+            new.append((*member, *filed, *names, *dates, points, withdrawn_on, *linked.values()))
             items.append(item)
-        editor.db.insert_rows(SUBMISSIONS.name, _COLUMNS, new, items)
+        editor.db.insert_rows(SUBMISSIONS.name, (*_COLUMNS, *links(None, "", "")), new, items)
         if unlinked:
             editor.hint(
                 f"{unlinked:,} new records count for no species. audit with checks=unlinked_submission offers to link "
                 "them, and to add the species that are missing."
             )
+
+    def _links(self, entry: Entry | None, latin: str, common: str) -> Row:
+        self._editor.db.identify_species({entry.group_id} if entry else set())
+        return links_to(self._editor, entry, {SCIENTIFIC: latin, COMMON: common})
 
     def _claim(self, submission: Submission) -> None:
         held = self._unclaimed[submission.member_id, submission.submitted_on]

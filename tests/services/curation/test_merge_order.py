@@ -45,12 +45,12 @@ def random_history(ids, chance):
         keep, drop = chance.sample(alive, 2)
         alive.remove(drop)
         history.append({"operation": "merge", "canonical_group_id": keep, "defunct_group_id": drop})
-        new = f"Added {len(history)}"
+        new, category = f"Added {len(history)}", ("LC", "VU", "EN", "CR")[len(alive) - 1]
         history += chance.choice(
             [
                 [],
                 [{"tool": NAMES, "operation": "add", "group_id": keep, "common_name": new}],
-                [{"tool": SPECIES, "operation": "update", "group_id": keep, "iucn_redlist_category": "EN"}],
+                [{"tool": SPECIES, "operation": "update", "group_id": keep, "iucn_redlist_category": category}],
                 [
                     {
                         "tool": SPECIES,
@@ -76,7 +76,7 @@ def what_members_see(catalogue, ids):
             species[f"{kind}s"] = sorted(each[kind] for each in species[f"{kind}s"])
         species["image_links"].sort()
         species["merged_from"] = sorted(map(str, species.get("merged_from", ())))
-        seen[group_id] = {field: value for field, value in species.items() if field not in ("research", "images")}
+        seen |= {(group_id, field): value for field, value in species.items() if field not in ("research", "images")}
     return seen
 
 
