@@ -200,7 +200,8 @@ class Delete(OneSpecies, CatalogueWrite):
 @operation("delete", "remove a species and its names", {"species": "Danio rerio"}, aliases=["delete_species_group"])
 def delete(editor: Editor, arguments: Delete) -> editing.Deleted:
     """`species` must be the canonical name. Needs `force` if approved submissions refer to it; they keep their text
-    and points. Members' records that would go with it block it: merge it into another species instead."""
+    and points. Members' records that would go with it block it, and on today's portal so does any submission.
+    Merge it into another species instead."""
     return editing.delete_species(editor, arguments.find(editor, canonical_only=True), force=arguments.force)
 
 

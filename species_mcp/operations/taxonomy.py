@@ -102,7 +102,7 @@ class Unmerge(CatalogueWrite):
 @operation("unmerge", "take one merge back", {"defunct_group_id": 2})
 def unmerge(editor: Editor, arguments: Unmerge) -> unmerging.Unmerged:
     """The species comes back with its id, fields, names and rows, also out of a larger change and after later edits.
-    The survivor loses what the merge gave it, unless that was edited since, and keeps what was added since.
+    The survivor loses what only this merge gave it, unless that was edited since, and keeps what was added since.
     `not_restored` lists what could not be put back."""
     return unmerging.unmerge(editor, arguments.defunct_group_id)
 

@@ -14,6 +14,7 @@ from tests.support.databases import foreign_schema
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 DATA = SHARED / "data"
+CHECKLIST = "fishbase/checklist.tsv.gz"
 MISSING = "the real catalogues are not in a folder `shared` beside the project"
 
 
@@ -37,11 +38,11 @@ def real_species(count):
     return (fishes() + rows("fishbase/other_marine.csv.gz"))[:: 100_000 // count]
 
 
-def club_database(path):
+def club_database(path, layout="portal"):
     spec = importlib.util.spec_from_file_location("make_portal_db", SHARED / "make_portal_db.py")
     builder = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(builder)
-    return builder.build(Path(path))
+    return builder.build(Path(path), layout)
 
 
 def table_rows(species):
