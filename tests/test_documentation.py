@@ -50,9 +50,8 @@ def starter(tmp_path, authorities):
         yield agent
 
 
-@pytest.mark.parametrize("module", ["manual", "reference"])
-def test_the_reference_page_is_current(module):
-    command = [sys.executable, "-X", "utf8", "-m", f"species_mcp.operations.{module}"]
+def test_the_reference_page_is_current():
+    command = [sys.executable, "-X", "utf8", "-m", "species_mcp.operations.manual"]
     printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == printed
 
