@@ -1,6 +1,5 @@
 """What the environment and the command line can configure."""
 
-import re
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from species_mcp import limits
+from species_mcp.database_url import is_url, read_url
 from species_mcp.errors import Invalid, Problem
 
 
@@ -23,7 +23,7 @@ class Rights(IntEnum):
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SPECIES_MCP_", env_ignore_empty=True)
 
-    db: str | None = None
+    db: str | None = Field(default=None, repr=False)
     data_dir: Path | None = None
     bulk_per_minute: int = Field(default=limits.BULK_PER_MINUTE, ge=1)
     read_only: bool = False
@@ -51,7 +51,7 @@ class Settings(BaseSettings):
     @property
     def location(self) -> str:
         if self.db:
-            return self.db
+            return read_url(self.db).for_the_driver if is_url(self.db) else self.db
         from platformdirs import user_data_path
 
         return str(user_data_path("species-mcp", appauthor=False) / "catalogue.db")
@@ -59,11 +59,9 @@ class Settings(BaseSettings):
     @property
     def label(self) -> str:
         """The database as it may be shown or written down: an absolute path, or a URL without its password."""
-        location = self.location.removeprefix("sqlite:///")
-        if "://" not in location:
-            return str(Path(location).expanduser().resolve())
-        without_login = re.sub(r"(://[^:/@]*):.*@", r"\1@", location)
-        return re.sub(r"(?<=[?&])(ssl)?password=[^&]*&?", "", without_login).rstrip("?&")
+        if is_url(location := self.location):
+            return read_url(location).without_secrets
+        return str(Path(location.removeprefix("sqlite:///")).expanduser().resolve())
 
 
 def load_settings(**flags: Any) -> Settings:

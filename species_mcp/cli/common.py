@@ -8,6 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from species_mcp.database_url import is_url
 from species_mcp.errors import Forbidden, Invalid, quoted
 from species_mcp.settings import Settings, load_settings
 
@@ -18,6 +19,8 @@ def settings_from(options: Namespace) -> Settings:
 
 def file_named(options: Namespace) -> Path:
     """A person at a shell may name a file anywhere, unless a data folder is set."""
+    if is_url(options.file):
+        raise Invalid.field("FILE", "is a URL", "a file's path, and a database's URL after --db")
     path, folder = Path(options.file).expanduser().resolve(), settings_from(options).data_dir
     if folder and not path.is_relative_to(folder := folder.expanduser().resolve()):
         raise Forbidden(f"{path} is outside the data folder. Use a path inside {folder}.")

@@ -3,10 +3,11 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from species_mcp import __version__
 from species_mcp.errors import CatalogueError
@@ -33,9 +34,15 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse quotes a word that is out of place, and a URL may hold a password."""
+        super().error(re.sub(r"[\w+]+://.*", "(a URL, which belongs after the command and --db)", message, flags=re.S))
+
+
 def build_parser(chosen: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
     """Only the chosen commands get their own flags."""
-    parser = argparse.ArgumentParser(prog="species-mcp", description="Keep a species catalogue, over MCP or by hand.")
+    parser = _Parser(prog="species-mcp", description="Keep a species catalogue, over MCP or by hand.")
     parser.add_argument("--version", action="version", version=f"species-mcp {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
     for name, (module_name, summary) in COMMANDS.items():

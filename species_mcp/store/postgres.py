@@ -4,25 +4,23 @@ A pooler gives each transaction another session, so nothing here outlives its tr
 prepared statement.
 """
 
-import re
 import time
 from collections.abc import Generator, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
-from urllib.parse import unquote
 
 import psycopg
 from psycopg import sql
 from sqlalchemy.exc import DBAPIError
 
 from species_mcp import limits
+from species_mcp.database_url import read_url
 from species_mcp.errors import DatabaseError
 from species_mcp.store.engine import LOCKED, Engine, Link, Locked, Statement, Transaction, Version
 from species_mcp.store.schema import ForeignKey, Schema, TableShape
 from species_mcp.store.values import Values
 
 _WRITE_LOCK = int.from_bytes(b"species")
-_PASSWORD = re.compile(r"(?<=:)[^/].*(?=@)|(?<=password=)[^&]*")
 _ON_DELETE = {"a": "NO ACTION", "r": "RESTRICT", "c": "CASCADE", "n": "SET NULL", "d": "SET DEFAULT"}
 _UNREACHABLE = "The database server cannot be reached, or refused the sign-in. Check it and its URL, then try again."
 
@@ -98,7 +96,8 @@ class PostgresEngine(Engine):
     integrity_error = psycopg.IntegrityError
 
     def __init__(self, address: str, read_only: bool) -> None:
-        self._address = address
+        self._database_url = read_url(address)
+        self._address = self._database_url.for_the_driver
         self._replayed: str | None = None
         super().__init__("postgresql+psycopg://", read_only)
 
@@ -223,9 +222,7 @@ class PostgresEngine(Engine):
         return DatabaseError("The database refused the request; its URL or tables may be wrong. See the server's log.")
 
     def redact(self, message: str) -> str:
-        for password in filter(None, _PASSWORD.findall(self._address)):
-            message = message.replace(password, "***").replace(unquote(password), "***")
-        return message.replace(self._address, "the URL")
+        return self._database_url.redact(message)
 
     def create_if_missing(self) -> None:
         try:
