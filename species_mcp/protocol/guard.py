@@ -1,7 +1,8 @@
 """What every HTTP request passes before it reaches the MCP server."""
 
+import json
+import re
 from collections.abc import Callable
-from contextlib import suppress
 
 import anyio.to_thread
 from mcp.types import JSONRPCMessage
@@ -12,9 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from species_mcp import limits
 from species_mcp.logs import log_event
 from species_mcp.protocol.access import IDENTITY, Access
-from species_mcp.protocol.refusals import refusal_of
+from species_mcp.protocol.refusals import refusal_of, refusal_of_unreadable
 
 _HEALTH = "/health"
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
 class Guard:
@@ -68,11 +70,21 @@ class Guard:
 
 
 def _screened(body: bytes) -> Response | bytes:
-    with suppress(ValueError):
-        if refusal := refusal_of(JSONRPCMessage.model_validate_json(body)):
-            # A client reads an answer to its request only from a successful response.
-            return JSONResponse(refusal, 400 if refusal["id"] is None else 200)
-    return body
+    """The SDK fails with status 500 on some bodies that it cannot read, so it gets none of them."""
+    try:
+        refusal = refusal_of(_message_in(body))
+    except ValueError:
+        return Response(json.dumps(refusal_of_unreadable(body)), 400, media_type="application/json")
+    # A client reads an answer to its request only from a successful response.
+    return JSONResponse(refusal, 400 if refusal["id"] is None else 200) if refusal else body
+
+
+def _message_in(body: bytes) -> JSONRPCMessage:
+    try:
+        return JSONRPCMessage.model_validate_json(body)
+    except ValueError:
+        # Half of an emoji in an argument is left to the operation, whose refusal names the argument.
+        return JSONRPCMessage.model_validate_json(_SURROGATE.sub(rb"\\ufffd", body))
 
 
 def _refusal(status: int, why: str, **headers: str) -> Response:

@@ -186,8 +186,10 @@ def test_every_request_needs_the_token_and_our_own_host_and_origin(club, db):
                 assert [each.status_code for each in refusals] == [403, 403]
             served = http.get(httpx.URL(url).copy_merge_params(decision))
             assert (served.headers["referrer-policy"], served.headers["x-frame-options"]) == ("no-referrer", "DENY")
-            for body in (b"{", b"[]", b'{"operation": "merge"}'):
+            for body in (b"{", b"[]", b'{"operation": "merge"}', b"[" * 100_000, b"\xff"):
                 assert http.post(url, content=body).status_code == 400
+            nested = b'{"operation": "decide", "approve": true, "proposal_id": %b}' % (b"[" * 900 + b"]" * 900)
+            assert http.post(url, content=nested).json()["error_code"] == "VALIDATION_ERROR"
             assert db.value("SELECT status FROM mcp_proposal") == "open"
             assert http.post(url, json=decision).json()["applied"] == 5
         finally:

@@ -108,3 +108,15 @@ def test_two_replicas_on_one_postgresql_act_as_one(db, tmp_path):
         claims = pool.map(lambda server: server.ok(CURATE, "claim_research", limit=2)["results"], [one, other] * 8)
         claimed = [each["group_id"] for some in claims for each in some]
         assert len(set(claimed)) == 32 and ZEBRA in claimed
+
+
+@on_portal
+def test_a_body_that_cannot_be_read_gets_400_and_a_json_rpc_error(db, tmp_path):
+    template = request(SPECIES, "search", query="HERE").encode()
+    nested = {depth: template.replace(b'"HERE"', b"[" * depth + b"]" * depth) for depth in (150, 300, 100_000)}
+    bodies = [b"[" * 100_000, b'{"a":' * 100_000, nested[100_000], b"\xff", b"", nested[300], b"[]", b'{"id": "\\ud800"}']
+    with http_servers(db, tmp_path) as (server,):
+        answers = [(each.status_code, each.json()["error"]["code"]) for each in map(server.post, bodies)]
+        assert answers == [(400, -32700)] * 5 + [(400, -32600)] * 3
+        assert server.post(template.replace(b'"HERE"', b"9" * 5_000)).status_code == 400
+        assert answer_in(server.post(nested[150]))["error_code"] == "VALIDATION_ERROR"

@@ -24,6 +24,7 @@ def test_every_line_is_answered(db):
         too_deep = template.replace(b'"HERE"', b"[" * 100_000 + b"]" * 100_000)
         refusals = [(line, json.loads(template)["id"], -32600) for line in spoilt]
         refusals += [(b"{", None, -32700), (too_deep, None, -32700), (b'{"id": 5}', 5, -32600)]
+        refusals += [(b"[" * 100_000, None, -32700), (template.replace(b'"HERE"', b"[" * 300 + b"]" * 300), 1, -32600)]
         for line, request_id, code in refusals:
             server.write(line)
             refusal = server.receive()
