@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
 from species_mcp.calls.operation import Operation, Tools
 from species_mcp.errors import Forbidden
-from species_mcp.files.paths import DataFolder
+from species_mcp.files.paths import DataFolder, working_folder
 from species_mcp.services.context import Backend, Editor, Item, Reader, Remarks
 from species_mcp.settings import Rights
 from species_mcp.store.journal import Author
@@ -70,9 +69,7 @@ class Call:
 
     @property
     def data_folder(self) -> DataFolder:
-        root = self.backend.settings.data_dir
-        if root is None and not self.caller.is_remote and Path.cwd() != Path.cwd().parent:
-            root = Path.cwd()
+        root = self.backend.settings.data_dir or (None if self.caller.is_remote else working_folder())
         return DataFolder(root, self.backend.database.engine.path)
 
     def reading(self) -> AbstractContextManager[Reader]:

@@ -1,8 +1,10 @@
 """Running one operation, from raw arguments to its answer."""
 
+import tempfile
 import threading
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from species_mcp.calls.answers import Answer, answer_of
@@ -14,7 +16,9 @@ from species_mcp.calls.parsing import find_operation, find_tool, parse_arguments
 from species_mcp.calls.proposing import propose
 from species_mcp.calls.rate_limit import RateLimit
 from species_mcp.errors import CatalogueError, Invalid
+from species_mcp.files.paths import working_folder
 from species_mcp.logs import log
+from species_mcp.scratch import remove_abandoned
 from species_mcp.services.catalogue.classes import Classes
 from species_mcp.services.context import Backend, Editor, Reader, Remarks
 from species_mcp.services.research.fields import field_definitions
@@ -36,6 +40,8 @@ class Dispatcher:
                 settings = self.settings
                 field_definitions(settings.research_fields)
                 backend = Backend(open_database(settings.location, read_only=settings.read_only), settings)
+                if not settings.read_only:
+                    _tidy_up(backend)
                 if not (settings.db or settings.read_only):
                     load_starter_once(backend)
                 self._backend = backend
@@ -115,6 +121,13 @@ class Dispatcher:
         except Invalid as refusal:
             return list(refusal.details["errors"])
         return []
+
+
+def _tidy_up(backend: Backend) -> None:
+    """Removes the half-written backups and exports of processes that were killed."""
+    database, data_folder = backend.database.engine.path, backend.settings.data_dir or working_folder()
+    for folder in filter(None, (database and database.parent, data_folder, Path(tempfile.gettempdir()))):
+        remove_abandoned(folder.expanduser())
 
 
 def _result(operation: Operation[Any], call: Call, arguments: Arguments) -> Any:

@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import re
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -71,6 +72,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.pairs += rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    # SIGTERM unwinds as Ctrl+C does, so that nothing half written is left. A server that is up has its own handler.
+    earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         return int(options.run(options) or 0)
     except CatalogueError as error:
@@ -84,3 +87,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has stopped, as `head` does. Python would otherwise complain again when it closes the stream.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

@@ -1,16 +1,37 @@
 """Which files a caller may name, and writing one so that it appears whole or not at all."""
 
 import os
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from species_mcp.errors import Forbidden, Invalid, NotFound, quoted
 from species_mcp.nomenclature.text import nearest
+from species_mcp.scratch import scratch_path
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
+_NO_DATA_FOLDER = (
+    "There is no data folder, so no file can be used. Over HTTP, and in the home folder or above it, one must be "
+    "named. Start again with --data-dir or SPECIES_MCP_DATA_DIR (data_dir in Python), or paste a list as `content`."
+)
+
+
+def holds_home(folder: Path) -> bool:
+    """True for the home folder, any folder above it, and a file system's root, by whatever name they are reached."""
+    home = Path(os.path.expanduser("~")).absolute()  # noqa: PTH111 (Path raises for a user who has no home)
+    for each in (home, *home.parents, *home.resolve().parents, Path(folder.anchor)):
+        with suppress(OSError):
+            if folder.samefile(each):
+                return True
+    return False
+
+
+def working_folder() -> Path | None:
+    """The working folder, if it is narrow enough to be the data folder without being named."""
+    with suppress(FileNotFoundError):
+        return None if holds_home(folder := Path.cwd()) else folder
+    return None
 
 
 class DataFolder:
@@ -33,7 +54,7 @@ class DataFolder:
     def locate(self, named: str | Path) -> Path:
         """The path with its links resolved, if it is one that callers may use."""
         if self._root is None:
-            raise Forbidden("This server has no data folder, so it uses no files. Start it with --data-dir.")
+            raise Forbidden(_NO_DATA_FOLDER)
         try:
             path = (self._root / Path(named).expanduser()).resolve()
         except (OSError, RuntimeError, ValueError):
@@ -76,10 +97,9 @@ def explaining_failure(path: Path, doing: str) -> Iterator[None]:
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     with explaining_failure(path, "written"):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with scratch_path(path.parent) as partial:
             with partial.open("xb") as file:
                 yield file
                 file.flush()
@@ -90,5 +110,3 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
                 # Windows lets nobody replace a file that Excel or the like has open.
                 issue = f"{quoted(path.name)} cannot be replaced, most likely because another program has it open"
                 raise Invalid.field("path", issue, "that file closed, or another name") from None
-        finally:
-            partial.unlink(missing_ok=True)

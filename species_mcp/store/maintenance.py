@@ -2,7 +2,6 @@
 
 import mmap
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from sqlmodel import SQLModel
 
 from species_mcp.errors import Conflict, DatabaseError, Forbidden, Invalid, counted
+from species_mcp.scratch import scratch_folder
 from species_mcp.store.database import Database, engine_for, open_database
 from species_mcp.store.engine import Statement, Transaction
 from species_mcp.store.layout import is_ours
@@ -115,7 +115,7 @@ def _back_up(database: Database, target: Path) -> None:
         with database.engine.explaining_errors():
             database.engine.back_up(target)
         return
-    with tempfile.TemporaryDirectory() as folder, closing(open_database(f"{folder}/copy.db")) as copy:
+    with scratch_folder() as folder, closing(open_database(f"{folder}/copy.db")) as copy:
         with database.reading() as rows, copy.engine.explaining_errors():
             copy.lock.run(lambda each: _copy(rows, Session(copy.engine, each, copy.engine.reflect(each.link))))
         _back_up(copy, target)
@@ -128,7 +128,7 @@ def _verified_copy(backup: Path) -> Iterator[Database]:
         raise Invalid(f"There is no file {backup}.")
     if faults := check(str(backup)).faults:
         raise DatabaseError(f"{backup} is damaged, so nothing was restored: {faults[0]}")
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         with closing(open_database(str(backup), read_only=True)) as original:
             with original.reading() as session:
                 if not is_ours(session):

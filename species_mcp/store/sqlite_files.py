@@ -1,7 +1,6 @@
 """A SQLite database as files on a disk. Only SQLite may open the live ones, or this process would lose its locks."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from species_mcp.errors import DatabaseError
+from species_mcp.scratch import scratch_path
 
 # What SQLite appends to a database's path. The database itself is last, so that it is moved last.
 FILE_ENDINGS = ("-wal", "-shm", "-journal", "")
@@ -60,13 +60,10 @@ def remove_database(path: Path) -> None:
 def private_database(target: Path) -> Iterator[Path]:
     """A new file of mode 0600, which becomes the target if all goes well and otherwise leaves nothing behind."""
     try:
-        descriptor, partial = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
-        os.close(descriptor)
-        try:
-            yield Path(partial)
-            Path(partial).replace(target)
-        finally:
-            remove_database(Path(partial))
+        with scratch_path(target.parent) as partial:
+            partial.touch(0o600, exist_ok=False)
+            yield partial
+            partial.replace(target)
     except OSError as error:
         advice = " Close it, if another program has it open." if target.exists() else ""
         raise DatabaseError(f"The backup {target} cannot be written: {error.strerror}.{advice}") from None
