@@ -33,9 +33,9 @@ def private_environment(monkeypatch, tmp_path, authorities):
     """No test may find the real user's catalogue or settings, or reach a real service."""
     for name in [name for name in os.environ if name.startswith(("SPECIES_MCP_", "IUCN_"))]:
         monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+    for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_PERSONAL"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
-    for name in ("XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "APPDATA", "LOCALAPPDATA"):
+    for name in ("XDG_CONFIG_HOME", "XDG_DOCUMENTS_DIR", "CLAUDE_CONFIG_DIR", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.delenv(name, raising=False)
     authorities.reset()
     for source in ("IUCN", "GBIF", "WORMS"):

@@ -2,18 +2,25 @@
 
 import json
 import os
+import re
 import sys
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from species_mcp.database_url import is_url
 from species_mcp.settings import Settings
 
 ENTRY = "species"
-_FLAGS = ("read_only", "propose_only")
-# These become flags, concern only HTTP, or are secret.
-_NOT_VARIABLES = {*_FLAGS, "db", "data_dir", "allowed_hosts", "token", "propose_token", "read_token", "iucn_token"}
+SWITCHES = ("read_only", "propose_only")
+_FLAGS = ("data_dir", *SWITCHES, "db")
+# These concern only HTTP, or are secret.
+_NOT_WRITTEN = {"allowed_hosts", "token", "propose_token", "read_token", "iucn_token"}
+# How a command line starts this server: with its script, as a module, or through FastMCP.
+_OUR_COMMAND = re.compile(r"\bspecies[-_]mcp(\.exe)? serve\b|\bspecies_mcp[\\/]server\.py\b")
 
 
 class Client(NamedTuple):
@@ -57,35 +64,67 @@ CLIENTS = {
 }
 
 
-def secrets_of(settings: Settings) -> list[str]:
-    """The variables that get a place in the entry, but never a value."""
-    return ["IUCN_API_TOKEN", *(["PGPASSWORD"] if "://" in settings.label else [])]
+def flag_of(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
 
 
-def data_folder_of(settings: Settings) -> Path | None:
-    folder = (settings.data_dir or Path()).expanduser().resolve()
-    return folder if settings.data_dir or folder != folder.parent else None
+def _variable_of(setting: str) -> str:
+    return f"SPECIES_MCP_{setting.upper()}"
 
 
-def server_entry(client: Client, settings: Settings) -> dict[str, Any]:
-    """Clients start servers from a folder and with an environment of their own, so every path is absolute."""
-    command, *arguments = _command(needs_postgres="://" in settings.label)
-    arguments.append("serve")
-    if folder := data_folder_of(settings):
-        arguments += ["--data-dir", str(folder)]
-    arguments += [f"--{name.replace('_', '-')}" for name in _FLAGS if getattr(settings, name)]
-    variables = {}
-    if "://" in settings.label:
-        variables["SPECIES_MCP_DB"] = settings.label
-    elif settings.db:
-        arguments += ["--db", settings.label]
-    for name in sorted(settings.model_fields_set - _NOT_VARIABLES):
-        value = str(getattr(settings, name))
-        path = Path(value).expanduser()
-        variables[f"SPECIES_MCP_{name.upper()}"] = str(path.resolve()) if path.is_file() else value
-    variables |= {name: client.variable.replace("NAME", name) for name in secrets_of(settings)}
-    entry = {"command": command, "args": arguments, "env": variables}
-    return {"type": "stdio", **entry} if client.names_its_transport else entry
+def starts_this_server(entry: Any) -> bool:
+    if not (isinstance(entry, dict) and isinstance(words := entry.get("args"), list)):
+        return False
+    return bool(_OUR_COMMAND.search(" ".join(map(str, [entry.get("command"), *words]))))
+
+
+@dataclass
+class Setup:
+    """What an entry tells the server. Its values stay as they are written, since a client may fill in parts of them."""
+
+    flags: dict[str, str | bool] = field(default_factory=dict)
+    other_arguments: list[str] = field(default_factory=list)
+    variables: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, entry: dict[str, Any]) -> Self:
+        parser = ArgumentParser(add_help=False, allow_abbrev=False, argument_default=SUPPRESS)
+        for name in _FLAGS:
+            parser.add_argument(flag_of(name), action="store_true" if name in SWITCHES else "store")
+        words, variables = list(map(str, entry.get("args", ()))), entry.get("env")
+        flags, others = parser.parse_known_args(words[words.index("serve") + 1 :] if "serve" in words else [])
+        filled = {name: value for name, value in variables.items() if value} if isinstance(variables, dict) else {}
+        return cls(vars(flags), others, filled)
+
+    def value(self, setting: str) -> str:
+        return str(self.flags.get(setting) or self.variables.get(_variable_of(setting), ""))
+
+    def take(self, settings: Settings) -> None:
+        """Replaces the settings that were given. Clients start servers in any folder, so every path is absolute."""
+        for name in sorted(settings.model_fields_set - _NOT_WRITTEN):
+            self.flags.pop(name, None)
+            self.variables.pop(_variable_of(name), None)
+            value = settings.label if name == "db" else getattr(settings, name)
+            if name == "data_dir" or (name not in _FLAGS and Path(str(value)).expanduser().is_file()):
+                value = str(Path(value).expanduser().resolve())
+            # Other users can see a process's arguments, so a URL is a variable.
+            if name not in _FLAGS or (name == "db" and is_url(value)):
+                self.variables[_variable_of(name)] = str(value)
+            elif value:
+                self.flags[name] = value
+
+    @property
+    def secrets(self) -> list[str]:
+        """The variables that get a place in the entry, but never a value."""
+        return ["IUCN_API_TOKEN", *(["PGPASSWORD"] if is_url(self.value("db")) else [])]
+
+    def entry(self, client: Client) -> dict[str, Any]:
+        command, *arguments = *_command(needs_postgres=is_url(self.value("db"))), "serve"
+        for name in filter(self.flags.get, _FLAGS):
+            arguments += [flag_of(name)] if name in SWITCHES else [flag_of(name), self.value(name)]
+        places = {name: client.variable.replace("NAME", name) for name in self.secrets}
+        entry = {"command": command, "args": arguments + self.other_arguments, "env": places | self.variables}
+        return {"type": "stdio", **entry} if client.names_its_transport else entry
 
 
 def _command(*, needs_postgres: bool) -> list[str]:

@@ -30,7 +30,7 @@ COMMANDS = {
     "prune": ("maintaining", "Drop what undo needs of older changes; they stay in the history"),
     "build-taxonomy": ("taxonomy", "Build the built-in taxonomy again, from the publishers' downloads"),
     "install": ("installing", "Add this server to Cursor, Claude or VS Code"),
-    "config": ("installing", "Print what install would add to a client's file"),
+    "config": ("installing", "Print a new entry for a client's file, for you to add"),
     "bundle": ("bundling", "Write a bundle that Claude Desktop installs with a double click"),
 }
 

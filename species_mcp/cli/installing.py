@@ -7,11 +7,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from species_mcp.cli.clients import CLIENTS, ENTRY, Client, data_folder_of, secrets_of, server_entry
+from platformdirs import user_documents_path
+
+from species_mcp.cli.clients import CLIENTS, ENTRY, SWITCHES, Client, Setup, flag_of, starts_this_server
 from species_mcp.cli.common import settings_from
 from species_mcp.cli.terminal import say
-from species_mcp.errors import Invalid
-from species_mcp.files.paths import explaining_failure, written_whole
+from species_mcp.database_url import is_url, read_url
+from species_mcp.errors import Conflict, Invalid
+from species_mcp.files.paths import explaining_failure, holds_home, working_folder, written_whole
 from species_mcp.settings import Settings
 
 
@@ -20,44 +23,72 @@ def config_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--project", action="store_true", help="for the project in this folder, not for all your work")
 
 
-install_flags = config_flags
+def install_flags(parser: ArgumentParser) -> None:
+    config_flags(parser)
+    for name in SWITCHES:
+        off, meaning = flag_of(f"no_{name}"), f"take {flag_of(name)} out of the earlier entry"
+        parser.add_argument(off, dest=name, action="store_false", default=None, help=meaning)
 
 
 def run_config(options: Namespace) -> None:
-    client, settings = CLIENTS[options.client], settings_from(options)
+    client, setup = CLIENTS[options.client], Setup()
     path = _file_of(client, options)
-    print(json.dumps({client.servers_key: {ENTRY: server_entry(client, settings)}}, indent=2))
-    say(f"Add this to {path}, or let species-mcp install do it. {_about_secrets(client, settings)}", stderr=True)
+    setup.take(settings_from(options))
+    _provide_data_folder(setup, options)
+    print(json.dumps({client.servers_key: {ENTRY: setup.entry(client)}}, indent=2))
+    say(f"Add this to {path}, or let species-mcp install do it. {_about_secrets(client, setup)}", stderr=True)
 
 
 def run_install(options: Namespace) -> None:
     client, settings = CLIENTS[options.client], settings_from(options)
     path = _file_of(client, options)
     content = _read(path, client)
-    if not (settings.db or settings.read_only):
+    servers = content.setdefault(client.servers_key, {})
+    if (earlier := servers.get(ENTRY) or {}) and not starts_this_server(earlier):
+        raise Conflict(
+            f"{path} has a server named {ENTRY!r} that does not start species-mcp, so it was left alone. "
+            "Rename or remove that one, or add what species-mcp config prints under another name."
+        )
+    setup = Setup.read(earlier)
+    setup.take(settings)
+    if not (setup.value("db") or setup.value("read_only")):
         _pin_default_catalogue(settings)
-    servers, entry = content.setdefault(client.servers_key, {}), server_entry(client, settings)
-    earlier = servers[ENTRY] if isinstance(servers.get(ENTRY), dict) else {}
-    entry["env"] = _with_earlier_variables(entry["env"], earlier.get("env"), settings)
-    if servers.get(ENTRY) == entry:
+        setup.take(settings)
+    _provide_data_folder(setup, options)
+    summary = _summary(setup, settings)
+    if (entry := earlier | setup.entry(client)) == earlier:
         say(f"{path} has the server {ENTRY!r} already.")
     else:
         servers[ENTRY] = entry
         _save(path, content)
-        say(f"Added the server {ENTRY!r} to {path}.")
-    for flag in ("--read-only", "--propose-only"):
-        if flag in str(earlier.get("args")) and flag not in entry["args"]:
-            say(f"The earlier entry had {flag}, and this one has not. To keep it, install again with {flag}.")
-    say(f"Catalogue: {settings.label}\nFolder for imports and exports: {data_folder_of(settings) or 'none'}")
-    say(f"Quit {client.title} fully and start it again, then ask it about a species.")
-    say(_about_secrets(client, settings))
+        say(f"{'Updated' if earlier else 'Added'} the server {ENTRY!r} in {path}.")
+    say(f"{summary}\nQuit {client.title} fully and start it again, then ask it about a species.")
+    say(_about_secrets(client, setup))
 
 
-def _with_earlier_variables(variables: dict[str, str], earlier: Any, settings: Settings) -> dict[str, str]:
-    """What the user has put into the earlier entry stays, unless it would name another catalogue."""
-    kept = {name: value for name, value in earlier.items() if value} if isinstance(earlier, dict) else {}
-    kept.pop("SPECIES_MCP_DB", None)
-    return kept | variables | {name: kept[name] for name in secrets_of(settings) if name in kept}
+def _provide_data_folder(setup: Setup, options: Namespace) -> None:
+    """Chooses one if none is named. The usual one is made now, since a server does not start without its folder."""
+    usual = (user_documents_path() / "species-mcp").resolve()
+    if not setup.value("data_dir"):
+        setup.flags["data_dir"] = str((options.project and working_folder()) or usual)
+    if setup.value("data_dir") == str(usual):
+        try:
+            usual.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Invalid(f"The folder {usual} cannot be made: {error.strerror}. Name one with --data-dir.") from None
+
+
+def _summary(setup: Setup, settings: Settings) -> str:
+    database, folder = setup.value("db") or settings.label, setup.value("data_dir")
+    lines = [
+        f"Catalogue: {read_url(database).without_secrets if is_url(database) else database}",
+        f"Folder for imports and exports: {folder}",
+    ]
+    if Path(folder).is_absolute() and holds_home(Path(folder)):
+        lines.append("An agent can read any text file in your home folder. Give --data-dir to name a narrower one.")
+    for name in filter(setup.flags.get, SWITCHES):
+        lines.append(f"It runs with {flag_of(name)}. To end that, install again with {flag_of(f'no_{name}')}.")
+    return "\n".join(lines)
 
 
 def _file_of(client: Client, options: Namespace) -> Path:
@@ -98,8 +129,8 @@ def _save(path: Path, content: dict[str, Any]) -> None:
         file.write(f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
 
 
-def _about_secrets(client: Client, settings: Settings) -> str:
+def _about_secrets(client: Client, setup: Setup) -> str:
     place = f"in {client.title}'s own environment, or under" if client.variable else "under"
-    password = " So does the database's password, as PGPASSWORD." if "PGPASSWORD" in secrets_of(settings) else ""
+    password = " So does the database's password, as PGPASSWORD." if "PGPASSWORD" in setup.secrets else ""
     token = f'To sync with the Red List, your IUCN_API_TOKEN goes {place} "env" in that file.'
     return f"No secret is written. {token}{password}"

@@ -86,9 +86,76 @@ def test_a_secret_has_a_place_but_is_never_written_nor_lost(home, capsys, monkey
     assert main(["install", "claude-desktop", "--db", URL, "--propose-only"]) == 0
     entry = json.loads(path.read_text())["mcpServers"]["species"]
     assert entry["env"]["IUCN_API_TOKEN"] == "typed in" and "--propose-only" in entry["args"]
-    assert main(["install", "claude-desktop"]) == 0 and "had --propose-only" in capsys.readouterr().out
+    assert main(["install", "claude-desktop"]) == 0 and json.loads(path.read_text())["mcpServers"]["species"] == entry
+    assert main(["install", "claude-desktop", "--db", "club.db"]) == 0
     variables = json.loads(path.read_text())["mcpServers"]["species"]["env"]
     assert variables["TZ"] == "UTC" and "SPECIES_MCP_DB" not in variables
+
+
+def installed(home, *flags):
+    assert main(["install", "cursor", *flags]) == 0
+    return json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["species"]
+
+
+def flags_of(entry):
+    return entry["args"][entry["args"].index("serve") + 1 :]
+
+
+def put(home, entry):
+    (path := home / ".cursor/mcp.json").parent.mkdir(parents=True)
+    path.write_text(json.dumps({"mcpServers": {"species": entry}}))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("start", "flags", "expected"),
+    [
+        ("home", [], "home/Documents/species-mcp"),
+        ("work", [], "home/Documents/species-mcp"),
+        ("work", ["--project"], "work"),
+        ("home", ["--project"], "home/Documents/species-mcp"),
+        ("home", ["--data-dir", "."], "home"),
+    ],
+)
+def test_the_data_folder_is_in_the_documents_unless_chosen(tmp_path, capsys, monkeypatch, start, flags, expected):
+    (tmp_path / start).mkdir()
+    monkeypatch.chdir(start)
+    assert main(["config", "cursor", *flags]) == 0 and (tmp_path / expected).is_dir()
+    assert flags_of(json.loads(capsys.readouterr().out)["mcpServers"]["species"])[1] == str(tmp_path / expected)
+    assert main(["install", "cursor", "--db", "club.db", *flags]) == 0
+    (path,) = tmp_path.rglob("mcp.json")
+    assert flags_of(json.loads(path.read_text())["mcpServers"]["species"])[1] == str(tmp_path / expected)
+    assert ("any text file in your home" in capsys.readouterr().out) == (expected == "home")
+
+
+def test_installing_again_changes_only_what_is_given(home, tmp_path):
+    (tmp_path / "lists").mkdir()
+    folder, database = ["--data-dir", str(tmp_path / "lists")], ["--db", str(tmp_path / "club.db")]
+    installed(home, "--db", "club.db", "--data-dir", "lists", "--read-only")
+    assert flags_of(installed(home, "--propose-only")) == [*folder, "--read-only", "--propose-only", *database]
+    assert flags_of(installed(home, "--no-read-only")) == [*folder, "--propose-only", *database]
+    assert flags_of(installed(home, "--no-propose-only", "--db", URL)) == folder
+    assert list(home.rglob("catalogue.db")) == []
+
+
+def test_what_was_written_by_hand_stays_as_it_is_and_is_not_printed(home, capsys):
+    words = ["--data-dir", "${workspaceFolder}", "--transport", "stdio"]
+    variables = {"SPECIES_MCP_DB": URL, "SPECIES_MCP_READ_ONLY": "1"}
+    put(home, {"command": "python", "args": ["-m", "species_mcp", "serve", *words], "env": variables, "cwd": "/club"})
+    entry = installed(home)
+    assert flags_of(entry) == words and entry["cwd"] == "/club" and variables.items() <= entry["env"].items()
+    assert "Catalogue: postgresql://club@localhost/species?sslmode=require\n" in capsys.readouterr().out
+    assert "SPECIES_MCP_READ_ONLY" not in installed(home, "--no-read-only")["env"]
+
+
+@pytest.mark.parametrize(
+    "entry", [{"command": "node", "args": ["/opt/species-mcp/index.js", "serve"]}, {"url": "http://localhost/mcp"}, "x"]
+)
+def test_another_server_of_the_same_name_is_left_alone(home, capsys, entry):
+    path = put(home, entry)
+    assert main(["install", "cursor"]) == 1 and "does not start species-mcp" in capsys.readouterr().err
+    assert json.loads(path.read_text()) == {"mcpServers": {"species": entry}}
+    assert sorted(home.rglob("*")) == [path.parent, path]
 
 
 def test_under_uvx_the_entry_goes_through_uv(tmp_path, capsys, monkeypatch):
