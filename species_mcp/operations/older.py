@@ -1,6 +1,8 @@
-"""The tools of the portal's older server that are no mere alias. Each works as an operation of any of our tools."""
+"""The tools of the portal's own server that are no mere alias. Each works as an operation of any of our tools.
 
-from dataclasses import replace
+Those that are another operation by other names are rows of the table at the end.
+"""
+
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, ClassVar, cast
 
@@ -9,8 +11,9 @@ from species_mcp.calls.arguments import Arguments, CatalogueWrite, Groups, Maybe
 from species_mcp.calls.call import Call
 from species_mcp.calls.kinds import Flag, Id, Ids, Name, ScientificName
 from species_mcp.calls.operation import Operation, operation
-from species_mcp.errors import Invalid, counted
-from species_mcp.operations import names as name_operations
+from species_mcp.calls.renaming import KindOfName, renamed
+from species_mcp.errors import Invalid
+from species_mcp.operations import names as ours
 from species_mcp.operations.sources import Days, SyncArguments, SyncChoice, sync_species
 from species_mcp.services.catalogue import names
 from species_mcp.services.catalogue.lookup import species_by_id
@@ -18,7 +21,7 @@ from species_mcp.services.catalogue.name_rows import equal_names
 from species_mcp.services.catalogue.search import Filters, SpeciesSummary, select_species, summary
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.curation import recommendations
-from species_mcp.services.results import Page, Written
+from species_mcp.services.results import Page
 from species_mcp.services.sources import red_list
 from species_mcp.services.sources.attempts import IUCN, iucn_times
 from species_mcp.services.sources.sync_report import Synced
@@ -28,7 +31,7 @@ from species_mcp.times import timestamp
 
 
 @operation("add_species_synonym", "add both names", {"group_id": 1, "common_name": "Newcomer"})
-def add_species_synonym(editor: Editor, arguments: name_operations.Add) -> names.NamesWritten:
+def add_species_synonym(editor: Editor, arguments: ours.Add) -> names.NamesWritten:
     """Of a pair, one name may be there already."""
     species = arguments.find(editor)
     given = {kind: text for kind in NAME_KINDS if (text := getattr(arguments, kind.text))}
@@ -36,14 +39,11 @@ def add_species_synonym(editor: Editor, arguments: name_operations.Add) -> names
     return names.add_names(editor, species, new or given, preferred=arguments.preferred)
 
 
-class OneCommonName(CatalogueWrite):
-    name_id: Id
-    force: Flag = False
-
-
-class UpdateSynonym(OneCommonName):
+class UpdateSynonym(CatalogueWrite):
     at_least_one: ClassVar[Groups] = (("common_name", "scientific_name"),)
 
+    name_id: Id
+    force: Flag = False
     common_name: Name | None = None
     scientific_name: ScientificName | None = None
 
@@ -61,43 +61,21 @@ def update_species_synonym(editor: Editor, arguments: UpdateSynonym) -> names.Na
     return {"group_id": name.group_id, "common_name_id": name.name_id, "message": message}
 
 
-@operation("delete_species_synonym", "remove a common name", {"name_id": 1, "force": True})
-def delete_species_synonym(editor: Editor, arguments: OneCommonName) -> names.NameDeleted:
-    return names.delete_name(editor, names.name_by_id(editor, COMMON, arguments.name_id), force=arguments.force)
-
-
-class BulkDelete(CatalogueWrite):
-    at_least_one: ClassVar[Groups] = (("common_name", "common_name_ids"),)
+class BulkRemove(CatalogueWrite):
+    at_least_one: ClassVar[Groups] = (("text", "name_ids"),)
     at_most_one: ClassVar[Groups] = at_least_one
 
-    common_name: Name | None = None
-    common_name_ids: Ids | None = None
+    kind: KindOfName
+    text: Name | None = None
+    name_ids: Ids | None = None
     force: Flag = False
 
 
-class BulkDeleted(Written):
-    deleted_count: int
-    deleted: list[names.NameDeleted]
-
-
-@operation(
-    "bulk_delete_common_names", "remove a common name from every species", {"common_name": "Neon Tetra", "force": True}
-)
-def bulk_delete_common_names(editor: Editor, arguments: BulkDelete) -> BulkDeleted:
+@operation("bulk_remove_names", "remove a name from every species", {"kind": "common", "text": "Oscar", "force": True})
+def bulk_remove_names(editor: Editor, arguments: BulkRemove) -> names.NamesDeleted:
     """All go or none. It needs `force` if `delete` would for any of them."""
-    text = arguments.common_name or ""
-    found = [
-        name
-        for entry in editor.exact_names.any_name(text)
-        for name in equal_names(editor, COMMON, entry.group_id, text)
-    ]
-    found += [names.name_by_id(editor, COMMON, each) for each in dict.fromkeys(arguments.common_name_ids or ())]
-    deleted = [names.delete_name(editor, name, force=arguments.force) for name in found]
-    return {
-        "deleted_count": len(deleted),
-        "deleted": deleted,
-        "message": f"Deleted {counted(len(deleted), 'common name')}.",
-    }
+    kind = COMMON if arguments.kind == COMMON.label else SCIENTIFIC
+    return names.delete_names(editor, kind, arguments.text, arguments.name_ids or (), force=arguments.force)
 
 
 class SyncIucn(SyncChoice):
@@ -110,9 +88,9 @@ def sync_iucn_data(call: Call, arguments: SyncIucn) -> Synced:
     """`sync_missing` takes only the species that have no Red List category."""
     if arguments.sync_missing and arguments.days_old is not None:
         raise Invalid.field("days_old", "cannot go with sync_missing", "only one of the two")
-    ours = SyncArguments(source=IUCN, **arguments.given("group_id", "group_ids", "species", "limit"))
-    ours = ours.model_copy(update={"stale_days": arguments.days_old})
-    return sync_species(call, ours, lambda entry: not (arguments.sync_missing and entry.iucn_category))
+    given = arguments.given("group_id", "group_ids", "species", "limit")
+    sync = SyncArguments(source=IUCN, stale_days=arguments.days_old, **given)
+    return sync_species(call, sync, lambda entry: not (arguments.sync_missing and entry.iucn_category))
 
 
 class OfSpecies(MaybeSpecies, Paged):
@@ -177,10 +155,26 @@ def reject_canonical_recommendation(editor: Editor, arguments: OneRecommendation
     return recommendations.settle(editor, arguments.recommendation_id, portal.REJECTED, arguments.reviewed_by)
 
 
+_NAME, _ID = "{kind}_name", "{kind}_name_id"
+_FIRST = {"kind": "common", "name_id": 1}
+_BULK = {"common_name": "text", "common_name_ids": "name_ids"}
+
 OPERATIONS: list[Operation[Any]] = [
-    *(add_species_synonym, update_species_synonym, delete_species_synonym, bulk_delete_common_names),
-    replace(name_operations.list_names, name="list_common_names_by_text"),
-    replace(name_operations.delete, name="delete_common_name_by_id"),
+    # Each row has its name, our operation, its arguments with ours for them, and an example.
+    renamed(
+        "add_species_name",
+        ours.add,
+        {"group_id": "group_id", "name": _NAME},
+        {"group_id": 1, "kind": "common", "name": "Newcomer"},
+    ),
+    renamed("update_species_name", ours.update, {"name_id": _ID, "name": _NAME}, _FIRST | {"name": "Corrected Name"}),
+    renamed("remove_species_name", ours.delete, {"name_id": _ID}, _FIRST | {"force": True}),
+    renamed("find_names_by_text", ours.list_names, {"text": _NAME}, {"text": "Oscar"}),
+    renamed("delete_species_synonym", ours.delete, {"name_id": COMMON.id}, {"name_id": 1, "force": True}),
+    renamed("delete_common_name_by_id", ours.delete, {COMMON.id: COMMON.id}, {COMMON.id: 1, "force": True}),
+    renamed("list_common_names_by_text", ours.list_names, {COMMON.text: COMMON.text}, {COMMON.text: "Oscar"}),
+    renamed("bulk_delete_common_names", bulk_remove_names, _BULK, {COMMON.text: "Oscar", "force": True}, kind="common"),
+    *(add_species_synonym, update_species_synonym, bulk_remove_names),
     *(sync_iucn_data, get_iucn_sync_log, get_iucn_sync_stats, get_species_missing_iucn, get_species_needing_resync),
     *(get_canonical_recommendations, accept_canonical_recommendation, reject_canonical_recommendation),
 ]

@@ -2,11 +2,13 @@
 
 import re
 
+import pytest
+
 from species_mcp.operations import TOOLS, older
 from tests.conftest import ROOT
 from tests.support.client import CURATE, NAMES, SPECIES
 from tests.support.databases import BRONZE, IMAGE, OSCAR, PANDA, SWORDTAIL_TYPO, ZEBRA
-from tests.support.marks import on, on_portal
+from tests.support.marks import on, on_bound, on_portal
 from tests.support.services import red_list
 
 
@@ -44,6 +46,60 @@ def test_synonyms_are_pairs_of_names_known_by_the_common_ones_id(agent):
     assert agent.names(ZEBRA, "common") == ["Zebra Danio"]
     agent.undo(deleted)
     assert agent.ok(NAMES, "delete_common_name_by_id", common_name_id=name_id)["group_id"] == ZEBRA
+
+
+@pytest.mark.parametrize("kind", ["common", "scientific"])
+def test_the_newer_tools_take_either_kind_of_name(agent, kind):
+    before = agent.names(ZEBRA, kind)
+    name_id = agent.ok(NAMES, "add_species_name", group_id=ZEBRA, kind=kind, name="Danio franki")[f"{kind}_name_id"]
+    agent.ok(SPECIES, "update_species_name", kind=kind, name_id=name_id, name="Danio frankei")
+    (found,) = agent.ok(NAMES, "find_names_by_text", text="danio FRANKEI", limit=5)["results"]
+    assert (found[f"{kind}_name_id"], found[f"{kind}_name"], found["group_id"]) == (name_id, "Danio frankei", ZEBRA)
+    for asked in ("common", "scientific"):
+        assert agent.ok(NAMES, "find_names_by_text", text="Danio frankei", kind=asked)["total_count"] == (asked == kind)
+    for operation, arguments in (
+        ("remove_species_name", {"name_id": name_id}),
+        ("bulk_remove_names", {"name_ids": [name_id]}),
+        ("bulk_remove_names", {"text": "danio frankei"}),
+    ):
+        removed = agent.ok(NAMES, operation, kind=kind, **arguments)
+        assert agent.names(ZEBRA, kind) == before
+        agent.undo(removed)
+        assert set(agent.names(ZEBRA, kind)) == {*before, "Danio frankei"}
+
+
+@on("bound")
+def test_a_fault_names_the_argument_that_was_sent(agent):
+    assert agent.faulty_fields(NAMES, "add_species_name", group_id=ZEBRA, name="Zebra") == ["kind"]
+    assert agent.faulty_fields(NAMES, "add_species_name", group_id=ZEBRA, kind="scientific", name="?") == ["name"]
+    assert agent.faulty_fields(NAMES, "update_species_name", kind="common", name_id=1) == ["name"]
+    assert agent.faulty_fields(NAMES, "find_names_by_text", kind="common") == ["text"]
+    assert agent.faulty_fields(NAMES, "bulk_delete_common_names") == ["common_name"]
+    both = {"common_name": "Oscar", "common_name_ids": [1]}
+    assert agent.faulty_fields(NAMES, "bulk_delete_common_names", **both) == ["common_name_ids"]
+
+
+@on("bound")
+def test_the_examples_of_the_tools_for_names_run_alone_and_in_a_batch(agent):
+    for operation in (each for each in older.OPERATIONS if "name" in each.name or "synonym" in each.name):
+        example = agent.ok(NAMES, "help", topic=operation.name)["example"]
+        if operation.writes:
+            assert agent.ok(NAMES, "batch", items=[example], preview=True)["succeeded"] == 1
+        else:
+            assert agent.ok(NAMES, example.pop("operation"), **example)["results"][0]["group_id"] == OSCAR
+
+
+@on_bound
+def test_the_newer_tools_leave_the_flagged_name_alone(agent, db):
+    (found,) = agent.ok(NAMES, "find_names_by_text", text="Danio rerio", kind="scientific")["results"]
+    name_id, before = found["scientific_name_id"], db.state()
+    for operation, arguments in (
+        ("update_species_name", {"name_id": name_id, "name": "Danio frankei"}),
+        ("remove_species_name", {"name_id": name_id}),
+        ("bulk_remove_names", {"text": "Danio rerio"}),
+    ):
+        refusal = agent.refused("VALIDATION_ERROR", NAMES, operation, kind="scientific", force=True, **arguments)
+        assert "rename" in refusal["error"] and db.state() == before
 
 
 def test_a_bulk_delete_takes_all_or_none(agent, db):

@@ -28,6 +28,11 @@ class NameDeleted(NamesWritten):
     submissions_affected: int
 
 
+class NamesDeleted(Written):
+    deleted_count: int
+    deleted: list[NameDeleted]
+
+
 class ListedName(TypedDict):
     name_type: str
     common_name_id: NotRequired[int]
@@ -43,6 +48,12 @@ def name_by_id(reader: Reader, kind: NameKind, name_id: int) -> StoredName:
     if name is None:
         raise NotFound(f"No {kind.label} name has id {name_id}. manage_names list gives a species' names and ids.")
     return name
+
+
+def names_with_text(reader: Reader, kind: NameKind, text: str) -> list[StoredName]:
+    """The names of any species that equal this one, case and spacing aside."""
+    holders = reader.exact_names.any_name(text)
+    return [name for entry in holders for name in equal_names(reader, kind, entry.group_id, text)]
 
 
 def name_ids(reader: Reader, kind: NameKind) -> list[int]:
@@ -137,6 +148,16 @@ def delete_name(editor: Editor, name: StoredName, *, force: bool) -> NameDeleted
     return cast(NameDeleted, {**result, "message": message})
 
 
+def delete_names(editor: Editor, kind: NameKind, text: str | None, ids: Sequence[int], *, force: bool) -> NamesDeleted:
+    """Deletes the names with this text, or else those with these ids."""
+    by_id = [name_by_id(editor, kind, each) for each in dict.fromkeys(ids)]
+    deleted = [
+        delete_name(editor, name, force=force) for name in (names_with_text(editor, kind, text) if text else by_id)
+    ]
+    message = f"Deleted {counted(len(deleted), f'{kind.label} name')}."
+    return {"deleted_count": len(deleted), "deleted": deleted, "message": message}
+
+
 def list_names(
     reader: Reader, kinds: Sequence[NameKind], group_id: int | None, texts: Mapping[NameKind, str], window: Window
 ) -> Page[ListedName]:
@@ -147,15 +168,8 @@ def list_names(
         return cast(ListedName, {"name_type": name.kind.label, **name.shown(), **owner})
 
     if texts:
-        found = [
-            name
-            for kind in kinds
-            if kind in texts
-            for entry in reader.exact_names.any_name(texts[kind])
-            if group_id in (None, entry.group_id)
-            for name in equal_names(reader, kind, entry.group_id, texts[kind])
-        ]
-        return window.cut(found, show)
+        found = [name for kind in kinds if kind in texts for name in names_with_text(reader, kind, texts[kind])]
+        return window.cut([name for name in found if group_id in (None, name.group_id)], show)
     if group_id is not None:
         return window.cut([name for kind in kinds for name in names_of(reader, kind, group_id)], show)
     names, total = list[StoredName](), 0
