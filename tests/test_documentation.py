@@ -103,7 +103,7 @@ def test_a_pages_examples_run_as_written(page, tmp_path, capsys):
         archive.writestr("taxon.csv", "name,accepted name\nBrachydanio rerio,Danio rerio")
     open_catalogue("club.db").close()
     assert [words for words in commands if main(words)] == [], capsys.readouterr()
-    with open_catalogue() if calls else nullcontext() as catalogue:
+    with open_catalogue(data_dir=tmp_path) if calls else nullcontext() as catalogue:
         for call in calls:
             tool = next(name for name, each in TOOLS.items() if call["operation"] in each.operations)
             tool = CURATE if call["operation"] == "batch" else tool

@@ -114,7 +114,16 @@ def test_two_replicas_on_one_postgresql_act_as_one(db, tmp_path):
 def test_a_body_that_cannot_be_read_gets_400_and_a_json_rpc_error(db, tmp_path):
     template = request(SPECIES, "search", query="HERE").encode()
     nested = {depth: template.replace(b'"HERE"', b"[" * depth + b"]" * depth) for depth in (150, 300, 100_000)}
-    bodies = [b"[" * 100_000, b'{"a":' * 100_000, nested[100_000], b"\xff", b"", nested[300], b"[]", b'{"id": "\\ud800"}']
+    bodies = [
+        b"[" * 100_000,
+        b'{"a":' * 100_000,
+        nested[100_000],
+        b"\xff",
+        b"",
+        nested[300],
+        b"[]",
+        b'{"id": "\\ud800"}',
+    ]
     with http_servers(db, tmp_path) as (server,):
         answers = [(each.status_code, each.json()["error"]["code"]) for each in map(server.post, bodies)]
         assert answers == [(400, -32700)] * 5 + [(400, -32600)] * 3
