@@ -28,13 +28,19 @@ def authorities():
         yield server
 
 
+@pytest.fixture
+def home(tmp_path):
+    """It lies beside the working folder, since a folder that holds it is not the data folder unless it is named."""
+    return tmp_path.with_name(f"{tmp_path.name}-home")
+
+
 @pytest.fixture(autouse=True)
-def private_environment(monkeypatch, tmp_path, authorities):
+def private_environment(monkeypatch, tmp_path, home, authorities):
     """No test may find the real user's catalogue or settings, or reach a real service."""
     for name in [name for name in os.environ if name.startswith(("SPECIES_MCP_", "IUCN_"))]:
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_PERSONAL"):
-        monkeypatch.setenv(name, str(tmp_path / "home"))
+        monkeypatch.setenv(name, str(home))
     for name in ("XDG_CONFIG_HOME", "XDG_DOCUMENTS_DIR", "CLAUDE_CONFIG_DIR", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.delenv(name, raising=False)
     authorities.reset()

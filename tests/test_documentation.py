@@ -41,12 +41,12 @@ def assert_fits(value, shape):
 
 
 @pytest.fixture
-def starter(tmp_path, authorities):
+def starter(tmp_path, home, authorities):
     """The starter catalogue, and the few things beside it that the examples refer to."""
     (tmp_path / "checklist.csv").write_text("name,accepted name\nBrachydanio rerio,Danio rerio")
     authorities.answer = lambda request: gbif_match("Danio rerio")
     with connect(None, data_dir=tmp_path) as agent:
-        Db(next(tmp_path.rglob("catalogue.db"))).insert("submissions", member_id=1, species_latin_name="Zebra")
+        Db(next(home.rglob("catalogue.db"))).insert("submissions", member_id=1, species_latin_name="Zebra")
         yield agent
 
 
@@ -103,7 +103,7 @@ def test_a_pages_examples_run_as_written(page, tmp_path, capsys):
         archive.writestr("taxon.csv", "name,accepted name\nBrachydanio rerio,Danio rerio")
     open_catalogue("club.db").close()
     assert [words for words in commands if main(words)] == [], capsys.readouterr()
-    with open_catalogue(data_dir=tmp_path) if calls else nullcontext() as catalogue:
+    with open_catalogue() if calls else nullcontext() as catalogue:
         for call in calls:
             tool = next(name for name, each in TOOLS.items() if call["operation"] in each.operations)
             tool = CURATE if call["operation"] == "batch" else tool

@@ -13,6 +13,11 @@ pytestmark = on_ours
 
 
 @pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
 def sheet(tmp_path):
     (tmp_path / "home/lists").mkdir(parents=True)
     (path := tmp_path / "home/lists/sheet.csv").write_text("Name\nDanio rerio\n")

@@ -44,9 +44,9 @@ UNREADABLE = [
 
 
 @pytest.mark.parametrize(("given", "shown", "password"), READABLE)
-def test_an_entry_has_the_url_without_its_password(capsys, tmp_path, given, shown, password):
+def test_an_entry_has_the_url_without_its_password(capsys, home, given, shown, password):
     assert [main([command, "cursor", "--db", f"postgres://{given}"]) for command in ("config", "install")] == [0, 0]
-    written = (tmp_path / "home/.cursor/mcp.json").read_text()
+    written = (home / ".cursor/mcp.json").read_text()
     assert json.loads(written)["mcpServers"]["species"]["env"]["SPECIES_MCP_DB"] == f"postgresql://{shown}"
     assert "zq" not in "".join(capsys.readouterr()) + written
 
@@ -61,10 +61,11 @@ def test_the_driver_gets_the_password_and_its_messages_lose_it(given, shown, pas
 
 @pytest.mark.parametrize("url", UNREADABLE)
 @pytest.mark.parametrize("words", [["config", "cursor"], ["install", "cursor"], ["check"], ["call", SPECIES, "search"]])
-def test_a_url_that_cannot_be_read_is_refused_unseen(capsys, tmp_path, url, words):
+def test_a_url_that_cannot_be_read_is_refused_unseen(capsys, tmp_path, home, url, words):
     assert main([*words, "--db", url]) == 1
     printed = "".join(capsys.readouterr())
     assert "%2F" in printed and "zq" not in printed and list(tmp_path.iterdir()) == []
+    assert not home.exists()
 
 
 def test_a_url_in_the_wrong_place_is_not_echoed(capsys):

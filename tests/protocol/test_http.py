@@ -73,10 +73,11 @@ def test_sigterm_lets_a_write_finish_and_answer(db, tmp_path):
 @pytest.mark.parametrize(
     ("host", "token", "cause"), [("0.0.0.0", "", "no token"), ("::1", "a:,b", "empty"), ("::1", "a:x,b:x", "twice")]
 )
-def test_an_unsafe_start_is_refused_before_anything_is_touched(tmp_path, capsys, monkeypatch, host, token, cause):
+def test_an_unsafe_start_is_refused_before_anything_is_touched(tmp_path, home, capsys, monkeypatch, host, token, cause):
     monkeypatch.setenv("SPECIES_MCP_TOKEN", token)
     assert main(["serve", "--db", "new.db", "--transport", "http", "--host", host]) == 1
     assert cause in capsys.readouterr().err and not list(tmp_path.iterdir())
+    assert not home.exists()
 
 
 def test_without_a_token_only_loopback_is_a_host():

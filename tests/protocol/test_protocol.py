@@ -61,10 +61,11 @@ def test_no_task_runner_is_started(db):
         assert agent.found(query="oscar") and server.docket is None
 
 
-def test_importing_the_server_is_silent_and_touches_nothing(tmp_path):
+def test_importing_the_server_is_silent_and_touches_nothing(tmp_path, home):
     script = "import sys, species_mcp.server; assert 'alembic' not in sys.modules"
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (imported.returncode, imported.stdout, imported.stderr) == (0, "", "") and not list(tmp_path.iterdir())
+    assert not home.exists()
 
 
 @on_ours
