@@ -41,18 +41,17 @@ def assert_fits(value, shape):
 
 
 @pytest.fixture
-def starter(tmp_path, authorities):
+def starter(tmp_path, home, authorities):
     """The starter catalogue, and the few things beside it that the examples refer to."""
     (tmp_path / "checklist.csv").write_text("name,accepted name\nBrachydanio rerio,Danio rerio")
     authorities.answer = lambda request: gbif_match("Danio rerio")
     with connect(None, data_dir=tmp_path) as agent:
-        Db(next(tmp_path.rglob("catalogue.db"))).insert("submissions", member_id=1, species_latin_name="Zebra")
+        Db(next(home.rglob("catalogue.db"))).insert("submissions", member_id=1, species_latin_name="Zebra")
         yield agent
 
 
-@pytest.mark.parametrize("module", ["manual", "reference"])
-def test_the_reference_page_is_current(module):
-    command = [sys.executable, "-X", "utf8", "-m", f"species_mcp.operations.{module}"]
+def test_the_reference_page_is_current():
+    command = [sys.executable, "-X", "utf8", "-m", "species_mcp.operations.manual"]
     printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == printed
 

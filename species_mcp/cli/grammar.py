@@ -3,10 +3,12 @@
 import argparse
 import io
 import os
+import re
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from species_mcp import __version__
 from species_mcp.errors import CatalogueError
@@ -28,14 +30,20 @@ COMMANDS = {
     "prune": ("maintaining", "Drop what undo needs of older changes; they stay in the history"),
     "build-taxonomy": ("taxonomy", "Build the built-in taxonomy again, from the publishers' downloads"),
     "install": ("installing", "Add this server to Cursor, Claude or VS Code"),
-    "config": ("installing", "Print what install would add to a client's file"),
+    "config": ("installing", "Print a new entry for a client's file, for you to add"),
     "bundle": ("bundling", "Write a bundle that Claude Desktop installs with a double click"),
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse quotes a word that is out of place, and a URL may hold a password."""
+        super().error(re.sub(r"[\w+]+://.*", "(a URL, which belongs after the command and --db)", message, flags=re.S))
+
+
 def build_parser(chosen: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
     """Only the chosen commands get their own flags."""
-    parser = argparse.ArgumentParser(prog="species-mcp", description="Keep a species catalogue, over MCP or by hand.")
+    parser = _Parser(prog="species-mcp", description="Keep a species catalogue, over MCP or by hand.")
     parser.add_argument("--version", action="version", version=f"species-mcp {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
     for name, (module_name, summary) in COMMANDS.items():
@@ -64,6 +72,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.pairs += rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    # SIGTERM unwinds as Ctrl+C does, so that nothing half written is left. A server that is up has its own handler.
+    earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         return int(options.run(options) or 0)
     except CatalogueError as error:
@@ -77,3 +87,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has stopped, as `head` does. Python would otherwise complain again when it closes the stream.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
