@@ -69,11 +69,10 @@ def test_the_manuals_program_runs_without_fastmcp_and_type_checks(tmp_path):
 
 
 @on("portal", "postgres")
-@pytest.mark.parametrize("is_large", [False, True])
-def test_a_read_neither_waits_for_a_write_nor_sees_it(catalogue, monkeypatch, is_large):
-    if is_large:
-        monkeypatch.setattr(database, "SMALL_FILE_BYTES", 0)
-        monkeypatch.setattr(database, "_DIRECT_SECONDS", 60)
+@pytest.mark.parametrize("seconds_under_the_lock", [0, 60])
+def test_a_read_neither_waits_for_a_write_nor_sees_it(catalogue, monkeypatch, seconds_under_the_lock):
+    monkeypatch.setattr(database, "_DIRECT_SECONDS", seconds_under_the_lock)
+    monkeypatch.setattr(database.Database, "is_ready_for", lambda database, operation: True)
 
     def seen():
         names = [name["common_name"] for name in catalogue.species.get(group_id=OSCAR)["species"]["common_names"]]

@@ -32,10 +32,8 @@ R = TypeVar("R")
 # `brief` work only stores what is ready. `bulk` work is known to be slow, and `ordinary` work seldom is.
 Pace = Literal["brief", "ordinary", "bulk"]
 
-# Once a rehearsal has had to copy more rows than this, an ordinary write is first tried under the lock.
-MANY_ROWS_TO_COPY = 50_000
-# It gives that up for a rehearsal after this long, which leaves it time to end within 20 ms.
-_DIRECT_SECONDS = 0.015
+# An ordinary write is first tried under the lock. After this long it gives up, which lets it end within 20 ms.
+_DIRECT_SECONDS = 0.01
 # A write is rehearsed at least this often, and then for as long as it would wait for a lock.
 _REHEARSALS = 3
 _KEEPS_CHANGING = "Another program keeps changing the rows that this write depends on. Try again in a moment."
@@ -74,16 +72,34 @@ class Database:
         self.engine = engine
         self.lock = WriteLock(engine)
         self.own_writes: deque[OwnWrite] = deque(maxlen=200)
-        self.is_slow_to_copy = False
+        self._busy_threads: list[None] = []
+        self._operations_run: set[str] = set()
         self._writer, self._upgrading = threading.Lock(), threading.Lock()
         self._looked_at: tuple[Version, Hashable, Schema] | None = None
 
     def close(self) -> None:
         self.engine.close()
 
+    def is_ready_for(self, operation: str) -> bool:
+        """Says whether a small write may be tried under the lock.
+
+        An operation's first run may have to load code or data. A read or a preview would compete for the interpreter.
+        """
+        has_run = operation in self._operations_run
+        self._operations_run.add(operation)
+        return has_run and not self._busy_threads
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        self._busy_threads.append(None)
+        try:
+            yield
+        finally:
+            self._busy_threads.pop()
+
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        with self.engine.explaining_errors():
+        with self._busy(), self.engine.explaining_errors():
             with suppress(_Outdated), self.engine.reading() as transaction:
                 yield Session(self.engine, transaction, self._schema(transaction))
                 return
@@ -149,11 +165,12 @@ class _Write(Generic[R]):
     def run(self, pace: Pace) -> Outcome[R]:
         engine = self.database.engine
         if self.preview and isinstance(engine, SqliteEngine):
-            return self._rehearse(engine)
+            with self.database._busy():
+                return self._rehearse(engine)
         with self._our_turn():
             if pace == "brief" or not isinstance(engine, SqliteEngine):
                 return self._under_the_lock(self._work)
-            if pace == "ordinary" and self.database.is_slow_to_copy:
+            if pace == "ordinary" and self.database.is_ready_for(self.author.operation):
                 with suppress(_TooSlow):
                     return self._under_the_lock(self._work_briefly)
             give_up_at = time.monotonic() + limits.LOCK_WAIT_SECONDS
@@ -199,7 +216,6 @@ class _Write(Generic[R]):
         with engine.rehearsing(self.database._schema) as (transaction, schema):
             outcome, rehearsal = self._work(transaction, schema), transaction.rehearsal
             assert rehearsal
-            self.database.is_slow_to_copy |= rehearsal.copy.rows_copied > MANY_ROWS_TO_COPY
             # Time spent working does not count as time spent waiting for the lock.
             self.waiting_since += time.monotonic() - began
             return outcome if self.preview or not outcome.work.writes else self._store(engine, outcome, rehearsal)

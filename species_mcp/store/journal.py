@@ -22,6 +22,8 @@ from species_mcp.store.tables import (
 from species_mcp.store.unit_of_work import UnitOfWork
 from species_mcp.times import timestamp
 
+_QUICK_TO_DECODE = 50_000
+
 
 class Author(NamedTuple):
     """Who makes a change, how and why."""
@@ -91,7 +93,9 @@ def changes_touching(session: Session, group_ids: Collection[int], after: int = 
 
 def steps_of(session: Session, change_id: int) -> list[Step]:
     query = select(ChangeStep.step).where(ChangeStep.change_id == change_id).order_by(col(ChangeStep.step_id))
-    return list(map(Step.decode, session.all(query)))
+    if sum(map(len, steps := session.all(query))) > _QUICK_TO_DECODE:
+        session.expect_slow_work()
+    return list(map(Step.decode, steps))
 
 
 def species_of(session: Session, change_id: int) -> dict[int, ChangedSpecies]:

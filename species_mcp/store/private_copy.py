@@ -32,7 +32,6 @@ class PrivateCopy:
         self._copied: set[str] = set()
         # The tables of which only the columns that others refer to were copied.
         self.outlines: dict[str, list[str]] = {}
-        self.rows_copied = 0
 
     def take(self, tables: Iterable[str]) -> None:
         """Copies the tables that have no copy yet, and those that their triggers use."""
@@ -74,8 +73,7 @@ class PrivateCopy:
         driver, name, listed = self._driver, self._quote(table), ", ".join(map(self._quote, columns))
         # A stored row may break a check that was added later, or that was switched off when it was written.
         driver.execute("PRAGMA ignore_check_constraints = ON")
-        filled = driver.execute(f"INSERT INTO temp.{name} ({listed}) SELECT {listed} FROM main.{name}")
-        self.rows_copied += filled.rowcount
+        driver.execute(f"INSERT INTO temp.{name} ({listed}) SELECT {listed} FROM main.{name}")
         driver.execute("PRAGMA ignore_check_constraints = OFF")
         if driver.execute("SELECT 1 FROM temp.sqlite_master WHERE name = 'sqlite_sequence'").fetchall():
             driver.execute("DELETE FROM temp.sqlite_sequence WHERE lower(name) = ?", [table])

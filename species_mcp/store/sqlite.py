@@ -23,6 +23,8 @@ from species_mcp.store.values import Undecodable, Values, has_undecodable, store
 
 # While a commit waits for readers it keeps new ones out, so it gives up soon and the write is tried again.
 _COMMIT_WAIT_SECONDS = 0.03
+# Without WAL, a portal that has waited for our read is writing just when we want to.
+_BEGIN_WAIT_SECONDS = 0.1
 _DAMAGED = "The database file is damaged, or is not a SQLite database. Restore it from a backup."
 _CAUSES = {
     sqlite3.SQLITE_BUSY: (LOCKED, True),
@@ -171,7 +173,7 @@ class SqliteEngine(Engine):
 
     def begin_write(self, link: Link) -> Version:
         link.last_seen = None
-        _without_waiting(link, "BEGIN IMMEDIATE", 0)
+        _without_waiting(link, "BEGIN IMMEDIATE", 0 if self._uses_wal else _BEGIN_WAIT_SECONDS)
         return self.version()
 
     def commit(self, transaction: Transaction) -> Version | None:

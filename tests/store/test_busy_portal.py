@@ -6,6 +6,7 @@ import pytest
 
 from species_mcp import CatalogueError, limits, open_catalogue
 from species_mcp.store import journal, rehearsal
+from species_mcp.store.database import Database
 from species_mcp.store.private_copy import PrivateCopy
 from species_mcp.store.sqlite import SqliteEngine
 from tests.support.databases import BRONZE, OSCAR, SWORDTAIL, SWORDTAIL_TYPO, TO_SPECIES, ZEBRA
@@ -21,7 +22,8 @@ MERGE_AND_TIDY = [
 
 
 @pytest.fixture(params=["delete", "wal"])
-def catalogue(request, db):
+def catalogue(request, db, monkeypatch):
+    monkeypatch.setattr(Database, "is_ready_for", lambda database, operation: False)
     db.sql(f"PRAGMA journal_mode = {request.param}")
     with open_catalogue(db.location) as opened:
         yield opened

@@ -41,8 +41,7 @@ def test_a_preview_or_a_refusal_needs_no_write_lock(agent, db, mode):
 
 
 @on_portal
-def test_with_many_rows_to_copy_only_a_write_that_turns_out_slow_is_rehearsed(db, monkeypatch):
-    monkeypatch.setattr(database, "MANY_ROWS_TO_COPY", 0)
+def test_only_a_write_that_turns_out_slow_is_rehearsed(db, monkeypatch):
     monkeypatch.setattr(database, "_DIRECT_SECONDS", 60)
     rehearsed = []
 
@@ -70,7 +69,7 @@ def test_work_under_the_lock_is_broken_off_in_the_middle_of_a_statement(db):
         add_a_name(work)
 
     with closing(open_database(db.location)) as opened:
-        opened.is_slow_to_copy = True
+        opened.is_ready_for(AUTHOR.operation)
         assert opened.write(action, AUTHOR).work.writes
 
 
@@ -103,11 +102,11 @@ def test_a_write_that_has_to_run_again_gives_the_same_answer(new_club, db, monke
 
 
 @on_unbound_portal
-@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("is_busy", [False, True])
 @pytest.mark.parametrize("preview", [False, True])
 @pytest.mark.parametrize("response", ["ROLLBACK, 'no'", "IGNORE"])
-def test_a_trigger_that_ends_or_skips_a_write_stops_all_the_work(agent, db, monkeypatch, response, preview, is_large):
-    monkeypatch.setattr(database, "MANY_ROWS_TO_COPY", 0 if is_large else 10**9)
+def test_a_trigger_that_ends_or_skips_a_write_stops_all_the_work(agent, db, monkeypatch, response, preview, is_busy):
+    monkeypatch.setattr(database.Database, "is_ready_for", lambda database, operation: not is_busy)
     agent.ok(NAMES, "add", group_id=OSCAR, common_name="Velvet cichlid")
     db.sql(f"CREATE TRIGGER guard BEFORE UPDATE ON submissions BEGIN SELECT RAISE({response}); END")
     before, link = db.state(journal=True), {"operation": "link_submissions", "submission_ids": [1], "group_id": OSCAR}

@@ -23,7 +23,7 @@ from species_mcp.times import timestamp
 R = TypeVar("R")
 
 CHECKLIST, AUTHORITY = "checklist", "authority"
-_ROWS_A_STEP = 3_000
+_ROWS_A_STEP = 1_000
 _COLUMNS = ("source_id", "checked_at", "name_key", "accepted_key", *Listing._fields)
 
 

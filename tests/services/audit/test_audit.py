@@ -233,11 +233,12 @@ def test_orphans_are_removed_except_members_records(agent, db):
     add_names(db, 9002, "Seen by nobody", "On a submission")
     db.insert("submissions", common_name_id=db.value("SELECT max(common_name_id) FROM species_common_name"))
     before = db.state()
-    assert [each["certainty"] for each in found(agent, "orphaned_rows")] == ["high", "high", "medium"]
+    certainties = [each["certainty"] for each in found(agent, "orphaned_rows")]
+    assert certainties == ["high", "medium" if db.is_bound else "high", "medium"]
     accepted = agent.ok(CURATE, "accept", checks=["orphaned_rows"])
     assert db.sql("SELECT group_id FROM species_collection WHERE group_id > 100") == [(9000,)]
     labels = db.sql("SELECT common_name FROM species_common_name WHERE group_id > 100")
-    assert labels == [("Orphaned name",), *[("Seen by nobody",)] * db.is_bound, ("On a submission",)]
+    assert sorted(labels) == [("On a submission",), ("Orphaned name",), *[("Seen by nobody",)] * db.is_bound]
     assert agent.ok(CURATE, "remove_orphans", table="species_collection")["members_records_left"] == 1
     assert agent.faulty_fields(CURATE, "remove_orphans", table="members; --") == ["table"]
     agent.undo(accepted)

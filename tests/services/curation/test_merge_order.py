@@ -1,6 +1,7 @@
 """After merges are taken back in any order, each species has what the merges still in force give it."""
 
 import random
+import re
 
 import pytest
 
@@ -113,11 +114,11 @@ def test_taking_merges_back_gives_the_same_history_without_them(new_club, layout
 
 
 def undo_or_unmerge(catalogue, change_id, defunct_id):
-    """Undo refuses to overwrite a list of links that was edited since."""
+    """Undo refuses to overwrite a value that was edited since."""
     try:
         return catalogue.taxonomy.undo(change_id=change_id)
     except CatalogueError as refusal:
-        assert "has changed in image_links" in refusal.message
+        assert re.search("has changed in (image_links|iucn_redlist_category)", refusal.message)
         return catalogue.taxonomy.unmerge(defunct_group_id=defunct_id)
 
 

@@ -39,7 +39,7 @@ def exported(agent):
 def test_an_export_comes_back_with_nothing_lost(agent, db, tmp_path, extension):
     agent.ok(CURATE, "define_class", species_type="Fish", program_class="Rainbowfish")
     for name, text in zip(made_up_names(len(AWKWARD)), AWKWARD, strict=True):
-        agent.create(name, program_class="Rainbowfish", common_names=[text], base_points=7)
+        agent.create(name, program_class="Rainbowfish", common_names=[text], base_points=15)
     agent.create("Java moss", "Plant", "Primitive Plants", common_names=AWKWARD)
     synced = (
         "iucn_taxon_id,iucn_last_synced_at,iucn_population_trend\nAstronotus ocellatus,12,2025-02-01 00:00:00,Stable"
