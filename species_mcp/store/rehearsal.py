@@ -18,8 +18,8 @@ from species_mcp.store.values import Values
 
 _WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 _SCHEMA = "SELECT group_concat(sql) FROM main.sqlite_master"
-# Comparing this much takes a few milliseconds.
-_QUICK_BYTES = 1_000_000
+# Comparing this much takes about 15 ms.
+_QUICK_BYTES = 400_000
 
 Query = tuple[str, Values]
 
@@ -40,7 +40,7 @@ class Rehearsal:
         # Every change adds a row to the journal, so its last id stands for all of our own tables.
         self._numbered = {CHANGES.name}
         self._is_watching = True
-        self._bytes_scanned = 0
+        self._bytes_read = 0
         self.is_comparable = False
 
     def begin(self) -> None:
@@ -84,11 +84,11 @@ class Rehearsal:
     def still_stands(self, now: sqlite3.Connection, *, is_locked: bool) -> bool:
         """Compares what the work read with the file as it is now. Call it first without the lock.
 
-        Under the lock, the scans of a large catalogue are left out. They held a moment ago, and the look-ups cover
-        every row that is written and every row that refers to one.
+        Under the lock, the scans are left out if there is much to compare. They held a moment ago, and the look-ups
+        cover every row that is written and every row that refers to one.
         """
         expected = self._look_ups | self._scans
-        if is_locked and self._bytes_scanned > _QUICK_BYTES:
+        if is_locked and self._bytes_read > _QUICK_BYTES:
             expected = self._look_ups
         self.is_comparable = True
         return now.execute(_SCHEMA).fetchall() == self._definitions and all(
@@ -107,14 +107,17 @@ class Rehearsal:
             queries += [(self._rows(table, among_ids), (json.dumps([each for (each,) in ids]),))] if ids else []
             equal = " AND ".join(f"{self._quote(column)} IS ?" for column in columns)
             queries += [(self._rows(table, equal), values) for values in wanted - ids]
-        return {query: _digest(self._driver, query)[0] for query in queries}
+        return self._digests(queries)
 
     @cached_property
     def _scans(self) -> dict[Query, bytes]:
         queries = [self._rows(table, "1", columns) for table, columns in self._scanned.items() if columns]
         queries += [self._rows(table, condition) for table, condition in self._searched]
-        found = {(sql, ()): _digest(self._driver, (sql, ())) for sql in queries}
-        self._bytes_scanned = sum(size for _, size in found.values())
+        return self._digests([(sql, ()) for sql in queries])
+
+    def _digests(self, queries: Sequence[Query]) -> dict[Query, bytes]:
+        found = {query: _digest(self._driver, query) for query in queries}
+        self._bytes_read += sum(size for _, size in found.values())
         return {query: digest for query, (digest, _) in found.items()}
 
     def _rows(self, table: str, condition: str, columns: Collection[str] = ()) -> str:

@@ -163,6 +163,7 @@ def test_a_read_passes_any_number_of_waiting_writes(db):
 @on_unbound_portal
 def test_writes_that_queue_behind_a_lock_share_one_wait(db, monkeypatch):
     monkeypatch.setattr(limits, "LOCK_WAIT_SECONDS", 0.3)
+    db.sql("PRAGMA journal_mode = WAL")
     with closing(open_database(db.location)) as opened, holding_the_lock(db), ThreadPoolExecutor(5) as pool:
         attempts, begin_write = [], opened.engine.begin_write
         monkeypatch.setattr(
