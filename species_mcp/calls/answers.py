@@ -17,9 +17,9 @@ def encode(value: object) -> bytes:
     return to_json(value, bytes_mode="base64", inf_nan_mode="null", fallback=str)
 
 
-def answer_of(body: dict[str, Any], *, may_cut: bool) -> Answer:
-    encoded = encode(body)
-    while may_cut and len(encoded) > limits.ANSWER_BYTES and _cut(body, len(encoded) - limits.ANSWER_BYTES):
+def answer_of(body: dict[str, Any], *, may_cut: bool, inside_results: bool = False) -> Answer:
+    encoded, cut = encode(body), _cut_inside_results if inside_results else _cut
+    while may_cut and len(encoded) > limits.ANSWER_BYTES and cut(body, len(encoded) - limits.ANSWER_BYTES):
         encoded = encode(body)
     # Read back from the text, so that the two are equal whatever odd value another program has stored.
     return Answer(from_json(encoded), encoded.decode())
@@ -36,7 +36,22 @@ def _cut(body: dict[str, Any], excess: int) -> bool:
     lists = [(owner, name) for owner, name in _lists_in(body) if len(owner[name]) > 1]
     if not lists:
         return False
-    owner, name = max(lists, key=lambda place: len(encode(place[0][place[1]])))
+    _shorten(body, *max(lists, key=lambda place: len(encode(place[0][place[1]]))), excess)
+    return True
+
+
+def _cut_inside_results(body: dict[str, Any], excess: int) -> bool:
+    """There may be a thousand lists, so all of the longer ones lose a part at once."""
+    lists = [(body, "changes")] * (len(body.get("changes", ())) > 1) + list(_lists_in(body["results"]))
+    sizes = [len(encode(owner[name])) for owner, name in lists]
+    longest = max(sizes, default=0)
+    for (owner, name), size in zip(lists, sizes, strict=True):
+        if size * 2 > longest:
+            _shorten(body, owner, name, excess)
+    return bool(lists)
+
+
+def _shorten(body: dict[str, Any], owner: dict[str, Any], name: str, excess: int) -> None:
     # Named as the contract names counts: common_names has common_name_count.
     owner.setdefault(f"{name.removesuffix('s')}_count", len(owner[name]))
     owner[name], length = list(owner[name]), len(owner[name])
@@ -44,7 +59,6 @@ def _cut(body: dict[str, Any], excess: int) -> bool:
     body["truncated"] = True
     if owner is body and name == "changes":
         body["next_offset"] = body.get("next_offset", body["change_count"]) - (length - len(body[name]))
-    return True
 
 
 def _drop_tail(items: list[Any], excess: int) -> None:
@@ -57,8 +71,7 @@ def _lists_in(value: object) -> Iterator[tuple[dict[str, Any], str]]:
         for name, item in value.items():
             if isinstance(item, list) and len(item) > 1:
                 yield value, name
-            else:
-                yield from _lists_in(item)
+            yield from _lists_in(item)
     elif isinstance(value, list):
         for item in value:
             yield from _lists_in(item)

@@ -47,12 +47,6 @@ class Writing(Arguments):
         return True
 
 
-class CatalogueWrite(Writing):
-    """A write that is journalled as a change, and that may instead wait for approval."""
-
-    propose: Flag = about("Keep a write for approval", False)
-
-
 class Paged(Arguments):
     limit: Limit = about("Default 100", limits.DEFAULT_PAGE)
     offset: Offset = 0
@@ -60,6 +54,16 @@ class Paged(Arguments):
     @property
     def window(self) -> Window:
         return Window(self.limit, self.offset)
+
+
+class Journalled(Paged, Writing):
+    """A write that makes one change. `limit` and `offset` page through the changes of its preview."""
+
+
+class CatalogueWrite(Journalled):
+    """A write that may instead wait for approval."""
+
+    propose: Flag = about("Keep a write for approval", False)
 
 
 class InTaxon(Arguments):

@@ -9,16 +9,24 @@ from typing import Any, TypeVar
 from species_mcp.calls.operation import Operation, Tools
 from species_mcp.errors import Forbidden
 from species_mcp.files.paths import DataFolder, working_folder
+from species_mcp.services.catalogue.submissions import can_count
+from species_mcp.services.changes.account import account_of_work
+from species_mcp.services.changes.facts import page_of
 from species_mcp.services.context import Backend, Editor, Item, Reader, Remarks
+from species_mcp.services.results import Window
 from species_mcp.settings import Rights
 from species_mcp.store.journal import Author
+from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.tables import NAME_KINDS, SPECIES
 
 R = TypeVar("R", bound=Mapping[str, Any])
+T = TypeVar("T")
 Progress = Callable[[int, int | None], None]
 
 _TABLE_OF_ID = {
-    **dict.fromkeys(("group_id", "to_group_id", "canonical_group_id", "defunct_group_id"), SPECIES.name),
+    **dict.fromkeys(
+        ("group_id", "to_group_id", "other_group_id", "canonical_group_id", "defunct_group_id"), SPECIES.name
+    ),
     **{kind.id: kind.table.name for kind in NAME_KINDS},
 }
 
@@ -51,9 +59,11 @@ class Call:
     # The write is to wait for approval. Its last run leaves its items here, unless it is just one.
     is_proposing: bool = False
     items: dict[int, Item] = field(default_factory=dict)
+    # For a preview, the part of its changes that is asked for.
+    window: Window | None = None
     remarks: Remarks = field(default_factory=Remarks)
-    # `change_id`, once something has changed or would have.
-    outcome: dict[str, int | None] = field(default_factory=dict)
+    # `change_id`, once something has changed or would have, and a preview's changes.
+    outcome: dict[str, Any] = field(default_factory=dict)
 
     @property
     def rights(self) -> Rights:
@@ -87,6 +97,8 @@ class Call:
             self.items = editor.items or {}
             editor.warn_of_new_labels()
             editor.db.summary = result["message"]
+            if self.window:
+                self.outcome |= page_of(account_of_work(editor), self.window)
             return result, editor.remarks
 
         if self.needs_index:
@@ -102,8 +114,22 @@ class Call:
         if work.steps:
             self.outcome["change_id"] = change_id
         if self.preview:
-            _forget_new_ids(result, work.created)
+            _forget_new_ids([result, self.outcome], work.created)
         return result
+
+    def rehearse(self, action: Callable[[Editor], T]) -> T:
+        """Runs the action to see what it would do, whatever the caller's rights. Nothing is stored."""
+        author, check_cancelled = Author(self.caller.name, self.operation), self.caller.check_cancelled
+        return self.backend.write(action, author, preview=True, check_cancelled=check_cancelled).result
+
+    def may_rehearse(self, unknown: str) -> bool:
+        """Returns False, with a warning that says what is therefore not known, if the database allows no rehearsal."""
+        with self.reading() as reader:
+            engine, is_current = reader.db.engine, usable_revision(reader.db) == REVISIONS[-1]
+            if can_count(reader) and is_current and (engine.path or not engine.read_only):
+                return True
+            reader.warn(f"Changes cannot be tried out on this database, so it is not known {unknown}.")
+        return False
 
 
 def _forget_new_ids(value: object, created: Mapping[str, set[int]]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from species_mcp.calls.answers import Answer, answer_of
-from species_mcp.calls.arguments import Arguments, CatalogueWrite, Paged, Writing
+from species_mcp.calls.arguments import Arguments, CatalogueWrite, Journalled, Paged, Writing
 from species_mcp.calls.call import Call, Caller
 from species_mcp.calls.kinds import SPECIES_TYPE
 from species_mcp.calls.operation import Operation, Tools
@@ -85,6 +85,8 @@ class Dispatcher:
         if isinstance(arguments, Writing):
             call.preview, call.reason = arguments.preview, arguments.reason or None
             call.needs_index, call.is_bulk = arguments.needs_index, operation.bulk(arguments)
+        if isinstance(arguments, Journalled) and call.preview:
+            call.window = arguments.window
         if isinstance(arguments, CatalogueWrite) and (arguments.propose or call.rights == Rights.PROPOSE):
             call.is_proposing = call.is_bulk = call.needs_index = True
         if call.is_bulk:
@@ -95,7 +97,8 @@ class Dispatcher:
         if call.preview:
             body |= {"preview": True, "message": f"Preview only, nothing stored: {body['message']}"}
         asks_for_a_size = isinstance(arguments, Paged) and "limit" in arguments.model_fields_set
-        return answer_of(body, may_cut=not (operation.never_cut or caller.wants_everything or asks_for_a_size))
+        may_cut = not (operation.never_cut or caller.wants_everything or asks_for_a_size)
+        return answer_of(body, may_cut=may_cut, inside_results=operation.cuts_inside_results)
 
     def _parse(self, operation: Operation[Any], sent: Mapping[str, Any], remarks: Remarks) -> Arguments:
         try:

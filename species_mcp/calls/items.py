@@ -1,18 +1,18 @@
-"""Running writes as the items of one change."""
+"""Carrying out writes that are items of a larger change, and `batch`, which is a plain list of them."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import Any
 
 from species_mcp import limits
 from species_mcp.calls.arguments import CatalogueWrite, Writing
 from species_mcp.calls.call import Call
-from species_mcp.calls.operation import Operation
 from species_mcp.calls.parsing import find_operation, find_tool, parse_arguments
 from species_mcp.errors import CatalogueError, Invalid, counted
-from species_mcp.services.context import Editor, Item, Remarks
+from species_mcp.services.changes.runner import Runner
+from species_mcp.services.context import Editor, Item, Remarks, Request
 from species_mcp.services.results import Written
+from species_mcp.services.transfer.row_items import RowRunner
 from species_mcp.settings import Rights
 
 _WARNINGS_REPEATED = 5
@@ -24,27 +24,22 @@ class BatchResult(Written):
     results: list[dict[str, Any]]
 
 
-class ParsedItem(NamedTuple):
-    operation: Operation[Any]
-    arguments: Writing
-    # As it was sent, but with its tool and without what concerns only the call as a whole.
-    request: dict[str, Any]
+def runner_for(call: Call, editor: Editor) -> Runner:
+    rows = RowRunner(editor)
 
-    @property
-    def kind(self) -> str:
-        return (
-            f"{self.operation.name}_name"
-            if self.operation.tool == "manage_names" and "_" not in self.operation.name
-            else self.operation.name
-        )
+    def perform(number: int, request: Request) -> dict[str, Any]:
+        if "operation" not in request:
+            rows.run(number, request)
+            return {}
+        operation = find_operation(call.tools, call.tools[request["tool"]], request["operation"])
+        fields = {name: value for name, value in request.items() if name != "tool"}
+        return {"success": True, **operation.handler(editor, parse_arguments(call.tools, operation, fields, Remarks()))}
 
-    def run(self, editor: Editor) -> dict[str, Any]:
-        """Returns the item's own answer, with its own warnings."""
-        with editor.own_remarks() as remarks:
-            return {"success": True, **self.operation.handler(editor, self.arguments), **remarks.fields()}
+    return Runner(editor, perform, call.caller.progress)
 
 
-def parse_item(call: Call, sent: Mapping[str, Any]) -> ParsedItem:
+def parse_item(call: Call, sent: Mapping[str, Any]) -> Item:
+    """Refuses what the caller may not run as an item."""
     fields = dict(sent)
     tool = find_tool(call.tools, fields.pop("tool", None) or call.tool)
     operation = find_operation(call.tools, tool, fields.get("operation"))
@@ -61,48 +56,41 @@ def parse_item(call: Call, sent: Mapping[str, Any]) -> ParsedItem:
     if isinstance(arguments, CatalogueWrite) and arguments.propose and not call.is_proposing:
         raise Invalid.field("propose", "cannot be set on one item", "propose on the batch itself")
     request = {name: value for name, value in fields.items() if name not in ("propose", "preview", "dry_run")}
-    return ParsedItem(operation, arguments, request | {"tool": tool.name, "operation": operation.name})
+    request |= {"tool": tool.name, "operation": operation.name} | (
+        {"force": True} if vars(arguments).get("force") else {}
+    )
+    kind = f"{operation.name}_name" if tool.name == "manage_names" and "_" not in operation.name else operation.name
+    return Item(kind, [request], [arguments.reason] if arguments.reason else [])
 
 
 def run_batch(call: Call, sent: Sequence[Mapping[str, Any]], *, keep_going: bool) -> BatchResult:
-    items: list[ParsedItem | dict[str, Any]] = []
+    items, refused = {}, {}
     for index, each in enumerate(sent):
         try:
-            items.append(parse_item(call, each))
+            items[index] = parse_item(call, each)
         except CatalogueError as error:
-            items.append(_failure(index, error, keep_going))
-    reasons = dict.fromkeys(item.arguments.reason or "" for item in items if isinstance(item, ParsedItem))
-    call.reason = call.reason or "; ".join(filter(None, reasons))[: limits.TEXT_CHARACTERS] or None
-    return call.write(lambda editor: _run_all(call, editor, items, keep_going))
+            refused[index] = _failure(index, error, keep_going)
+    reasons = dict.fromkeys(reason for item in items.values() for reason in item.reasons)
+    call.reason = call.reason or "; ".join(reasons)[: limits.TEXT_CHARACTERS] or None
 
+    def run_all(editor: Editor) -> BatchResult:
+        runner, failures, done = runner_for(call, editor), dict(refused), {}
+        for index, item in items.items():
+            runner.progress(index, len(sent))
+            try:
+                (done[index],) = runner.run(index, item).results
+            except CatalogueError as error:
+                failures[index] = _failure(index, error, keep_going)
+        runner.pass_on_warnings(done.values(), _WARNINGS_REPEATED)
+        messages = [result.pop("message") for result in done.values()]
+        counts = Counter(request["operation"] for index in done for request in items[index].requests)
+        tally = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        summary = " ".join(messages) if len(messages) <= 3 else f"Ran {tally}, starting with: {messages[0]}"
+        summary = f"{summary} {counted(len(failures), 'item')} failed.".lstrip() if failures else summary
+        results = [result for _, result in sorted((done | failures).items())]
+        return {"succeeded": len(done), "failed": len(failures), "results": results, "message": summary}
 
-def _run_all(call: Call, editor: Editor, items: Sequence[ParsedItem | dict[str, Any]], keep_going: bool) -> BatchResult:
-    results, messages, warnings, done = [], [], list[str](), Counter[str]()
-    for index, item in enumerate(items):
-        call.caller.progress(index, len(items))
-        if not isinstance(item, ParsedItem):
-            results.append(item)
-            continue
-        try:
-            with editor.db.item(index), editor.db.savepoint() if keep_going else nullcontext():
-                result = item.run(editor)
-        except CatalogueError as error:
-            results.append(_failure(index, error, keep_going))
-        else:
-            reason = item.arguments.reason
-            editor.keep_item(index, Item(item.kind, [item.request], [reason] if reason else []))
-            messages.append(result.pop("message"))
-            warnings += [f"{messages[-1]} {warning}" for warning in result.get("warnings", ())]
-            results.append(result)
-            done[item.operation.name] += 1
-    editor.remarks.warnings += warnings[:_WARNINGS_REPEATED]
-    if len(warnings) > _WARNINGS_REPEATED:
-        editor.warn(f"{len(warnings) - _WARNINGS_REPEATED:,} more warnings are in the items' results.")
-    tally = ", ".join(f"{count:,} {name}" for name, count in done.items())
-    summary = " ".join(messages) if len(messages) <= 3 else f"Ran {tally}, starting with: {messages[0]}"
-    if failed := len(items) - done.total():
-        summary = f"{summary} {counted(failed, 'item')} failed.".lstrip()
-    return {"succeeded": done.total(), "failed": failed, "results": results, "message": summary}
+    return call.write(run_all)
 
 
 def _failure(index: int, error: CatalogueError, keep_going: bool) -> dict[str, Any]:

@@ -16,8 +16,10 @@ class Traits(TypedDict, total=False):
     aliases: Sequence[str]
     # Says whether these arguments make a bulk write, which is rate limited and always worked out on a copy.
     bulk: Callable[[Any], bool]
-    # It gives one result per input, however long that makes the answer.
+    # Its answer is whole, however long that makes it.
     never_cut: bool
+    # Its `results` have one for each input, so only the lists inside them can be cut.
+    cuts_inside_results: bool
     # It stores its `program_class`, which must therefore exist.
     needs_known_class: bool
     goes_online: bool
@@ -43,6 +45,7 @@ class Operation(Generic[R_co]):
     aliases: Sequence[str] = ()
     bulk: Callable[[Any], bool] = lambda arguments: False
     never_cut: bool = False
+    cuts_inside_results: bool = False
     needs_known_class: bool = False
     goes_online: bool = False
     slow: bool = False

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from species_mcp.calls.arguments import Arguments
+from species_mcp.calls.arguments import Arguments, Journalled
 from species_mcp.calls.kinds import BOOLEAN, choice
 from species_mcp.calls.operation import Operation, Tool, Tools
 from species_mcp.errors import Invalid, Problem, quoted
@@ -46,6 +46,8 @@ def find_operation(tools: Tools, tool: Tool, name: object, field: str = "operati
 def parse_arguments(tools: Tools, operation: Operation[Any], sent: Mapping[str, Any], remarks: Remarks) -> Arguments:
     given = {name: value for name, value in sent.items() if value is not None and value != "" and name != "operation"}
     problems = _fold_dry_run(given)
+    if issubclass(operation.arguments, Journalled) and _is_nothing(given.get("limit")):
+        given.pop("limit", None)
     for name in [name for name in given if name not in operation.parameters][:_MOST_PROBLEMS]:
         problems += _stray(tools, operation, name, given[name], remarks)
     own = {name: value for name, value in given.items() if name in operation.parameters}
@@ -56,10 +58,21 @@ def parse_arguments(tools: Tools, operation: Operation[Any], sent: Mapping[str, 
         arguments = operation.arguments.model_validate(own)
     except ValidationError as error:
         problems += [_problem(operation, found) for found in error.errors(include_url=False)]
+    else:
+        problems += _paging_without_a_preview(arguments)
     problems += [each for each in combinations if all(each["field"] != other["field"] for other in problems)]
     if problems:
         raise Invalid.of(problems)
     return arguments
+
+
+def _paging_without_a_preview(arguments: Arguments) -> list[Problem]:
+    """A caller who gives a limit may mean to limit the write itself."""
+    if not isinstance(arguments, Journalled) or arguments.preview:
+        return []
+    given = ["limit"] * ("limit" in arguments.model_fields_set) + ["offset"] * bool(arguments.offset)
+    issue = "only pages through the changes of a preview, and never narrows a write"
+    return [Problem(field=name, issue=issue, expected=f"preview=true, or no {name}") for name in given]
 
 
 def _fold_dry_run(given: dict[str, Any]) -> list[Problem]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from species_mcp.calls.arguments import Journalled, Paged
 from species_mcp.calls.call import Caller
 from species_mcp.calls.describing import explain
 from species_mcp.calls.operation import Operation
@@ -18,7 +19,7 @@ def add_flags(parser: ArgumentParser, operation: Operation[Any], *, leaving_out:
     """An argument that holds an object, such as `defaults`, becomes a flag that is repeated: `--default KEY=VALUE`."""
     for name, parameter in operation.parameters.items():
         flag, meaning = f"--{name.replace('_', '-')}", explain(parameter).replace("%", "%%")
-        if name in leaving_out:
+        if name in leaving_out or not _is_a_flag(name, operation):
             continue
         if parameter.required:
             parser.add_argument(name, help=meaning)
@@ -30,8 +31,15 @@ def add_flags(parser: ArgumentParser, operation: Operation[Any], *, leaving_out:
             parser.add_argument(flag, metavar="VALUE", help=meaning)
 
 
+def _is_a_flag(name: str, operation: Operation[Any]) -> bool:
+    """A command prints no list of a preview's changes, so it has no flags to page through one."""
+    return name in operation.parameters and not (
+        issubclass(operation.arguments, Journalled) and name in Paged.model_fields
+    )
+
+
 def arguments_from(options: Namespace, operation: Operation[Any]) -> dict[str, Any]:
-    given = {name: value for name, value in vars(options).items() if name in operation.parameters and value}
+    given = {name: value for name, value in vars(options).items() if _is_a_flag(name, operation) and value}
     return {name: read_pairs(value) if isinstance(value, list) else value for name, value in given.items()}
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from species_mcp.cli.common import file_named, settings_from
 from species_mcp.cli.terminal import say
 from species_mcp.errors import Forbidden, Invalid, counted, quoted
-from species_mcp.services.curation.pruning import prune
+from species_mcp.services.changes.pruning import prune
 from species_mcp.settings import Rights
 from species_mcp.store import maintenance
 from species_mcp.store.database import open_database

@@ -30,7 +30,7 @@ class Batch(CatalogueWrite):
         ]
     },
     bulk=always,
-    never_cut=True,
+    cuts_inside_results=True,
 )
 def batch(call: Call, arguments: Batch) -> BatchResult:
     """Items run in order, and each sees what the earlier ones did. An item's `tool` defaults to this one. All or

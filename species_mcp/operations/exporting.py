@@ -16,9 +16,10 @@ from species_mcp.index.entries import Entry
 from species_mcp.memory import building
 from species_mcp.operations.species import Filtered, SomeSpecies
 from species_mcp.services.catalogue.search import Filters, select_species
+from species_mcp.services.changes import report as change_report
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Result
-from species_mcp.services.transfer import change_report, exporting
+from species_mcp.services.transfer import exporting
 from species_mcp.services.transfer.breeding_records import require_our_database
 from species_mcp.services.transfer.care_sheets import care_sheets
 from species_mcp.services.transfer.points_list import points_list

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, cast
 
 from species_mcp import limits
 from species_mcp.calls import kinds
-from species_mcp.calls.arguments import CatalogueWrite, Groups, MaybeSpecies, OneSpecies, Paged, Writing, about, rare
+from species_mcp.calls.arguments import CatalogueWrite, Groups, Journalled, MaybeSpecies, OneSpecies, Paged, about, rare
 from species_mcp.calls.kinds import (
     ClassName,
     Epithet,
@@ -23,15 +23,14 @@ from species_mcp.errors import Invalid
 from species_mcp.services.catalogue import classes, rules, submissions
 from species_mcp.services.catalogue.lookup import identify, species_by_id
 from species_mcp.services.catalogue.names import name_by_id
+from species_mcp.services.changes import history, undoing
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.curation import (
     class_renaming,
-    history,
     merging,
     renaming,
     rule_setting,
     splitting,
-    undoing,
     unmerging,
 )
 from species_mcp.store.tables import NAME_KINDS
@@ -153,14 +152,15 @@ class History(MaybeSpecies, Paged):
 @operation("history", "past changes, newest first", {"limit": 5})
 def list_history(reader: Reader, arguments: History) -> history.HistoryPage:
     """With `change_id` it gives that change's old and new values under `changes`, and `limit` and `offset` page those.
-    Rows of tables that may concern members are only counted. A deleted species keeps its history under its id."""
+    With a species, each change has its `changes` for that one. Rows of tables that may concern members are only
+    counted. A deleted species keeps its history under its id."""
     if arguments.change_id:
         return history.show_change(reader, arguments.change_id, arguments.window)
     group_id = arguments.chosen_id(reader) if arguments.species else arguments.group_id
     return cast(history.HistoryPage, history.list_changes(reader, arguments.window, group_id, arguments.since))
 
 
-class Undo(Writing):
+class Undo(Journalled):
     change_id: Id
     force: Flag = False
 

@@ -22,9 +22,9 @@ from species_mcp.services.catalogue.name_rows import names_of
 from species_mcp.services.catalogue.names import name_by_id
 from species_mcp.services.catalogue.search import Filters, select_species, summary
 from species_mcp.services.catalogue.statistics import statistics
+from species_mcp.services.changes.history import list_changes
+from species_mcp.services.changes.proposals import list_proposals
 from species_mcp.services.context import Reader
-from species_mcp.services.curation.history import list_changes
-from species_mcp.services.curation.proposals import list_proposals
 from species_mcp.services.research.fields import ProfileField, fields_of_type
 from species_mcp.services.research.insights import current, fields_of, insights_of
 from species_mcp.services.research.progress import progress

@@ -75,3 +75,9 @@ UPRIGHT = r"""(['"‘“(].*|\b(?:spp?|ssp|subsp|var|cf|aff|f|cv)\.|×|\S*\d\S*)
 
 def label(name: str) -> str:
     return LABELS.get(name) or name.replace("_", " ").capitalize()
+
+
+def value_in_words(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "none" if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)

@@ -1,7 +1,7 @@
 """What a service works with: a transaction, the index as of that transaction, and a place for remarks."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -17,6 +17,7 @@ from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.flaws import flaws_in_names, unsettled_flaw
+from species_mcp.services.step_notes import notes_on
 from species_mcp.settings import Settings
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.database import Database, Outcome
@@ -38,6 +39,7 @@ _NAMING_COLUMNS = {
 _NAME_TABLES = {kind.table.name for kind in NAME_KINDS}
 _LABELS_SHOWN = 3
 _SECONDS_TO_ANSWER = 0.2
+_MOST_REMEMBERED = 8
 
 
 class Remarks:
@@ -54,13 +56,16 @@ class Remarks:
         return {name: list(dict.fromkeys(texts)) for name, texts in found.items() if texts}
 
 
+# An item of `batch`, or what a file's row asks for.
+Request = dict[str, Any]
+
+
 class Item(NamedTuple):
     """One part of a write, in a form that can be stored and run again later."""
 
     # A check's or an operation's name.
     kind: str
-    # Items of `batch`, or what a file's row asks for.
-    requests: list[dict[str, Any]]
+    requests: Iterable[Request]
     reasons: list[str]
 
 
@@ -96,10 +101,7 @@ class Reader:
 
     def until_a_write(self, make: Callable[["Reader"], R]) -> R:
         """Like `once`, but later reads share it until the database changes. Nobody may alter it."""
-        version, made = self.backend.shared.get(make, (None, None))
-        if made is None or version != self.db.version:
-            self.backend.shared[make] = self.db.version, (made := make(self))
-        return cast(R, made)
+        return self.backend.remembered(make, self.db.version, lambda: make(self))
 
     def warn(self, text: str) -> None:
         self.remarks.warnings.append(text)
@@ -126,7 +128,7 @@ class Editor(Reader):
         self._writes_in_draft = 0
         self._inspected: set[int] = set()
         borrowed.callback(setattr, db, "before_step", db.before_step)
-        db.before_step = self._note_flaws
+        db.before_step, db.notes_on = self._note_flaws, notes_on
 
     @property
     def index(self) -> CatalogueIndex:
@@ -209,14 +211,22 @@ class Backend:
         self.index_keeper = IndexKeeper(database)
         # The species below this id have probably all been researched, so the search for one that has not starts here.
         self.researched_below = 0
-        # What `Reader.until_a_write` has made, each with the database's version then.
-        self.shared: dict[object, tuple[Version, Any]] = {}
+        self._remembered: tuple[Version, dict[Hashable, Any]] = object(), {}
         self._builder: threading.Timer | None = None
 
     @contextmanager
     def reading(self, remarks: Remarks | None = None) -> Iterator[Reader]:
         with self.database.reading() as session, ExitStack() as borrowed:
             yield Reader(session, self, borrowed, remarks or Remarks())
+
+    def remembered(self, key: Hashable, version: Version, make: Callable[[], R]) -> R:
+        """Returns what `make` gives. Calls share it until the database has another version, so do not alter it."""
+        seen, made = self._remembered
+        if seen != version or len(made) > _MOST_REMEMBERED:
+            self._remembered = version, (made := {})
+        if key not in made:
+            made[key] = make()
+        return cast(R, made[key])
 
     def build_soon(self, *parts: type[Part]) -> None:
         """Builds parts of the index in the background, once the call that asks for it has had time to answer."""

@@ -117,7 +117,7 @@ class Database:
         check_cancelled: Callable[[], None] = lambda: None,
     ) -> Outcome[R]:
         """Runs the action as one transaction, and stores it with its journal entry. The action may be run again."""
-        if self.engine.read_only:
+        if self.engine.read_only and not (preview and self.engine.path):
             raise Forbidden("The server is read-only.")
         write = _Write(self, action, author, preview, check_cancelled, time.monotonic())
         try:

@@ -7,7 +7,7 @@ from species_mcp.store.session import Session
 from species_mcp.store.tables import NAME_KINDS, SPECIES, VERSION_TABLE
 
 # Listed here so that a current database opens without loading Alembic. A test holds it equal to the scripts.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010")
 
 _REQUIRED_COLUMNS = {
     SPECIES.name: (

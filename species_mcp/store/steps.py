@@ -33,7 +33,8 @@ class Transfer(NamedTuple):
     submission_id: int
     old: int | None
     new: int | None
-    is_approved: bool
+    typed_name: str
+    approved_on: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,8 @@ class Step:
     merge: int = 0
     # The submissions that this step gave to another species. Up to format 0009 that was not recorded, and this is None.
     transfers: Sequence[Transfer] | None = ()
+    # For each row, what else it takes to describe it. Up to format 0009 this too is None.
+    notes: Sequence[Row] | None = ()
 
     @property
     def action(self) -> Literal["insert", "update", "delete"]:
@@ -108,18 +111,19 @@ class Step:
         for start in range(0, len(self), _ROWS_PER_RECORD):
             part = slice(start, start + _ROWS_PER_RECORD)
             before, after, witnesses = (_exactly(rows[part]) for rows in (self.before, self.after, self.witnesses))
-            fields = [self.table, self.key, self.columns, before, after, self.witness_columns, witnesses]
-            yield _ENCODER.encode([*fields, self.items[part], self.merge, () if start else self.transfers])
+            fields: list[Any] = [self.table, self.key, self.columns, before, after, self.witness_columns, witnesses]
+            fields += [self.items[part], self.merge, () if start else self.transfers, (self.notes or ())[part]]
+            yield _ENCODER.encode(fields)
 
     @classmethod
     def decode(cls, text: str) -> "Step":
         """Format 0005 has only the first five fields, and formats up to 0009 the first eight."""
         fields = json.loads(text, object_hook=_untag)
-        fields += [[], [], [], 0, None][len(fields) - 5 :]
-        table, key, columns, before, after, witness_columns, witnesses, items, merge, transfers = fields
+        fields += [[], [], [], 0, None, None][len(fields) - 5 :]
+        table, key, columns, before, after, witness_columns, witnesses, items, merge, transfers, notes = fields
         before, after, witnesses = (list(map(tuple, rows)) for rows in (before, after, witnesses))
         transfers = transfers and [Transfer(*each) for each in transfers]
-        described = tuple(witness_columns), witnesses, items, merge, transfers
+        described = tuple(witness_columns), witnesses, items, merge, transfers, notes
         return cls(table, tuple(key), tuple(columns), before, after, *described)
 
 

@@ -31,6 +31,8 @@ PLAIN_FIELDS = (
     *("canonical_genus", "canonical_species_name", "species_type", "program_class", "base_points"),
     *("is_cares_species", "iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at"),
 )
+# The fields that decide what breeding a species earns.
+WORTH = ("program_class", "base_points", "is_cares_species")
 IUCN_CATEGORIES = ("EX", "EW", "CR", "EN", "VU", "NT", "LC", "DD", "NE")
 IUCN_TRENDS = ("Increasing", "Decreasing", "Stable", "Unknown")
 
@@ -222,6 +224,10 @@ class Proposal(Model, table=True):
     # The reason that was given for the decision.
     verdict: str | None = _text(optional=True)
     item_count: int = _number()
+    # The rows that its import refused, as JSON.
+    problems: str | None = _text(optional=True)
+    # The items that approving it left out, as JSON. Each number has why that item was stale, or null if it was skipped.
+    left_out: str | None = _text(optional=True)
 
 
 class ProposalItem(Model, table=True):

@@ -26,7 +26,7 @@ from species_mcp.store.tables import (
     Model,
     table_of,
 )
-from species_mcp.store.values import Row, Values
+from species_mcp.store.values import Row, Values, as_text
 
 _MANY_ROWS = 200
 
@@ -64,6 +64,7 @@ class UnitOfWork(Session):
         # A rehearsal runs on a private copy, and keeps its statements to run them again on the real database.
         self.writes: list[tuple[Statement, Sequence[Values]]] | None = [] if transaction.rehearsal else None
         self.before_step: Callable[[Step, set[int]], None] = lambda step, species: None
+        self.notes_on: Callable[[Session, Step], Sequence[Row]] = lambda session, step: ()
         self.ownership = ownership(self)
         self.ownership.require_known()
         # The submissions whose links were written, or whose names were moved.
@@ -218,7 +219,7 @@ class UnitOfWork(Session):
         rows = self.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in before])
         after = self.ownership.owners(self, rows)
         return [
-            Transfer(row["id"], before[row["id"]][0], after[row["id"]][0], row["approved_on"] is not None)
+            Transfer(row["id"], before[row["id"]][0], after[row["id"]][0], *_typed_and_approved(row))
             for row in rows
             if before[row["id"]][0] != after[row["id"]][0]
         ]
@@ -370,7 +371,8 @@ class UnitOfWork(Session):
             self.catalogue_writes.append(species)
         if self._is_journalled(step):
             items = step.items if self._item is None else [self._item] * len(step)
-            self.steps.append(replace(step, items=items, merge=0))
+            with self.unwatched():
+                self.steps.append(replace(step, items=items, merge=0, notes=self.notes_on(self, step)))
             self.species |= species
 
     def _followers(
@@ -408,6 +410,14 @@ class UnitOfWork(Session):
 def split_flaw(submission_id: int) -> str:
     """Names the fault of a submission whose links lead to more than one species."""
     return json.dumps(["split", submission_id])
+
+
+def _typed_and_approved(submission: Row) -> tuple[str, str | None]:
+    typed, approved_on = (
+        submission.get("species_latin_name") or submission.get("species_common_name"),
+        submission["approved_on"],
+    )
+    return as_text(typed)[:100], None if approved_on is None else str(approved_on)[:10]
 
 
 def _given(model: Model) -> Row:

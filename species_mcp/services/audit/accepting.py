@@ -1,23 +1,24 @@
-"""Applying many suggestions' fixes as one change, however they overlap."""
+"""Applying many suggestions as one change. Each does what it showed, or is skipped with the reason."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypedDict
 
-from species_mcp.errors import CatalogueError, Conflict, Duplicate, Invalid, counted
+from species_mcp.errors import CatalogueError, Conflict, Invalid, counted
+from species_mcp.pages.words import label, value_in_words
 from species_mcp.services.audit.evidence import differences_between
-from species_mcp.services.audit.suggestions import Request, Suggestion, curate
-from species_mcp.services.context import Editor, Item
+from species_mcp.services.audit.fixes import Merge
+from species_mcp.services.audit.suggestions import Suggestion
+from species_mcp.services.changes.facts import MERGED_INTO, NAME, Fact
+from species_mcp.services.changes.runner import Done, Runner
+from species_mcp.services.context import Item, Request
 from species_mcp.services.results import Written
-from species_mcp.store.tables import NAME_KINDS
+from species_mcp.store.tables import WORTH
 
-# A new entry takes its source's corrected class, names are mended while their ids stand, and species go last.
-_TURNS = {"manage_species update": -2, "curate_taxonomy split": -1, "curate_taxonomy rename": 1}
-_TURNS |= {"curate_taxonomy merge": 2, "manage_species delete": 3}
 _RESTRUCTURING = ("merge", "split", "rename")
 _COUNTED = {"merge": "merge", "rename": "rename", "split": "split", "create": "new species", "delete": "deletion"}
-_SPECIES_ARGUMENTS = ("group_id", "to_group_id", "canonical_group_id", "defunct_group_id")
-_MOST_WARNINGS = 30
 
 
 class Skipped(TypedDict):
@@ -37,127 +38,155 @@ class Accepted(Written):
 
 
 def the_other_way_round(suggestion: Suggestion) -> Suggestion:
-    fix = suggestion.get("fix", [])
-    if [item["operation"] for item in fix] != ["merge"]:
-        raise Invalid.field("keep_other", f"{suggestion['key']} is not a merge", "keys whose fix is a merge")
-    turned = {"canonical_group_id": fix[0]["defunct_group_id"], "defunct_group_id": fix[0]["canonical_group_id"]}
-    return {**suggestion, "fix": [curate("merge", **turned)]}
+    match suggestion.fix:
+        case [Merge(keep, drop)]:
+            return suggestion._replace(fix=[Merge(drop, keep)])
+    raise Invalid.field("keep_other", f"{suggestion.key} is not a merge", "keys whose fix is a merge")
 
 
 class Acceptance:
-    """Adjusts each fix for what the earlier ones did. `reviewed` says that the caller chose more than safe ones."""
+    """`offered` holds all the suggestions that the audit showed along with the chosen ones."""
 
-    def __init__(self, editor: Editor, run_item: Callable[[Request], dict[str, Any]], *, reviewed: bool) -> None:
-        self._editor, self._run_item, self._reviewed = editor, run_item, reviewed
+    def __init__(self, runner: Runner, offered: Sequence[Suggestion]) -> None:
+        self._runner, self._editor, self._entries = runner, runner.editor, runner.editor.committed_entries
+        self._offered = {frozenset(pair) for each in offered for pair in each.merges}
+        self._skipped: list[Skipped] = []
         self._merged_into: dict[int, int] = {}
-        self._deleted_names: set[tuple[str, int]] = set()
-        self._warnings: list[str] = []
-        # What was done to whole species, by operation.
-        self._done: dict[str, list[str]] = defaultdict(list)
-        self._differing: list[str] = []
+        # The values that the applied suggestions showed as their result, by species and field.
+        self._promised: dict[tuple[int | None, str], Any] = {}
+        # The species that have been given another's names or submissions.
+        self._receivers: set[int | None] = set()
+        self._differing: dict[Merge, list[str]] = {}
 
-    def apply(
-        self, suggestions: Sequence[Suggestion], stale_keys: Sequence[str], progress: Callable[[int, int], None]
-    ) -> Accepted:
-        skipped = [Skipped(key=key, reason="No current suggestion has this key.") for key in stale_keys]
-        skipped += [
-            Skipped(key=each["key"], reason="It has no automatic fix.") for each in suggestions if "fix" not in each
-        ]
-        fixable, applied = [each for each in suggestions if "fix" in each], Counter[str]()
-        fixable.sort(key=lambda each: _TURNS.get("{tool} {operation}".format_map(each["fix"][0]), 0))
-        for number, suggestion in enumerate(fixable):
-            progress(number, len(fixable))
+    def apply(self, chosen: Sequence[Suggestion], unknown_keys: Sequence[str]) -> Accepted:
+        self._skipped += [Skipped(key=key, reason="No current suggestion has this key.") for key in unknown_keys]
+        self._skipped += [Skipped(key=each.key, reason="It has no automatic fix.") for each in chosen if not each.fix]
+        ordered = self._in_order([each for each in chosen if each.fix])
+        shown, applied = self._shown_of_overlapping_merges(ordered), list[Done]()
+        for place, suggestion in enumerate(ordered):
+            self._runner.progress(place, len(ordered))
+            item = Item(suggestion.check, self._requests(suggestion), suggestion.reasons)
             try:
-                self._apply_whole(applied.total(), suggestion)
-                applied[suggestion["check"]] += 1
+                applied.append(
+                    self._runner.run(len(applied), item, partial(self._verify, shown.get(suggestion.key, ())))
+                )
             except CatalogueError as error:
-                skipped.append({"key": suggestion["key"], "reason": error.message})
-        if self._differing:
-            merges = counted(len(self._differing), "merge")
+                self._skipped.append({"key": suggestion.key, "reason": error.message})
+        return self._answer(applied)
+
+    def _in_order(self, chosen: Sequence[Suggestion]) -> list[Suggestion]:
+        """Leaves out a merge that would make a chain which the audit did not show. A chain runs from its far end."""
+        into: dict[int, int] = {}
+        sources: dict[int, list[int]] = defaultdict(list)
+        kept = []
+        for suggestion in chosen:
+            for keep, drop in (pair for pair in suggestion.merges if pair[1] not in into):
+                onward, moving = _path(into, keep), [drop, *sources[drop]]
+                if drop in onward or any(frozenset((onward[-1], each)) not in self._offered for each in moving):
+                    middle = self._entries[keep if keep in into else drop].name
+                    reason = f"{middle} would stay by one of these suggestions, and be merged away by another."
+                    self._skipped.append({"key": suggestion.key, "reason": reason})
+                    break
+                into[drop] = keep
+                sources[onward[-1]] += moving
+            else:
+                kept.append(suggestion)
+
+        def distance(suggestion: Suggestion) -> int:
+            return max((len(_path(into, drop)) for keep, drop in suggestion.merges if into[drop] == keep), default=0)
+
+        return sorted(kept, key=lambda each: (each.fix[0].turn, -distance(each)))
+
+    def _shown_of_overlapping_merges(self, chosen: Sequence[Suggestion]) -> dict[str, list[Fact]]:
+        """What a merge gives its survivor depends on both entries, which the other suggestions may change first."""
+        concerned, shown = Counter(group_id for each in chosen for group_id in each.species), {}
+        for suggestion in (each for each in chosen if each.merges and any(concerned[one] > 1 for one in each.species)):
+            with suppress(CatalogueError):
+                shown[suggestion.key] = self._runner.try_out(suggestion.item(), lambda done: done.facts)
+        return shown
+
+    def _requests(self, suggestion: Suggestion) -> Iterator[Request]:
+        """Each is worked out only when those before it have run."""
+        gone = [each for each in suggestion.species if each in self._merged_into]
+        ends = [[_path(self._merged_into, each)[-1] for each in pair] for pair in suggestion.merges]
+        if len(suggestion.fix) == len(ends) == 1 and suggestion.merges[0][1] in gone and len(set(*ends)) == 1:
+            return
+        if gone:
+            names = (self._entries[each].name for each in (gone[0], self._merged_into[gone[0]]))
+            raise Conflict("Another of these suggestions merges {} into {}.".format(*names))
+        for fix in filter(None, (each.remaining(self._editor) for each in suggestion.fix)):
+            if isinstance(fix, Merge):
+                pair = (self._editor.index.entries.get(each) for each in (fix.canonical_group_id, fix.defunct_group_id))
+                entries = list(filter(None, pair))
+                self._differing[fix] = differences_between(*entries) if len(entries) == 2 else []
+            yield fix.request()
+
+    def _verify(self, shown: Sequence[Fact], done: Done) -> None:
+        """Refuses an item that misses a result which it showed, or that takes away an earlier item's."""
+        merged = {each.group_id: each.other_group_id for each in done.facts if each.field == MERGED_INTO}
+        removed = {each.group_id for each in done.facts if each.field == NAME and each.new is None}
+        for group_id in (removed - merged.keys()) & self._receivers:
+            raise Conflict(f"Another of these suggestions keeps {self._entries[group_id or 0].name}.")
+        fields = (NAME, "species_type", *WORTH)
+        results = {
+            (each.group_id, each.field): each
+            for each in done.facts
+            if each.group_id not in removed and each.field in fields
+        }
+        promises = [(each[0], each.field, each.new) for each in shown if each.field in WORTH and each.old != each.new]
+        for group_id, field in results:
+            holders = [group_id, *(drop for drop, keep in merged.items() if keep == group_id and field != NAME)]
+            promises += [
+                (group_id, field, self._promised[each, field]) for each in holders if (each, field) in self._promised
+            ]
+        for group_id, field, value in promises:
+            if (result := results.get((group_id, field))) and result.new != value:
+                what = f"{result.canonical_name}: “{label(field)}” would be {value_in_words(result.new)}"
+                raise Conflict(
+                    f"It conflicts with another of these suggestions. {what}, and not {value_in_words(value)}."
+                )
+        self._promised |= {(group_id, field): value for group_id, field, value in promises if group_id not in removed}
+        self._promised |= {key: fact.new for key, fact in results.items() if fact.old != fact.new}
+        self._receivers |= {*merged.values(), *(each.group_id for each in done.facts if each.submissions)}
+        self._merged_into |= {drop: keep for drop, keep in merged.items() if drop and keep}
+
+    def _answer(self, applied: Sequence[Done]) -> Accepted:
+        results: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for done in applied:
+            for request, result in zip(done.item.requests, done.results, strict=True):
+                results[request["operation"] if request["tool"] != "manage_names" else ""].append(result)
+        differences = {(fix.canonical_group_id, fix.defunct_group_id): texts for fix, texts in self._differing.items()}
+        differing = [
+            f"{result['message'].rstrip('.')}: {'; '.join(texts)}."
+            for result in results["merge"]
+            if (texts := differences[result["canonical_group_id"], result["defunct_group_id"]])
+        ]
+        if differing:
+            merges = counted(len(differing), "merge")
             self._editor.warn(f"What a species is worth, or its class, changes in {merges} (see merges_that_differ).")
-        self._editor.remarks.warnings += self._warnings[:_MOST_WARNINGS]
-        if len(self._warnings) > _MOST_WARNINGS:
-            self._editor.warn(f"{len(self._warnings) - _MOST_WARNINGS} more warnings like these.")
-        tally = ", ".join(f"{count:,} {check}" for check, count in applied.items())
-        made = ", ".join(counted(len(self._done[name]), noun) for name, noun in _COUNTED.items() if self._done[name])
-        message = f"Applied {counted(applied.total(), 'suggestion')}{f': {tally}' if tally else ''}."
+        # The warnings of a mended name would only repeat who else has that name.
+        restructured = [result for name in _RESTRUCTURING for result in results[name]]
+        self._runner.pass_on_warnings(restructured)
+        by_check = Counter(done.item.kind for done in applied)
+        tally = ", ".join(f"{count:,} {check}" for check, count in by_check.items())
+        made = ", ".join(counted(len(results[name]), noun) for name, noun in _COUNTED.items() if results[name])
+        message = f"Applied {counted(len(applied), 'suggestion')}{f': {tally}' if tally else ''}."
         return {
-            "applied": applied.total(),
-            "skipped": len(skipped),
-            "applied_by_check": dict(applied),
-            "skipped_suggestions": skipped,
+            "applied": len(applied),
+            "skipped": len(self._skipped),
+            "applied_by_check": dict(by_check),
+            "skipped_suggestions": self._skipped,
             # An answer that is cut keeps the start.
-            "merges_and_renames": [message for name in _RESTRUCTURING for message in self._done[name]],
-            "deletions": self._done["delete"],
-            "merges_that_differ": self._differing,
+            "merges_and_renames": [result["message"] for result in restructured],
+            "deletions": [result["message"] for result in results["delete"]],
+            "merges_that_differ": differing,
             "message": f"{message} That made {made}." if made else message,
         }
 
-    def _apply_whole(self, number: int, suggestion: Suggestion) -> None:
-        with self._editor.db.item(number), self._editor.db.savepoint():
-            done = [self._run(item) for item in filter(None, map(self._adjusted, suggestion["fix"]))]
-        requests = [item for item, result in done if result]
-        self._editor.keep_item(number, Item(suggestion["check"], requests, suggestion["reasons"]))
-        for item, result in done:
-            if result and item["tool"] != "manage_names":
-                self._done[item["operation"]].append(result["message"])
-            if result.get("at_stake"):
-                self._differing.append(f"{result['message'].rstrip('.')}: {'; '.join(result['at_stake'])}.")
-            if item["operation"] == "merge":
-                self._merged_into[item["defunct_group_id"]] = item["canonical_group_id"]
-            elif item["operation"] == "delete":
-                self._deleted_names |= _name_ids(item)
-            # Mending a name's letters is not reported, since it would only repeat who else has that name.
-            if item["operation"] in _RESTRUCTURING:
-                self._warnings += [f"{result['message']} {warning}" for warning in result.get("warnings", ())]
 
-    def _adjusted(self, item: Request) -> Request | None:
-        """Returns None if the item has nothing left to do."""
-        if not self._deleted_names.isdisjoint(_name_ids(item)):
-            return None
-        adjusted = item | {name: self._survivor(item[name]) for name in _SPECIES_ARGUMENTS if name in item}
-        # A species that was merged has the name of its survivor now, and that has a suggestion of its own.
-        if item["operation"] == "rename" and adjusted["group_id"] != item["group_id"]:
-            return None
-        if item["operation"] == "merge":
-            if adjusted["canonical_group_id"] == adjusted["defunct_group_id"]:
-                return None
-            # Each pair was safe by itself, but a chain of merges can join two species that disagree.
-            if not self._reviewed and (differences := self._differences(adjusted)):
-                raise Conflict(f"After the earlier merges, {differences[0]}.")
-        return adjusted
-
-    def _run(self, item: Request) -> tuple[Request, dict[str, Any]]:
-        try:
-            differences = self._differences(item)
-            result = self._run_item(item)
-            return item, result | {"at_stake": differences}
-        except Duplicate as clash:
-            if item["operation"] in ("add", "create"):
-                return item, {}
-            if item["operation"] == "update":
-                # Two damaged names were mended into the same one.
-                return self._run({"tool": item["tool"], "operation": "delete", "force": True, **dict(_name_ids(item))})
-            if item["operation"] == "split":
-                existing = {"scientific_name": None, "to_group_id": clash.details["group_id"]}
-                return self._run(item | existing)
-            if item["operation"] != "rename" or not self._reviewed:
-                raise
-            # Two species that are renamed to the same name are one species.
-            holder = clash.details["group_id"]
-            options = {name: item[name] for name in item.keys() & {"preserve_old_as_synonym"}}
-            return self._run(curate("merge", canonical_group_id=holder, defunct_group_id=item["group_id"], **options))
-
-    def _differences(self, item: Request) -> list[str]:
-        pair = [item[role] for role in ("canonical_group_id", "defunct_group_id") if role in item]
-        entries = [entry for each in pair if (entry := self._editor.index.entries.get(each))]
-        return differences_between(*entries) if len(entries) == 2 else []
-
-    def _survivor(self, group_id: int) -> int:
-        while group_id in self._merged_into:
-            group_id = self._merged_into[group_id]
-        return group_id
-
-
-def _name_ids(item: Request) -> set[tuple[str, int]]:
-    return {(kind.id, item[kind.id]) for kind in NAME_KINDS if kind.id in item}
+def _path(into: dict[int, int], group_id: int) -> list[int]:
+    """Returns the species and those that it is merged into, one after the other."""
+    path = [group_id]
+    while path[-1] in into:
+        path.append(into[path[-1]])
+    return path

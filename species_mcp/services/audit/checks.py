@@ -3,23 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
 
-from sqlmodel import select
-
-from species_mcp.errors import NotFound, counted, quoted
+from species_mcp.errors import NotFound, quoted
 from species_mcp.memory import building
 from species_mcp.services.audit import filing_checks, name_checks, record_checks, reference_checks, trade_names
+from species_mcp.services.audit.dismissals import Dismissals
 from species_mcp.services.audit.duplicates import duplicate_species
+from species_mcp.services.audit.fixes import Update
 from species_mcp.services.audit.insight_checks import insight_disagrees
 from species_mcp.services.audit.shop_titles import shop_listing
-from species_mcp.services.audit.suggestions import CERTAINTIES, Suggestion
+from species_mcp.services.audit.suggestions import CERTAINTIES, ShownSuggestion, Suggestion
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, class_key
 from species_mcp.services.catalogue.submissions import submission_counts
-from species_mcp.services.context import Editor, Reader
-from species_mcp.services.results import Page, Window, Written
+from species_mcp.services.context import Reader
+from species_mcp.services.results import Page, Window
 from species_mcp.store.portal_rules import class_decides_awards
-from species_mcp.store.tables import Dismissal
 
 # What matters most to members' points comes first.
 CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
@@ -57,57 +57,63 @@ _USUALLY_RIGHT = (
     *("outdated_name", "unknown_name", "garbled_text", "shop_listing"),
 )
 _KEY = re.compile(r"\w+(?::-?\d+(?:--?\d+)*)?(?::[0-9a-f]{10})?(?<=[0-9a-f])")
+# The one species, the type and the taxon that an audit is narrowed to.
+Scope = tuple[int | None, str | None, str | None]
 
 
-class AuditReport(Page[Suggestion]):
+class AuditReport(Page[ShownSuggestion]):
     summary: dict[str, int]
     high_certainty: dict[str, int]
 
 
-class Dismissed(Written):
-    dismissed: int
-
-
-def run_checks(
-    survey: Survey, checks: Collection[str], min_certainty: str, progress: Callable[[int, int], None]
+def suggestions_of(
+    reader: Reader,
+    scope: Scope,
+    checks: Collection[str],
+    min_certainty: str,
+    progress: Callable[[int, int], None],
+    *,
+    dismissed: bool = False,
 ) -> list[Suggestion]:
-    """The suggestions that have not been dismissed: check by check, the surest of each first."""
-    dismissed = dismissed_keys(survey.reader)
-    wanted = CERTAINTIES[: CERTAINTIES.index(min_certainty) + 1]
-    found: list[Suggestion] = []
-    for done, name in enumerate(name for name in CHECKS if name in checks):
+    """Returns those that are not dismissed, or else those that are: check by check, the surest of each first.
+
+    Each check's findings are kept until the database changes, for the next page and for the `accept` that follows.
+    """
+    by_check: dict[str, list[Suggestion]] = reader.backend.remembered(("audit", scope), reader.db.version, dict)
+    survey, wanted = cache(lambda: Survey(reader, *scope)), CERTAINTIES[: CERTAINTIES.index(min_certainty) + 1]
+    for done, name in enumerate(name for name in CHECKS if name in checks and name not in by_check):
         progress(done, len(checks))
         with building(lasting=False):
-            suggested = (_minding_awards(survey, each) for each in CHECKS[name](survey))
-            kept = [each for each in suggested if each["certainty"] in wanted and each["key"] not in dismissed]
-        found += sorted(kept, key=lambda each: CERTAINTIES.index(each["certainty"]))
-    return found
+            suggested = (_minding_awards(survey(), each) for each in CHECKS[name](survey()))
+            by_check[name] = sorted(suggested, key=lambda each: CERTAINTIES.index(each.certainty))
+    found, dismissals = (each for name in CHECKS if name in checks for each in by_check[name]), Dismissals(reader)
+    return [each for each in found if each.certainty in wanted and dismissals.hide(each) == dismissed]
 
 
 def _minding_awards(survey: Survey, suggestion: Suggestion) -> Suggestion:
     """Where specialty awards go by a species' class, no fix is safe that gives approved submissions another class."""
-    if suggestion["certainty"] != "high" or not class_decides_awards(survey.reader.db.schema):
+    if suggestion.certainty != "high" or not class_decides_awards(survey.reader.db.schema):
         return suggestion
-    for request in suggestion.get("fix", ()):
-        ids = [request[role] for role in ("group_id", "canonical_group_id", "defunct_group_id") if role in request]
-        classes = {each: survey.entries[each].program_class for each in ids}
-        ends_in = request.get("program_class")
-        if request["operation"] == "merge":
-            ends_in = next(
-                (name for name in classes.values() if class_key(name) not in CATCH_ALL_CLASSES), classes[ids[0]]
-            )
-        moving = [each for each, name in classes.items() if ends_in and class_key(name) != class_key(ends_in)]
-        if any(submission_counts(survey.reader, each).approved for each in moving):
-            reason = "members have bred it, and the portal's specialty awards go by its class"
-            return {**suggestion, "certainty": "medium", "reasons": [*suggestion["reasons"], reason]}
+    ends_in = {each.group_id: each.values.get("program_class") for each in suggestion.fix if isinstance(each, Update)}
+    for pair in suggestion.merges:
+        classes = [survey.entries[each].program_class for each in pair]
+        ends_in |= dict.fromkeys(pair, min(classes, key=lambda name: class_key(name) in CATCH_ALL_CLASSES))
+    moving = [
+        each
+        for each, name in ends_in.items()
+        if name and class_key(name) != class_key(survey.entries[each].program_class)
+    ]
+    if any(submission_counts(survey.reader, each).approved for each in moving):
+        reason = "members have bred it, and the portal's specialty awards go by its class"
+        return suggestion._replace(certainty="medium", reasons=[*suggestion.reasons, reason])
     return suggestion
 
 
 def report(
-    found: list[Suggestion], checks: Collection[str], window: Window, show: Callable[[Suggestion], Suggestion]
+    found: list[Suggestion], checks: Collection[str], window: Window, show: Callable[[Suggestion], ShownSuggestion]
 ) -> AuditReport:
-    counts = Counter(each["check"] for each in found)
-    safe = Counter(each["check"] for each in found if each["certainty"] == "high")
+    counts = Counter(each.check for each in found)
+    safe = Counter(each.check for each in found if each.certainty == "high")
     page = window.cut(found, show)
     return {"summary": {name: counts[name] for name in CHECKS if name in checks}, "high_certainty": dict(safe), **page}
 
@@ -126,10 +132,6 @@ def next_steps(found: AuditReport) -> Iterator[str]:
     yield from (f"{name}, {counts[name]:,} species: {how}." for name, how in ALL_AT_ONCE.items() if counts.get(name))
 
 
-def dismissed_keys(reader: Reader) -> set[str]:
-    return set(reader.db.all(select(Dismissal.suggestion_key)))
-
-
 def is_key(key: str) -> bool:
     return _KEY.fullmatch(key) is not None and key.partition(":")[0] in CHECKS
 
@@ -141,9 +143,3 @@ def checks_of(keys: Iterable[str]) -> set[str]:
 def unknown_keys(keys: Sequence[str]) -> NotFound:
     message = f"No current suggestion has the key {quoted(keys[0])}. Run audit again: it may be fixed or dismissed."
     return NotFound(message, missing_keys=list(keys[:50]))
-
-
-def dismiss(editor: Editor, keys: Sequence[str]) -> Dismissed:
-    known = dismissed_keys(editor)
-    new = editor.db.add_all([Dismissal(suggestion_key=key) for key in dict.fromkeys(keys) if key not in known])
-    return {"dismissed": len(new), "message": f"Dismissed {counted(len(new), 'suggestion')}."}

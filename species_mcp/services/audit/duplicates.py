@@ -14,7 +14,10 @@ from species_mcp.matching.exact import holders_of
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.text import squash
 from species_mcp.services.audit.evidence import CARES_POPULATION, Weighing
-from species_mcp.services.audit.suggestions import Suggestion, merge, suggest
+from species_mcp.services.audit.fixes import (
+    Merge,
+)
+from species_mcp.services.audit.suggestions import Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.audit.trade_names import merchandise_in
 
@@ -41,7 +44,7 @@ def duplicate_species(survey: Survey) -> Iterator[Suggestion]:
             continue
         # The portal shows a species' scientific names, so a trade name must not become one.
         is_trade_name = (found := survey.place(verdict.drop)) and found.way == "everyday"
-        fix = merge(*pair) | ({"preserve_old_as_synonym": False} if is_trade_name else {})
+        fix = Merge(verdict.keep.group_id, verdict.drop.group_id, False if is_trade_name else None)
         yield suggest("duplicate_species", verdict.certainty, pair, verdict.reasons, [fix])
 
 

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from species_mcp.backbone.taxa import Taxon
 from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
-from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest, update
+from species_mcp.services.audit.fixes import (
+    Update,
+)
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.classes import (
     CATCH_ALL_CLASSES,
@@ -39,7 +42,11 @@ def wrong_type(survey: Survey) -> Iterator[Suggestion]:
         program_class = classes.spelling(taxon.species_type, entry.program_class) or classes.spelling(
             taxon.species_type, taxon.program_class or ""
         )
-        fix = [update(entry, species_type=taxon.species_type, program_class=program_class)] if program_class else []
+        fix = (
+            [Update(entry.group_id, {"species_type": taxon.species_type, "program_class": program_class})]
+            if program_class
+            else []
+        )
         yield suggest("wrong_type", "medium", [entry], [f"{reason}, which is of type {taxon.species_type}"], fix)
 
 
@@ -53,7 +60,7 @@ def breaks_rule(survey: Survey) -> Iterator[Suggestion]:
         for field, ruling in broken.items():
             is_safe = is_empty(entry, field) and (stays or bool(ruling.rule and not ruling.rule.for_class))
             reason = f"its {field} is {getattr(entry, field)}, but {ruling.source} gives {ruling.value}"
-            fix = [update(entry, **{field: ruling.value})]
+            fix = [Update(entry.group_id, {field: ruling.value})]
             yield suggest(
                 "breaks_rule", "high" if is_safe else "medium", [entry], [reason], fix, about=f"{field} {ruling.value}"
             )
@@ -83,7 +90,9 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
             )
         if found and class_key(found[1]) != own and (better := classes.spelling(entry.species_type, found[1])):
             reason = f"it is in {entry.program_class or 'no class'}, but {found[2]} {better}"
-            yield suggest("class_outlier", found[0], [entry], [reason], [update(entry, program_class=better)])
+            yield suggest(
+                "class_outlier", found[0], [entry], [reason], [Update(entry.group_id, {"program_class": better})]
+            )
 
 
 def _said_of(taxon: Taxon) -> str:
@@ -114,7 +123,7 @@ def missing_points(survey: Survey) -> Iterator[Suggestion]:
         if len(siblings) == 1 and siblings.total() > 1 and allows_points(survey.reader.db.schema, *siblings):
             (points,) = siblings
             reasons.append(f"all {siblings.total()} {entry.genus} with points have {points}")
-            fix = [update(entry, base_points=points)]
+            fix = [Update(entry.group_id, {"base_points": points})]
         yield suggest("missing_points", "medium", [entry], reasons, fix)
 
 

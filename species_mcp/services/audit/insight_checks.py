@@ -9,7 +9,12 @@ from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.form import is_scientific
 from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.text import squash
-from species_mcp.services.audit.suggestions import Certainty, Request, Suggestion, add_name, suggest, update
+from species_mcp.services.audit.fixes import (
+    AddName,
+    Fix,
+    Update,
+)
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.lookup import listed
 from species_mcp.services.research.insights import InsightFields, current_insights, fields_of
@@ -36,7 +41,7 @@ def insight_disagrees(survey: Survey) -> Iterator[Suggestion]:
             for each in (
                 _about_status(entry, sent) if insight.claim_type == _STATUS else _about_names(survey, entry, sent)
             ):
-                found.setdefault(each["key"], each)
+                found.setdefault(each.key, each)
     return iter(found.values())
 
 
@@ -45,7 +50,9 @@ def _about_status(entry: Entry, insight: InsightFields) -> Iterator[Suggestion]:
     if status and status != entry.iucn_category:
         dated = f"{status} ({year})" if year else status
         said = f"its Red List category is {dated}, but the catalogue has {entry.iucn_category or 'none'}"
-        yield _suggestion(entry, insight, [said], [update(entry, iucn_redlist_category=status)], f"status {status}")
+        yield _suggestion(
+            entry, insight, [said], [Update(entry.group_id, {"iucn_redlist_category": status})], f"status {status}"
+        )
 
 
 def _about_names(survey: Survey, entry: Entry, insight: InsightFields) -> Iterator[Suggestion]:
@@ -62,10 +69,12 @@ def _about_names(survey: Survey, entry: Entry, insight: InsightFields) -> Iterat
         reasons = [f"it lacks the {kind.label} name {name!r}"]
         if others := survey.reader.exact_names.any_name(name):
             reasons.append(f"but that is a name of {listed(others)}")
-        yield _suggestion(entry, insight, reasons, [add_name(entry, kind, name)], f"{kind.label} {squash(name)}")
+        yield _suggestion(
+            entry, insight, reasons, [AddName(entry.group_id, kind, name)], f"{kind.label} {squash(name)}"
+        )
 
 
-def _suggestion(entry: Entry, insight: InsightFields, reasons: list[str], fix: list[Request], about: str) -> Suggestion:
+def _suggestion(entry: Entry, insight: InsightFields, reasons: list[str], fix: list[Fix], about: str) -> Suggestion:
     is_inferred = insight["methodology"] != "extraction"
     certainty: Certainty = "low" if is_inferred or len(reasons) > 1 or insight["confidence"] < 0.5 else "medium"
     cited = ", ".join(

@@ -12,16 +12,14 @@ from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin, root
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.nomenclature.vocabulary import BREEDING_WORDS
-from species_mcp.services.audit.suggestions import (
-    Certainty,
-    Request,
-    Suggestion,
-    add_name,
-    delete_name,
-    edit_name,
-    rename,
-    suggest,
+from species_mcp.services.audit.fixes import (
+    AddName,
+    DeleteName,
+    EditName,
+    Fix,
+    Rename,
 )
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey, names_of_kind
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, SPECIES_TYPES, NameKind
@@ -40,7 +38,7 @@ def duplicate_name(survey: Survey) -> Iterator[Suggestion]:
                 ids = survey.name_ids(entry, kind) if extra else {}
                 if extra := [text for text in extra if text in ids]:
                     reason = f"{', '.join(map(repr, extra))} repeats the {kind.label} name {kept!r}"
-                    fix = [delete_name(kind, ids[text]) for text in extra]
+                    fix = [DeleteName(kind, ids[text], text) for text in extra]
                     yield suggest("duplicate_name", "high", [entry], [reason], fix, about=f"{kind.label} {key}")
 
 
@@ -50,7 +48,9 @@ def garbled_text(survey: Survey) -> Iterator[Suggestion]:
         if f"{genus} {epithet}" != entry.name:
             is_free = all(other is entry for other in survey.index.part(ExactNames).canonical(f"{genus} {epithet}"))
             can_rename = is_free and is_scientific(f"{genus} {epithet}")
-            fix = [rename(entry, genus, epithet, preserve_old_as_synonym=False)] if can_rename else []
+            fix: list[Fix] = (
+                [Rename(entry.group_id, genus, epithet, preserve_old_as_synonym=False)] if can_rename else []
+            )
             reason = f"its canonical name {entry.name!r} should read '{genus} {epithet}'"
             yield suggest("garbled_text", "high" if fix else "medium", [entry], [reason], fix)
         for label, text in _odd_fields(entry):
@@ -74,8 +74,8 @@ def scientific_as_common(survey: Survey) -> Iterator[Suggestion]:
         label = min(set(entry.common_names).difference(latin), default="")
         for text in latin:
             is_own = name_key(text) in own
-            fix = [] if is_own else [add_name(entry, SCIENTIFIC, repair(text).capitalize())]
-            fix += [delete_name(COMMON, ids[text])] if has_others and text in ids else []
+            fix: list[Fix] = [] if is_own else [AddName(entry.group_id, SCIENTIFIC, repair(text).capitalize())]
+            fix += [DeleteName(COMMON, ids[text], text)] if has_others and text in ids else []
             is_safe = is_own and (text != min(entry.common_names) or _is_a_fair_label(survey, entry, label))
             certainty: Certainty = "low" if is_own and not has_others else "high" if is_safe else "medium"
             what = "repeats its scientific name" if is_own else "is a scientific name"
@@ -107,8 +107,7 @@ def shared_name(survey: Survey) -> Iterator[Suggestion]:
                 certainty: Certainty = "medium" if scientific else "low"
                 found = suggest("shared_name", certainty, [], [reason], about=letters)
                 shown = sorted(holders, key=lambda each: each is not entry)[:_MOST_HOLDERS_SHOWN]
-                found["group_ids"], found["names"] = [each.group_id for each in shown], [each.name for each in shown]
-                yield found
+                yield found._replace(entries=shown)
 
 
 def missing_canonical_variant(survey: Survey) -> Iterator[Suggestion]:
@@ -117,11 +116,11 @@ def missing_canonical_variant(survey: Survey) -> Iterator[Suggestion]:
     for entry in survey.species:
         name = repair(entry.name)
         if entry.group_id in unsettled:
-            fix = [add_name(entry, SCIENTIFIC, name)] if name == entry.name and is_scientific(name) else []
+            fix = [AddName(entry.group_id, SCIENTIFIC, name)] if name == entry.name and is_scientific(name) else []
             reason = "the portal's flag for the canonical name is missing, or is on another of its names"
             yield suggest("missing_canonical_variant", "high" if fix else "medium", [entry], [reason], fix)
         elif entry.name not in entry.scientific_names and name_key(name) not in map(_key, entry.scientific_names):
-            fix = [add_name(entry, SCIENTIFIC, name)] if is_scientific(name) else []
+            fix = [AddName(entry.group_id, SCIENTIFIC, name)] if is_scientific(name) else []
             reason = "its canonical name is not among its scientific names, so the portal's search cannot find it"
             yield suggest("missing_canonical_variant", "high" if fix else "medium", [entry], [reason], fix)
 
@@ -170,14 +169,17 @@ def _diagnose(text: str) -> tuple[Certainty, str, str] | None:
     return None
 
 
-def _replace(survey: Survey, entry: Entry, kind: NameKind, text: str, meant: str) -> list[Request]:
+def _replace(survey: Survey, entry: Entry, kind: NameKind, text: str, meant: str) -> list[Fix]:
     ids = survey.name_ids(entry, kind)
     if text not in ids or meant == text or (kind is SCIENTIFIC and meant and not is_scientific(meant)):
         return []
     twins = _alike(entry, kind).get(name_key(meant), [text])
     if not meant or twins[0] != text:
-        return [delete_name(kind, ids[text])]
-    return [*(delete_name(kind, ids[each]) for each in twins[1:] if each in ids), edit_name(kind, ids[text], meant)]
+        return [DeleteName(kind, ids[text], text)]
+    return [
+        *(DeleteName(kind, ids[each], each) for each in twins[1:] if each in ids),
+        EditName(kind, ids[text], text, meant),
+    ]
 
 
 def _is_latin(survey: Survey, entry: Entry, text: str, own: set[str]) -> bool:

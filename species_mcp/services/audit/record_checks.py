@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from species_mcp.errors import counted
 from species_mcp.nomenclature.parser import parse, plain_binomial
-from species_mcp.services.audit.suggestions import Certainty, Suggestion, curate, suggest
+from species_mcp.services.audit.fixes import (
+    Create,
+    Fix,
+    Link,
+    RemoveOrphans,
+)
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.resolving import resolver_for
 from species_mcp.services.catalogue.submissions import identify_submission, unlinked_submissions
@@ -19,7 +25,7 @@ def orphaned_rows(survey: Survey) -> Iterator[Suggestion]:
             reason = f"{counted(len(removable), 'row')} of {table} belong to species that are gone"
             # Rows under a negative id were set aside because their species' id seemed to have been reused.
             is_sure = not any(type(row.get("group_id")) is int and row["group_id"] < 0 for row in removable)
-            fix = [curate("remove_orphans", table=table)]
+            fix = [RemoveOrphans(table)]
             yield suggest("orphaned_rows", "high" if is_sure else "medium", [], [reason], fix, about=table)
         if members:
             reason = f"{counted(len(members), 'record')} of members in {table} refer to species that are gone"
@@ -43,12 +49,10 @@ def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
         if survey.is_whole or (entry and survey.covers(entry)):
             typed = " / ".join(repr(name[:80]) for name in (latin, common) if name) or "no name"
             reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", why]
-            fix = [curate("link_submissions", submission_ids=ids, group_id=entry.group_id)] if entry else []
+            fix: list[Fix] = [Link(ids, entry.group_id)] if entry else []
             if missing and missing.taxon.program_class:
                 name = former.get(missing.taxon, missing.taxon.name)
-                create = {"tool": "manage_species", "operation": "create", "scientific_name": name}
-                create["species_type"] = missing.taxon.species_type or species_type
-                fix = [create, curate("link_submissions", submission_ids=ids, species=name)]
+                fix = [Create(name, missing.taxon.species_type or species_type), Link(ids, species=name)]
             certainty: Certainty = "high" if is_safe else "medium"
             about = f"{species_type}|{latin}|{common}"
             yield suggest("unlinked_submission", certainty, [entry] if entry else [], reasons, fix, about=about)

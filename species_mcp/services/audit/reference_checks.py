@@ -16,7 +16,12 @@ from species_mcp.nomenclature.opinion import Opinion
 from species_mcp.nomenclature.parser import key_of, parse, plain_binomial
 from species_mcp.nomenclature.spelling import compare, root
 from species_mcp.services.audit.evidence import CARES_POPULATION, differences_between, is_cares_population
-from species_mcp.services.audit.suggestions import Certainty, Request, Suggestion, merge, rename, suggest
+from species_mcp.services.audit.fixes import (
+    Fix,
+    Merge,
+    Rename,
+)
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.sources.attempts import IUCN, NOT_FOUND, attempts_of
@@ -52,7 +57,9 @@ def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion
         others = [
             each.name for each in survey.synonymous_with(entry) if survey.references.accepted_key(each) == key_of(name)
         ]
-        differences += [f"so is {other}; accepting both merges them" for other in others[:3]]
+        differences += [
+            f"so is {other}; once one has that name, the audit suggests merging them" for other in others[:3]
+        ]
     if is_cares_population(entry, name, holder):
         differences, fix = [*differences, CARES_POPULATION], []
     is_known = key_of(name) in map(key_of, entry.scientific_names)
@@ -77,11 +84,11 @@ def _said(opinion: Opinion, name: str) -> str:
     return f"{opinion.dated} has it as {how} {' or '.join(opinion.accepted)}"
 
 
-def _change_to(survey: Survey, entry: Entry, name: str) -> tuple[Entry | None, list[Request]]:
+def _change_to(survey: Survey, entry: Entry, name: str) -> tuple[Entry | None, list[Fix]]:
     """A rename, or a merge into the species that has the name."""
     if holder := survey.entry_named(name, entry):
-        return holder, [merge(holder, entry)] if holder.species_type == entry.species_type else []
-    return None, [rename(entry, *split_scientific_name(name))]
+        return holder, [Merge(holder.group_id, entry.group_id)] if holder.species_type == entry.species_type else []
+    return None, [Rename(entry.group_id, *split_scientific_name(name))]
 
 
 def unknown_name(survey: Survey) -> Iterator[Suggestion]:
@@ -115,7 +122,7 @@ def unknown_name(survey: Survey) -> Iterator[Suggestion]:
         elif found and found.way == "spelling" and not survey.is_ruled_out(entry, found.taxon.name):
             suggestion = _correction(survey, entry, found.taxon.name, f"the {LABEL} taxonomy", is_near=found.is_sure)
             # It does not list every species, so its silence alone proves little.
-            yield suggestion if found.is_sure else {**suggestion, "certainty": "low"}
+            yield suggestion if found.is_sure else suggestion._replace(certainty="low")
         # With a former name that a source knows, it is simply newer than the source.
         elif (
             sources

@@ -9,16 +9,14 @@ from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import is_plain, parse
 from species_mcp.nomenclature.text import name_key
 from species_mcp.nomenclature.titles import pieces_of, without_shop_words
-from species_mcp.services.audit.name_checks import is_prose
-from species_mcp.services.audit.suggestions import (
-    Certainty,
-    Request,
-    Suggestion,
-    add_name,
-    delete_name,
-    edit_name,
-    suggest,
+from species_mcp.services.audit.fixes import (
+    AddName,
+    DeleteName,
+    EditName,
+    Fix,
 )
+from species_mcp.services.audit.name_checks import is_prose
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.audit.trade_names import merchandise_in
 from species_mcp.store.tables import COMMON
@@ -72,7 +70,7 @@ def _is_known(survey: Survey, entry: Entry, text: str) -> bool:
     return found is not None and found.is_recognised and found.taxon.is_one_kind
 
 
-def _fix(survey: Survey, entry: Entry, text: str, names: list[str]) -> list[Request]:
+def _fix(survey: Survey, entry: Entry, text: str, names: list[str]) -> list[Fix]:
     name_id, held = survey.name_ids(entry, COMMON).get(text), set(map(name_key, entry.common_names))
     if name_id is None:
         return []
@@ -80,5 +78,5 @@ def _fix(survey: Survey, entry: Entry, text: str, names: list[str]) -> list[Requ
     # A scientific name is left out where the title holds a common one too.
     names = [name for name in names if name_key(name) not in latin] or names
     if not (new := [name for name in names if name_key(name) not in held]):
-        return [delete_name(COMMON, name_id)]
-    return [edit_name(COMMON, name_id, new[0]), *(add_name(entry, COMMON, name) for name in new[1:])]
+        return [DeleteName(COMMON, name_id, text)]
+    return [EditName(COMMON, name_id, text, new[0]), *(AddName(entry.group_id, COMMON, name) for name in new[1:])]

@@ -1,18 +1,19 @@
-"""A suggestion, and the batch items that fixes are made of."""
+"""A suggestion: one fault of the catalogue, how sure it is, and what would mend it."""
 
 import hashlib
 from collections.abc import Sequence
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from species_mcp.index.entries import Entry
-from species_mcp.store.tables import NameKind
+from species_mcp.services.audit.fixes import Fix, Merge
+from species_mcp.services.context import Item, Reader, Request
 
 Certainty = Literal["high", "medium", "low"]
 CERTAINTIES: tuple[Certainty, ...] = ("high", "medium", "low")
-Request = dict[str, Any]
+SEAL_MARK = "@"
 
 
-class Suggestion(TypedDict):
+class ShownSuggestion(TypedDict):
     key: str
     check: str
     certainty: Certainty
@@ -22,57 +23,57 @@ class Suggestion(TypedDict):
     fix: NotRequired[list[Request]]
 
 
+class Suggestion(NamedTuple):
+    key: str
+    check: str
+    certainty: Certainty
+    entries: Sequence[Entry]
+    reasons: list[str]
+    fix: Sequence[Fix]
+
+    @property
+    def merges(self) -> list[tuple[int, int]]:
+        """For each merge of its fix, the ids of the entry that stays and the one that goes."""
+        return [(each.canonical_group_id, each.defunct_group_id) for each in self.fix if isinstance(each, Merge)]
+
+    @property
+    def species(self) -> list[int]:
+        """The ids of the entries that it is about, and of any other that its fix merges them into."""
+        return list(dict.fromkeys([*(each.group_id for each in self.entries), *(keep for keep, _ in self.merges)]))
+
+    def item(self) -> Item:
+        return Item(self.check, [each.request() for each in self.fix], self.reasons)
+
+    def sealed_key(self, reader: Reader) -> str:
+        """A key that stands only as long as the fix and its species are as they are now."""
+        shown = self.item().requests, [reader.index.entries.get(each) for each in self.species]
+        return self.key + SEAL_MARK + _digest(repr(shown), 8)
+
+    def shown(self) -> ShownSuggestion:
+        shown = ShownSuggestion(
+            key=self.key,
+            check=self.check,
+            certainty=self.certainty,
+            group_ids=[each.group_id for each in self.entries],
+            names=[each.name for each in self.entries],
+            reasons=self.reasons,
+        )
+        return {**shown, "fix": [each.request() for each in self.fix]} if self.fix else shown
+
+
 def suggest(
     check: str,
     certainty: Certainty,
     species: Sequence[Entry],
     reasons: Sequence[str],
-    fix: Sequence[Request] = (),
+    fix: Sequence[Fix] = (),
     *,
     about: str = "",
 ) -> Suggestion:
     """`about` tells apart several problems of one check in the same species."""
-    parts = [check, "-".join(map(str, sorted(entry.group_id for entry in species)))]
-    parts.append(about and hashlib.blake2s(about.encode(errors="replace"), digest_size=5).hexdigest())
-    suggestion: Suggestion = {
-        "key": ":".join(filter(None, parts)),
-        "check": check,
-        "certainty": certainty,
-        "group_ids": [entry.group_id for entry in species],
-        "names": [entry.name for entry in species],
-        "reasons": list(reasons),
-    }
-    if fix:
-        suggestion["fix"] = list(fix)
-    return suggestion
+    parts = [check, "-".join(map(str, sorted(entry.group_id for entry in species))), about and _digest(about, 5)]
+    return Suggestion(":".join(filter(None, parts)), check, certainty, species, list(reasons), fix)
 
 
-def merge(keep: Entry, drop: Entry, **options: Any) -> Request:
-    return curate("merge", canonical_group_id=keep.group_id, defunct_group_id=drop.group_id, **options)
-
-
-def rename(entry: Entry, genus: str, epithet: str, **options: Any) -> Request:
-    return curate(
-        "rename", group_id=entry.group_id, new_canonical_genus=genus, new_canonical_species_name=epithet, **options
-    )
-
-
-def curate(operation: str, **arguments: Any) -> Request:
-    return {"tool": "curate_taxonomy", "operation": operation, **arguments}
-
-
-def update(entry: Entry, **fields: Any) -> Request:
-    return {"tool": "manage_species", "operation": "update", "group_id": entry.group_id, **fields}
-
-
-def add_name(entry: Entry, kind: NameKind, text: str) -> Request:
-    return {"tool": "manage_names", "operation": "add", "group_id": entry.group_id, kind.text: text}
-
-
-def edit_name(kind: NameKind, name_id: int, text: str) -> Request:
-    return {"tool": "manage_names", "operation": "update", kind.id: name_id, kind.text: text}
-
-
-def delete_name(kind: NameKind, name_id: int) -> Request:
-    """Forced, which is safe: submissions that use the name stay with its species."""
-    return {"tool": "manage_names", "operation": "delete", kind.id: name_id, "force": True}
+def _digest(text: str, size: int) -> str:
+    return hashlib.blake2s(text.encode(errors="replace"), digest_size=size).hexdigest()

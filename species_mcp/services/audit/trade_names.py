@@ -15,7 +15,14 @@ from species_mcp.nomenclature.spelling import looks_latin, singular
 from species_mcp.nomenclature.text import folded_words
 from species_mcp.nomenclature.titles import LATIN_ENDING, cultivar_in, pieces_of, without_shop_words
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS, MERCHANDISE, SHOP_WORDS
-from species_mcp.services.audit.suggestions import Certainty, Request, Suggestion, curate, merge, rename, suggest
+from species_mcp.services.audit.fixes import (
+    Delete,
+    Fix,
+    Merge,
+    Rename,
+    Split,
+)
+from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.name_rows import names_of
 from species_mcp.services.catalogue.submissions import submission_counts, submissions_under
@@ -27,7 +34,7 @@ def not_an_organism(survey: Survey) -> Iterator[Suggestion]:
     for entry in survey.species:
         if title := merchandise_in(survey, entry):
             reasons = [f"{title[:80]!r} is something that a shop sells, not one kind of organism"]
-            fix = [{"tool": "manage_species", "operation": "delete", "group_id": entry.group_id}]
+            fix = [Delete(entry.group_id)]
             if submission_counts(survey.reader, entry.group_id).total:
                 reasons, fix = [*reasons, "it has submissions: merge it into the species that was meant"], []
             elif records_keeping(survey.reader.db, entry.group_id):
@@ -90,7 +97,7 @@ def _fault(survey: Survey, entry: Entry) -> tuple[Certainty, str] | None:
     return None
 
 
-def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Request]]:
+def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
     """Every name that is offered is the taxonomy's, another entry's, or one that this entry has in full."""
     found = survey.place(entry)
     titles: dict[str, list[str]] = defaultdict(list)
@@ -112,18 +119,16 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Request]
     # A submission that does not say which of several it was stays with the genus.
     if len(titles) > 1 and sum(map(len, claims.values())) < submission_counts(survey.reader, entry.group_id).total:
         own = f"{own.partition(' ')[0]} sp."
-    fix = []
+    fix: list[Fix] = []
     for name in (name for name in titles if key_of(name) != key_of(own)):
         other = survey.holder_of(name, entry)
-        parts = {"common_name_ids": [row.name_id for row in moving[name]], "submission_ids": claims[name]}
-        target = {"to_group_id": other.group_id} if other else {"scientific_name": name}
-        fix.append(
-            curate("split", group_id=entry.group_id, **target, **{key: ids for key, ids in parts.items() if ids})
-        )
-    holder = survey.holder_of(own, entry)
-    fix.append(merge(holder, entry) if holder else rename(entry, *split_scientific_name(own)))
+        target, new_name = (other.group_id, None) if other else (None, name)
+        fix.append(Split(entry.group_id, target, new_name, [row.name_id for row in moving[name]], claims[name]))
     # The portal shows a species' scientific names, so a trade name must not become one.
-    fix[-1]["preserve_old_as_synonym"] = False
+    if holder := survey.holder_of(own, entry):
+        fix.append(Merge(holder.group_id, entry.group_id, preserve_old_as_synonym=False))
+    else:
+        fix.append(Rename(entry.group_id, *split_scientific_name(own), preserve_old_as_synonym=False))
     if len(titles) > 1:
         return [f"it holds several: {', '.join(titles)}"], fix
     return [f"it is {own}" + (f", here {holder.name}" if holder and holder.name != own else "")], fix
@@ -143,7 +148,7 @@ def _name_in(survey: Survey, entry: Entry, title: str) -> str | None:
     return f"{genera.pop()} sp. '{first}'" if len(genera) == 1 and None not in genera else None
 
 
-def _by_other_entries(survey: Survey, entry: Entry) -> tuple[list[str], list[Request]]:
+def _by_other_entries(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
     """The one species with a proper name that shares this entry's names."""
     parts = [words for name in entry.all_names for words in parts_of(name) or (words_of(name),)]
     owners = {other for words in parts for other in holders_of(survey.index, "".join(words))}
@@ -153,6 +158,8 @@ def _by_other_entries(survey: Survey, entry: Entry) -> tuple[list[str], list[Req
     )
     proper = [each for each in owners - {entry} if each.species_type == entry.species_type and not _fault(survey, each)]
     if len(proper) == 1:
-        return [f"its names point to {proper[0].name}"], [merge(proper[0], entry, preserve_old_as_synonym=False)]
+        return [f"its names point to {proper[0].name}"], [
+            Merge(proper[0].group_id, entry.group_id, preserve_old_as_synonym=False)
+        ]
     guess = survey.identify(next(iter(longer_names(entry)), entry.name), entry)
     return ([f"it may be {' or '.join(each.name for each in guess.taxa[:3])}"] if guess else []), []

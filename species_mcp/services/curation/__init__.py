@@ -1,1 +1,1 @@
-"""Restructuring the catalogue and looking back on it: merge, rename, history and undo."""
+"""Restructuring the catalogue: merge, unmerge, split, rename, and setting rules."""

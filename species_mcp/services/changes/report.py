@@ -7,14 +7,14 @@ from typing import Any, Literal
 from sqlmodel import col, select
 
 from species_mcp.errors import counted
+from species_mcp.services.changes import proposals
+from species_mcp.services.changes.account import account_of_change
+from species_mcp.services.changes.cards import row_notes
+from species_mcp.services.changes.facts import ShownChange, net
 from species_mcp.services.context import Reader
-from species_mcp.services.curation import proposals
-from species_mcp.services.curation.cards import row_notes
-from species_mcp.services.curation.field_changes import names_after, present_names
-from species_mcp.services.curation.setting_changes import ShownChange, all_changes
 from species_mcp.store import journal
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import CHANGES, DISMISSALS, SUBMISSIONS, Change, MergedSpecies, Proposal
+from species_mcp.store.tables import CHANGES, DISMISSALS, SUBMISSIONS, Change, Proposal
 
 _LEADING = (
     "new_species",
@@ -50,10 +50,8 @@ def report_of_proposal(reader: Reader, proposal_id: int, wanted: Collection[int]
         # Items may have been skipped, swapped or stale, so only the journal knows what was done.
         done = reader.db.all(select(Change).where(Change.proposal_id == proposal_id))
         return _report(f"What proposal {proposal_id} changed", None, list(_sections(reader, done, wanted)))
-    changes = [change for item in items for change in item["changes"]]
-    notes = list(row_notes(changes))
-    if forced := {change["canonical_name"] or change["field"] for change in changes if "force" in change}:
-        notes.append(f"Forced past a refusal: {', '.join(sorted(forced))}.")
+    facts = [fact for item in items for fact in item.facts]
+    changes, notes = [each.shown() for each in net(facts)], list(row_notes(facts))
     status = "waiting for a decision" if proposal.status == proposals.OPEN else proposal.status
     heading = {"label": f"Proposal {proposal_id}", "at": proposal.at, "status": status, "notes": notes}
     section = _section(reader, _title(proposal), changes, wanted)
@@ -61,19 +59,15 @@ def report_of_proposal(reader: Reader, proposal_id: int, wanted: Collection[int]
 
 
 def _sections(reader: Reader, changes: list[Change], wanted: Collection[int] | None) -> Iterator[dict[str, Any]]:
-    # Research on a species that has been merged since now stands under the name of the one that stayed.
-    merged = {each.defunct_group_id: each.group_id for each in reader.db.all(select(MergedSpecies))}
-    survivors, listed = present_names(reader, set(merged.values())), {each.change_id for each in changes if each.undone}
+    listed = {each.change_id for each in changes if each.undone}
     for change in changes:
-        names = names_after(reader, change.change_id)
-        if wanted is not None and names.keys().isdisjoint(wanted):
+        if wanted is not None and journal.species_of(reader.db, change.change_id).keys().isdisjoint(wanted):
             continue
         steps = [] if change.undone else journal.steps_of(reader.db, change.change_id)
         if _undoes_one_of(steps, listed):
             continue
-        lines = all_changes(reader, [step for step in steps if step.table not in _UNREPORTED], names)
-        for line in (line for line in lines if line["group_id"] and not line["canonical_name"]):
-            line["canonical_name"] = survivors.get(merged.get(line["group_id"] or 0, 0))
+        facts = net(account_of_change(reader, change.change_id, steps))
+        lines = [each.shown() for each in facts if each.topic not in ("record", "suggestion")]
         status = "undone since" if change.undone else "details pruned" if change.pruned else ""
         heading = {"label": f"Change {change.change_id}", "at": change.at, "status": status, "notes": []}
         if lines or status or any(step.table in _UNREPORTED for step in steps):

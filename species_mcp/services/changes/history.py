@@ -1,31 +1,30 @@
 """Reading the journal."""
 
 from collections import Counter
-from typing import Any, NotRequired, TypedDict
+from dataclasses import replace
+from typing import Any, NotRequired, TypedDict, cast
 
 from sqlmodel import col, func, select
 
 from species_mcp.errors import NotFound
+from species_mcp.services.changes.account import UNSHOWN_TABLES, account_of_change
+from species_mcp.services.changes.facts import Fact, ShownChange, page_of
 from species_mcp.services.context import Reader
-from species_mcp.services.curation.field_changes import FieldChange, field_changes, names_after
 from species_mcp.services.results import Page, Window
 from species_mcp.store import journal
 from species_mcp.store.steps import Step
 from species_mcp.store.tables import (
     CATALOGUE_TABLES,
-    CHANGES,
     CLASSES,
     DISMISSALS,
     INSIGHTS,
     LINK_TABLES,
     PREFERRED_NAMES,
-    REPLACED_NAMES,
     RULES,
     Change,
     ChangedSpecies,
 )
 
-UNSHOWN_TABLES = {CHANGES.name, REPLACED_NAMES.name}
 # Any other table may hold something about a member, so its rows are only counted.
 _SHOWN_TABLES = {
     *CATALOGUE_TABLES,
@@ -56,10 +55,12 @@ class ChangeSummary(TypedDict):
     approved_by: NotRequired[str]
     row_counts: NotRequired[dict[str, int]]
     rows: NotRequired[list[RowChange]]
+    # In a species' history, what the change did to it.
+    changes: NotRequired[list[ShownChange]]
 
 
 class HistoryPage(Page[ChangeSummary]):
-    changes: NotRequired[list[FieldChange]]
+    changes: NotRequired[list[ShownChange]]
     change_count: NotRequired[int]
     truncated: NotRequired[bool]
 
@@ -81,7 +82,42 @@ def list_changes(
     newest_first = select(Change).where(*conditions).order_by(col(Change.change_id).desc())
     changes = reader.db.all(newest_first.limit(window.limit).offset(window.offset))
     total = reader.db.first(select(func.count(col(Change.change_id))).where(*conditions))
-    return window.page(list(map(_summary, changes)), total or 0)
+    summaries = list(map(_summary, changes))
+    if group_id is not None:
+        reader.db.expect_slow_work()
+        for summary in summaries:
+            summary["changes"] = [each.shown() for each in facts_about(reader, summary["change_id"], group_id)]
+    return window.page(summaries, total or 0)
+
+
+def facts_about(reader: Reader, change_id: int, group_id: int) -> list[Fact]:
+    """A merge into the species, and submissions that left it, are told as facts of this species too."""
+
+    def narrowed(step: Step) -> Step:
+        """Most rows of a large import are those of other species."""
+        if step.action != "insert" or "group_id" not in step.columns or step.notes:
+            return step
+        places = [place for place, (owner,) in enumerate(step.project(step.after, ["group_id"])) if owner == group_id]
+        return replace(
+            step,
+            after=[step.after[each] for each in places],
+            items=step.items and [step.items[each] for each in places],
+        )
+
+    facts = account_of_change(
+        reader, change_id, list(filter(len, map(narrowed, journal.steps_of(reader.db, change_id))))
+    )
+    own = [each for each in facts if each.group_id == group_id]
+    for fact in (each for each in facts if each.other_group_id == group_id != each.group_id):
+        seen_from_here = fact._replace(group_id=group_id, other_group_id=fact.group_id, rows=None)
+        if fact.submissions:
+            own.append(seen_from_here._replace(canonical_name=fact.old))
+        else:
+            old, new = (name and fact.canonical_name for name in (fact.old, fact.new))
+            own.append(
+                seen_from_here._replace(canonical_name=fact.old or fact.new, field="merged_from", old=old, new=new)
+            )
+    return own
 
 
 def show_change(reader: Reader, change_id: int, window: Window) -> HistoryPage:
@@ -95,11 +131,8 @@ def show_change(reader: Reader, change_id: int, window: Window) -> HistoryPage:
     places = [(step, place) for step in steps if step.table in _SHOWN_TABLES for place in range(len(step))]
     rows = window.cut(places, lambda each: _row_change(*each))
     change["row_counts"], change["rows"] = dict(counts), rows["results"]
-    page = window.cut(field_changes(reader, steps, names_after(reader, change_id)), lambda each: each)
-    history: HistoryPage = {"total_count": 1, "returned_count": 1, "results": [change]}
-    history["changes"], history["change_count"] = page["results"], page["total_count"]
-    if "next_offset" in page:
-        history["next_offset"] = page["next_offset"]
+    page = page_of(account_of_change(reader, change_id, steps), window)
+    history = cast(HistoryPage, {"total_count": 1, "returned_count": 1, "results": [change], **page})
     if "next_offset" in page or "next_offset" in rows:
         history["truncated"] = True
         reader.hint("With change_id, limit and offset page through the change's values.")

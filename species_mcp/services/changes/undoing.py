@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 from species_mcp.errors import Conflict, counted
 from species_mcp.services.catalogue.submissions import link, links_to
+from species_mcp.services.changes.account import UNSHOWN_TABLES
+from species_mcp.services.changes.history import change_by_id
 from species_mcp.services.context import Editor
-from species_mcp.services.curation.history import UNSHOWN_TABLES, change_by_id
 from species_mcp.services.curation.merge_log import Merge, MergeLog, marks_in
 from species_mcp.services.curation.unmerging import lifting, unmerge
 from species_mcp.services.flaws import flaws_in_names, unsettled_flaw
@@ -60,7 +61,9 @@ def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> 
     if obstacles := obstacles or _mend_submissions(editor, change, steps, tolerated | db.flaws):
         raise _blocked(editor, change_id, species, obstacles)
     canonical_names(db).settle(db, [each for each in species if unsettled_flaw(each) not in tolerated])
-    moved = [each.submission_id for each in net_transfers(db.steps[first_step:]).values() if each.is_approved]
+    moved = [
+        each.submission_id for each in net_transfers(db.steps[first_step:]).values() if each.approved_on is not None
+    ]
     later = sorted({*moved} - transferred(db, change, steps, moved))
     moving = f"{counted(len(later), 'submission')}, approved since change {change_id},"
     if later and not force:

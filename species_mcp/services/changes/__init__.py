@@ -1,0 +1,1 @@
+"""What a change does, running changes as items, proposals, history and undo."""
