@@ -30,7 +30,7 @@ def runner_for(call: Call, editor: Editor) -> Runner:
     def perform(number: int, request: Request) -> dict[str, Any]:
         if "operation" not in request:
             rows.run(number, request)
-            return {}
+            return {"message": f"Item {number}:"}
         operation = find_operation(call.tools, call.tools[request["tool"]], request["operation"])
         fields = {name: value for name, value in request.items() if name != "tool"}
         return {"success": True, **operation.handler(editor, parse_arguments(call.tools, operation, fields, Remarks()))}
