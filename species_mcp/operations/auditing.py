@@ -97,7 +97,9 @@ def accept(call: Call, arguments: Accept) -> Accepted:
     asked = checks.checks_of(keys) if keys else set(arguments.checks or ())
     with call.reading() as reader:
         scope, certainty = (None, arguments.species_type, arguments.taxon), "low" if keys else arguments.min_certainty
-        found = checks.suggestions_of(reader, scope, asked, certainty, lambda *_: call.caller.check_cancelled())
+        found = checks.suggestions_of(
+            reader, scope, asked, certainty, lambda *_: call.caller.check_cancelled(), by_key=bool(keys)
+        )
         current = {each.key: each for each in found}
         if any(SEAL_MARK in key for key in keys):
             current |= {each.sealed_key(reader): each for each in found}

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any, TypedDict
 
 from species_mcp.errors import CatalogueError, Conflict, Invalid, counted
+from species_mcp.nomenclature.parser import key_of
 from species_mcp.pages.words import label, value_in_words
 from species_mcp.services.audit.evidence import differences_between
-from species_mcp.services.audit.fixes import Merge
+from species_mcp.services.audit.fixes import Merge, Rename, Split
 from species_mcp.services.audit.suggestions import Suggestion
 from species_mcp.services.changes.facts import MERGED_INTO, NAME, Fact
 from species_mcp.services.changes.runner import Done, Runner
@@ -95,7 +96,14 @@ class Acceptance:
         def distance(suggestion: Suggestion) -> int:
             return max((len(_path(into, drop)) for keep, drop in suggestion.merges if into[drop] == keep), default=0)
 
-        return sorted(kept, key=lambda each: (each.fix[0].turn, -distance(each)))
+        # A split can move names to an entry that already has its new name, but a rename cannot join one.
+        split_off = {key_of(fix.scientific_name or "") for each in kept for fix in each.fix if isinstance(fix, Split)}
+
+        def turn(suggestion: Suggestion) -> float:
+            is_awaited = any(isinstance(fix, Rename) and key_of(fix.name) in split_off for fix in suggestion.fix)
+            return Split.turn - 0.5 if is_awaited else suggestion.fix[0].turn
+
+        return sorted(kept, key=lambda each: (turn(each), -distance(each)))
 
     def _shown_of_overlapping_merges(self, chosen: Sequence[Suggestion]) -> dict[str, list[Fact]]:
         """What a merge gives its survivor depends on both entries, which the other suggestions may change first."""
@@ -140,8 +148,9 @@ class Acceptance:
                 (group_id, field, self._promised[each, field]) for each in holders if (each, field) in self._promised
             ]
         for group_id, field, value in promises:
-            if (result := results.get((group_id, field))) and result.new != value:
-                what = f"{result.canonical_name}: “{label(field)}” would be {value_in_words(result.new)}"
+            entry = self._editor.index.entries.get(_path(self._merged_into, group_id or 0)[-1])
+            if entry and (result := entry.name if field == NAME else getattr(entry, field)) != value:
+                what = f"{entry.name}: “{label(field)}” would be {value_in_words(result)}"
                 raise Conflict(
                     f"It conflicts with another of these suggestions. {what}, and not {value_in_words(value)}."
                 )

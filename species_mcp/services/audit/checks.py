@@ -12,6 +12,7 @@ from species_mcp.services.audit.dismissals import Dismissals
 from species_mcp.services.audit.duplicates import duplicate_species
 from species_mcp.services.audit.fixes import Update
 from species_mcp.services.audit.insight_checks import insight_disagrees
+from species_mcp.services.audit.namesakes import RENAMING_CHECKS, merging_namesakes
 from species_mcp.services.audit.shop_titles import shop_listing
 from species_mcp.services.audit.suggestions import CERTAINTIES, ShownSuggestion, Suggestion
 from species_mcp.services.audit.survey import Survey
@@ -74,6 +75,7 @@ def suggestions_of(
     progress: Callable[[int, int], None],
     *,
     dismissed: bool = False,
+    by_key: bool = False,
 ) -> list[Suggestion]:
     """Returns those that are not dismissed, or else those that are: check by check, the surest of each first.
 
@@ -86,7 +88,10 @@ def suggestions_of(
         with building(lasting=False):
             suggested = (_minding_awards(survey(), each) for each in CHECKS[name](survey()))
             by_check[name] = sorted(suggested, key=lambda each: CERTAINTIES.index(each.certainty))
-    found, dismissals = (each for name in CHECKS if name in checks for each in by_check[name]), Dismissals(reader)
+    found, dismissals = [each for name in CHECKS if name in checks for each in by_check[name]], Dismissals(reader)
+    joined = list(merging_namesakes(found))
+    # The audit of one species does not see its namesakes, so the rename that it shows can be chosen by its key.
+    found = joined + [each for each, instead in zip(found, joined, strict=True) if by_key and each is not instead]
     return [each for each in found if each.certainty in wanted and dismissals.hide(each) == dismissed]
 
 
@@ -137,7 +142,8 @@ def is_key(key: str) -> bool:
 
 
 def checks_of(keys: Iterable[str]) -> set[str]:
-    return {re.split("[:@]", key)[0] for key in keys} & CHECKS.keys()
+    named = {re.split("[:@]", key)[0] for key in keys} & CHECKS.keys()
+    return named | RENAMING_CHECKS if named & RENAMING_CHECKS else named
 
 
 def unknown_keys(keys: Sequence[str]) -> NotFound:

@@ -73,12 +73,13 @@ class Rename(Fix):
     new_canonical_species_name: str
     preserve_old_as_synonym: bool | None = None
 
+    @property
+    def name(self) -> str:
+        return f"{self.new_canonical_genus} {self.new_canonical_species_name}"
+
     def remaining(self, editor: Editor) -> Fix:
-        name = f"{self.new_canonical_genus} {self.new_canonical_species_name}"
-        if any(each.group_id != self.group_id for each in editor.exact_names.canonical(name)):
-            raise Conflict(
-                f"Another of these suggestions gives the name {name} to another entry. Audit again for their merge."
-            )
+        if any(each.group_id != self.group_id for each in editor.exact_names.canonical(self.name)):
+            raise Conflict(f"Another of these suggestions gives the name {self.name} to another entry.")
         return self
 
 

@@ -57,9 +57,7 @@ def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion
         others = [
             each.name for each in survey.synonymous_with(entry) if survey.references.accepted_key(each) == key_of(name)
         ]
-        differences += [
-            f"so is {other}; once one has that name, the audit suggests merging them" for other in others[:3]
-        ]
+        differences += [f"so is {other}" for other in others[:3]]
     if is_cares_population(entry, name, holder):
         differences, fix = [*differences, CARES_POPULATION], []
     is_known = key_of(name) in map(key_of, entry.scientific_names)

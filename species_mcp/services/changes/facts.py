@@ -107,7 +107,10 @@ def net(facts: Iterable[Fact]) -> list[Fact]:
     kept: list[Fact] = []
     places: dict[object, int] = {}
     for fact in _one_for_each_submission(facts):
-        continues = key = (fact.submissions[0]["submission_id"],) if fact.submissions else (fact.subject, fact.field)
+        key: tuple[Any, ...] = (
+            (fact.submissions[0]["submission_id"],) if fact.submissions else (fact.subject, fact.field)
+        )
+        continues = key
         if fact.is_of_a_list:
             continues = (*key, "lost", fact.new) if fact.old is None else (*key, "gained", fact.old)
         if (place := places.pop(continues, None)) is None:
@@ -143,4 +146,6 @@ def _one_for_each_route(facts: Iterable[Fact]) -> list[Fact]:
     for place, fact in enumerate(facts):
         if (first := kept.setdefault((fact.old, fact.new) if fact.submissions else place, fact)) is not fact:
             cast(list[MovedSubmission], first.submissions).extend(fact.submissions or ())
+    for fact in kept.values():
+        (fact.submissions or []).sort(key=lambda each: each["submission_id"])
     return list(kept.values())

@@ -154,7 +154,7 @@ def test_a_chain_of_safe_merges_stops_where_points_would_clash(agent, both_cares
     agent.create("Xiphophorus hellerrii", program_class="Livebearers", common_names=["Swordtail"], base_points=20)
     accepted = agent.ok(CURATE, "accept", checks=["duplicate_species"])
     assert (accepted["applied"], accepted["skipped"], len(agent.found(genus="Xiphophorus"))) == (1, 1, 2)
-    assert "points differ" in accepted["skipped_suggestions"][0]["reason"]
+    assert "“Points” would be 5, and not 20" in accepted["skipped_suggestions"][0]["reason"]
 
 
 @on_ours

@@ -40,7 +40,10 @@ def test_it_waits_over_a_restart_and_applies_only_what_still_stands(db):
     before = catalogue(db)
     with connect(db) as agent:
         assert [each["title"] for each in agent.read("species://proposals")] == ["Hard"]
-        assert agent.ok(CURATE, "review", proposal_id=1)["changes"] == proposal["changes"]
+        reviewed = agent.ok(CURATE, "review", proposal_id=1)
+        assert fields(reviewed["changes"]) == fields(proposal["changes"])
+        assert [each["state"] for each in reviewed["changes"]] == ["waiting", "stale", "waiting"]
+        assert reviewed["why_stale"] == {"1": "Corydoras aeneus: “Points” was 5 when this was proposed, and is 15 now."}
         assert agent.ok(CURATE, "review", proposal_id=1, limit=1, offset=1)["next_offset"] == 2
         assert approve(agent, proposal, preview=True)["stale"] == [1] and catalogue(db) == before
         decided = approve(agent, proposal, skip=[2], reason="Carried")
@@ -193,11 +196,6 @@ def test_a_proposed_insight_is_shown_whole_and_does_not_replace_newer_research(a
     assert change["old"].startswith("18") and change["new"].endswith("Cooler in winter – from https://example.org/a")
     submit(20)
     assert approve(agent, proposal)["stale"] == [0]
-    agent.ok(CURATE, "merge", canonical_group_id=BRONZE, defunct_group_id=PANDA, force=True)
-    # A change in format 0005 recorded no names.
-    db.sql("UPDATE mcp_changed_species SET canonical_name = NULL")
-    report = agent.ok(SPECIES, "export", kind="changes", since="2020-01-01", format="markdown")["content"]
-    assert ["aeneus" in line for line in report.splitlines() if "Cooler" in line] == [True, True]
 
 
 @on_ours

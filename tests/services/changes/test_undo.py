@@ -127,7 +127,9 @@ def test_history_lists_who_changed_what_and_why(agent):
         "summary": "Updated base_points of Corydoras panda.",
         "undone": False,
     }
-    assert agent.ok(CURATE, "history", group_id=ZEBRA)["results"] == [newest] == agent.read("species://changes")[:1]
+    (deletion,) = agent.ok(CURATE, "history", group_id=ZEBRA)["results"]
+    assert deletion.pop("changes") == agent.ok(CURATE, "history", change_id=2)["changes"]
+    assert [deletion] == [newest] == agent.read("species://changes")[:1]
     assert agent.ok(CURATE, "history", species="Panda Cory")["total_count"] == 1
     assert [agent.ok(CURATE, "history", since=day)["total_count"] for day in ("2020-01-01", "2999-01-01")] == [2, 0]
     assert agent.faulty_fields(CURATE, "history", since="last week") == ["since"]

@@ -61,7 +61,7 @@ def test_unmerge_refuses_a_taken_name_and_an_unmarked_item(agent, db):
     agent.ok(CURATE, "batch", items=[merge(PANDA, BRONZE), merge(VELIFERA, LATIPINNA)])
     agent.create("Corydoras aeneus")
     assert "name" in agent.refused("CONFLICT", CURATE, "unmerge", defunct_group_id=BRONZE)["error"]
-    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[9]', '$[8]', '$[7]', '$[6]', '$[5]')")
+    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[10]', '$[9]', '$[8]', '$[7]', '$[6]', '$[5]')")
     assert "split" in agent.refused("CONFLICT", CURATE, "unmerge", defunct_group_id=LATIPINNA)["error"]
 
 
