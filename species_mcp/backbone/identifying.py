@@ -1,7 +1,9 @@
 """Which taxon any typed name means: a scientific name, an everyday one, a number, or several of those together."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
+from typing import Any
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
@@ -13,6 +15,7 @@ from species_mcp.nomenclature import penalties
 from species_mcp.nomenclature.name import QUALIFIERS, Name
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.penalties import Penalty
+from species_mcp.nomenclature.readings import denying_words_in, other_readings
 from species_mcp.nomenclature.spelling import is_slip, looks_latin, singular
 from species_mcp.nomenclature.text import fold
 from species_mcp.nomenclature.tokens import words_in
@@ -25,13 +28,15 @@ Attempts = Iterator[Identification | None]
 class Taxonomy:
     def __init__(self, backbone: Backbone) -> None:
         self.backbone = backbone
+        # An empty taxonomy's silence about a name is no evidence against it.
+        self.is_empty = not backbone.credits
         self._latin = LatinReader(backbone)
         self._identified = lru_cache(maxsize=2048)(self._identify)
         self._genus = lru_cache(maxsize=1024)(self._find_genus)
 
     def identify(self, text: str, species_type: str | None = None) -> Identification | None:
         """The type only chooses between plants and animals, since a club may file a snail as a fish."""
-        return self._identified(text, kingdom_of(species_type))
+        return None if self.is_empty else self._identified(text, kingdom_of(species_type))
 
     def place(self, name: str, species_type: str | None) -> Identification | None:
         """For a catalogue's entry, whose type may be wrong. It takes a species' exact name to change kingdoms."""
@@ -44,15 +49,19 @@ class Taxonomy:
         """The narrowest taxon that a species of this name surely belongs to, given what was found for it."""
         if found is None or found.is_sure:
             return found and found.taxon
+        if found.is_a_close_guess and (genus := found.taxon.at("genus")):
+            # A move that is only inferred leaves the genus open, but not the group that it moved within.
+            filing: dict[str, Any] = {"species_type": genus.species_type, "program_class": genus.program_class}
+            return replace(genus.parent, **filing) if found.match_kind == "moved" and genus.parent else genus
         # The genus as it is written is as much a guess as any other reading.
         written, is_settled = self._genus(parse(name).genus_word or "", kingdom_of(species_type))
-        if written and not found.is_recognised and (is_settled or found.way == "everyday"):
+        if written and not found.is_recognised and (is_settled or found.match_kind == "everyday"):
             return written
         readings = [*found.taxa, *filter(None, [written])]
         if not found.is_recognised and len(readings) == len(found.taxa):
             return None
         shared = (each for each in found.taxon.lineage if all(each in other.lineage for other in readings))
-        return next((each for each in shared if not each.is_one_kind), None)
+        return next((each for each in shared if not each.is_species_or_below), None)
 
     def lineage_of(self, name: str, species_type: str | None) -> list[Taxon]:
         """The groups that a species of this name surely belongs to, narrowest first. It is quick for any number."""
@@ -94,12 +103,18 @@ class Taxonomy:
         if is_cut and (whole := self._called(words, kingdom)):
             return whole
         found = self._of_parts(name, kingdom) if name.parts else self._of_name(name, kingdom)
+        if found and (denials := denying_words_in(text)) and not self._has_them(name, denials, kingdom):
+            found = found.doubted(penalties.DENIAL.about(min(denials)))
         if found and name.is_doubtful and found.taxon.key != name.key:
             doubt = penalties.QUALIFIED.about(QUALIFIERS[name.qualifier]) if name.qualifier else penalties.HYBRID
             return found.doubted(doubt)
         if found and name.hybrid == "named" and found.taxon.species_type != "Plant":
             return found.doubted(penalties.HYBRID)
         return found
+
+    def _has_them(self, name: Name, denials: set[str], kingdom: str | None) -> bool:
+        """True if the words belong to a known name, as in False Julii Cory."""
+        return any(denials <= set(part.words) and self._called(part.words, kingdom) for part in (name, *name.parts))
 
     def _of_parts(self, name: Name, kingdom: str | None) -> Identification | None:
         """A scientific name outweighs an everyday one, and a part that points elsewhere casts doubt."""
@@ -112,10 +127,8 @@ class Taxonomy:
         for other in found:
             if agreed := [each for each in best.taxa if any(_are_related(each, theirs) for theirs in other.taxa)]:
                 best = best._replace(taxa=tuple(agreed))
-            elif other.is_sure and (other.taxon.is_one_kind or not share_family(best.taxon, other.taxon)):
+            elif other.is_sure and (other.taxon.is_species_or_below or not share_family(best.taxon, other.taxon)):
                 best = best.doubted(penalties.PART_DISAGREES.about("another part", other.taxon.name))
-        if any(len(part.words) == 1 and part.words[0] in DENYING_WORDS for part in name.parts):
-            return best.doubted(penalties.RIVAL_WORD.about(name.parts[-1].spelling))
         return best
 
     def _of_name(self, name: Name, kingdom: str | None) -> Identification | None:
@@ -169,7 +182,10 @@ class Taxonomy:
         if not numbered:
             yield named and named.doubted(penalties.NO_CODE.about(min(name.codes).upper()))
             return
-        rivals = [*numbered[1:], *([named] if named and named.is_recognised and named.taxon.is_one_kind else [])]
+        rivals = [
+            *numbered[1:],
+            *([named] if named and named.is_recognised and named.taxon.is_species_or_below else []),
+        ]
         if all(any(_are_related(one, other) for one in numbered[0].taxa for other in each.taxa) for each in rivals):
             yield numbered[0]
         else:
@@ -183,23 +199,25 @@ class Taxonomy:
         if long != list(words):
             yield self._called(long, kingdom)
             yield self._latin.read(parse(" ".join(long)), kingdom)
-        if len(long) == 2 and looks_latin(long[0]) and self._is_kept_genus(long[1], kingdom):
-            yield self._latin.binomial(long[1], long[0], kingdom)
-        for start in range(1, len(long) - 1):
-            if self._is_kept_genus(long[start], kingdom):
-                rest = long[start:]
-                found = self._called(rest, kingdom) or self._latin.read(parse(" ".join(rest)), kingdom)
-                before = self._called(long[:start], kingdom)
-                agrees = found and before and any(_are_related(found.taxon, each) for each in before.taxa)
-                is_explained = agrees or BREEDING_WORDS.issuperset(long[:start])
-                yield found and found.doubted(
-                    penalties.KNOWN_WORDS if is_explained else penalties.UNKNOWN_WORD.about(long[0])
-                )
+        for name, skipped in other_readings(long, lambda word: self._is_kept_genus(word, kingdom)):
+            if not skipped:
+                yield self._latin.read(name, kingdom) if self._is_kept_genus(long[1], kingdom) else None
+            elif found := self._called(name.words, kingdom) or self._latin.read(name, kingdom):
+                before = self._called(skipped, kingdom)
+                agrees = before and any(_are_related(found.taxon, each) for each in before.taxa)
+                is_explained = agrees or BREEDING_WORDS.issuperset(skipped)
+                yield found.doubted(penalties.KNOWN_WORDS if is_explained else penalties.UNKNOWN_WORD.about(long[0]))
 
     def _nearly_called(self, words: Sequence[str], kingdom: str | None) -> Attempts:
-        plain = [word for word in words if word not in BREEDING_WORDS and word not in SHOP_WORDS and not word.isdigit()]
+        # Inside a name such a word is part of it: a Black Veil Tail Angelfish is no Black Tail Angelfish.
+        naming = [
+            at for at, word in enumerate(words) if not (word in BREEDING_WORDS or word in SHOP_WORDS or word.isdigit())
+        ]
+        plain = list(words[naming[0] : naming[-1] + 1]) if naming else []
         if plain and len(plain) < len(words):
             yield self._called(plain, kingdom, penalties.KNOWN_WORDS)
+        if len(naming) < len(plain):
+            yield self._called([words[at] for at in naming], kingdom, penalties.WORD_INSIDE)
         if len(plain) > 1:
             yield self._called([*plain[1:], plain[0]], kingdom, penalties.OTHER_ORDER)
         has_kind = len(plain) > 1 and singular(plain[-1]) in KIND_WORDS
@@ -262,7 +280,7 @@ def _is_latin(words: Sequence[str]) -> bool:
 
 
 def _precedence(found: Identification) -> tuple[bool, bool, bool, float]:
-    return found.is_recognised, found.taxon.is_one_kind, found.way != "everyday", found.confidence
+    return found.is_recognised, found.taxon.is_species_or_below, found.match_kind != "everyday", found.confidence
 
 
 def _are_related(one: Taxon, other: Taxon) -> bool:
@@ -276,5 +294,5 @@ def _is_of_kind(taxon: Taxon, word: str) -> bool:
 
 
 @cache
-def open_taxonomy(setting: str | None) -> Taxonomy | None:
-    return Taxonomy(backbone) if (backbone := open_backbone(setting)) else None
+def open_taxonomy(setting: str | None) -> Taxonomy:
+    return Taxonomy(open_backbone(setting))

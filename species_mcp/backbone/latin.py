@@ -11,8 +11,8 @@ from species_mcp.backbone.taxa import Backbone, Taxon
 from species_mcp.nomenclature import penalties
 from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.penalties import CLEAR_LEAD, DOUBT, LIKELY, SAME_WORD, Penalty
-from species_mcp.nomenclature.spelling import compare, looks_latin, most_edits, root
-from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS
+from species_mcp.nomenclature.spelling import compare, looks_latin, most_edits, root, stem
+from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 
 
 class LatinReader:
@@ -40,13 +40,15 @@ class LatinReader:
         if found := self.exact(f"{genus} {epithet}", kingdom):
             return found
         best: dict[Taxon, Identification] = {}
-        for guess in sorted(self._guesses(genus, epithet, kingdom), key=lambda each: -each.confidence):
+        guesses = sorted(self._guesses(genus, epithet, kingdom), key=lambda each: -each[0].confidence)
+        for guess, _ in guesses:
             best.setdefault(guess.taxon, guess)
         if not (likely := [each for each in best.values() if each.confidence >= LIKELY]):
             return None
         first, *others = likely
         level = [each.taxon for each in others if first.confidence - each.confidence < CLEAR_LEAD]
-        return first._replace(taxa=tuple(dict.fromkeys((*first.taxa, *level))))
+        found = first._replace(taxa=tuple(dict.fromkeys((*first.taxa, *level))))
+        return found if guesses[0][1] else found.as_a_guess()
 
     def genus(self, word: str, kingdom: str | None) -> Taxon | None:
         """The genus of this name, or for one that is no longer accepted the genus that most of its species went to."""
@@ -58,7 +60,8 @@ class LatinReader:
     def is_near_a_genus(self, word: str) -> bool:
         return any(slip.weight < DOUBT for _, slip in self._near_genera(word))
 
-    def _guesses(self, genus: str, epithet: str, kingdom: str | None) -> Iterator[Identification]:
+    def _guesses(self, genus: str, epithet: str, kingdom: str | None) -> Iterator[tuple[Identification, bool]]:
+        """Yields each with whether it may be sure. An inferred move or a spelling with two slips may not."""
         sharing = self._backbone.genera_with(root(epithet))
         own = self.genus(genus, kingdom)
         # An epithet that other species have is less likely to be a slip, and so is a genus that exists.
@@ -69,11 +72,12 @@ class LatinReader:
         )
         for other, doubt in spellings:
             if other == genus or other in sharing or not own:
-                for found, slip in self._in_genus(other, epithet, kingdom):
+                for found, known, slip in self._in_genus(other, epithet, kingdom):
                     doubts = [*real_genus * (other != genus), *real_epithet * (slip.weight >= SAME_WORD)]
-                    yield found._replace(way="spelling").doubted(doubt, slip, *doubts)
+                    is_near = _slips(genus, other) + _slips(epithet, known) <= 1
+                    yield found._replace(match_kind="spelling").doubted(doubt, slip, *doubts), is_near
         for other, doubt in spellings[:1] if own else spellings[:2]:
-            yield from (each.doubted(doubt) for each in self._moved(other, epithet, sharing, kingdom))
+            yield from ((each.doubted(doubt), False) for each in self._moved(other, epithet, sharing, kingdom))
 
     def _moved(self, genus: str, epithet: str, sharing: list[str], kingdom: str | None) -> Iterator[Identification]:
         """The same epithet in a genus of its order that other species have gone to, or else in its family."""
@@ -82,19 +86,19 @@ class LatinReader:
             is_known_move = other in moves
             group = own and own.at("order" if is_known_move else "family")
             if other != genus and any(group in each.lineage for each in self._backbone.accepted(other, kingdom)):
-                for found, slip in self._in_genus(other, epithet, kingdom):
-                    is_direct = is_known_move and found.way == "accepted"
+                for found, _, slip in self._in_genus(other, epithet, kingdom):
+                    is_direct = is_known_move and found.match_kind == "accepted"
                     moved = (penalties.KNOWN_MOVE if is_direct else penalties.IN_THE_FAMILY).about(other.capitalize())
                     # The ending follows the new genus, so it is hardly a sign of a slip.
                     if slip.weight < SAME_WORD:
-                        yield found._replace(way="moved").doubted(moved.plus(slip.weight / 4))
+                        yield found._replace(match_kind="moved").doubted(moved.plus(slip.weight / 4))
 
-    def _in_genus(self, genus: str, epithet: str, kingdom: str | None) -> Iterator[tuple[Identification, Penalty]]:
+    def _in_genus(self, genus: str, epithet: str, kingdom: str | None) -> Iterator[tuple[Identification, str, Penalty]]:
         epithets = self._backbone.names_in(genus)
         hits = process.extract(epithet, epithets, scorer=OSA.distance, score_cutoff=most_edits(epithet), limit=4)
         for known, _, _ in hits:
             if (slip := _slip(epithet, known)) and (found := self.exact(f"{genus} {known}", kingdom)):
-                yield found, slip
+                yield found, known, slip
 
     def _find_near_genera(self, genus: str) -> list[tuple[str, Penalty]]:
         choices = self._backbone.genera_from(genus[0])
@@ -113,7 +117,7 @@ class LatinReader:
             if form := self._backbone.meant_by(" ".join((above.key, *rest)), kingdom):
                 return found._replace(taxa=tuple(form))
         word, found = rest[0], found._replace(is_narrower=True)
-        if denial := DENYING_WORDS.union(("or", "and")).intersection(rest):
+        if denial := {"or", "and"}.intersection(rest):
             return found.doubted(penalties.RIVAL_WORD.about(min(denial)))
         if looks_latin(word) and root(word) not in map(root, (name.epithet_word or "", taxon.key.split()[-1])):
             for genus in dict.fromkeys((name.genus_word, taxon.key.split()[0])):
@@ -122,6 +126,11 @@ class LatinReader:
             if name.has_subspecies:
                 return found.doubted(penalties.SUBSPECIES.about(word))
         return found.doubted(penalties.SET_ASIDE.about(" ".join(rest)))
+
+
+def _slips(typed: str, known: str) -> int:
+    """Counts the wrong letters. A word that only sounds alike or ends otherwise has none."""
+    return 0 if root(typed) == root(known) else min(OSA.distance(typed, known), OSA.distance(stem(typed), stem(known)))
 
 
 def _slip(typed: str, known: str) -> Penalty | None:

@@ -5,6 +5,7 @@ import weakref
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
+from io import BytesIO
 from pathlib import Path
 
 FORMAT = "1"
@@ -37,8 +38,9 @@ class Section(StrEnum):
 class Table:
     """It reads a block at a time. Mapping the file would be no quicker, and would count as the process' memory."""
 
-    def __init__(self, path: Path) -> None:
-        self._file, self._reading = path.open("rb"), threading.Lock()
+    def __init__(self, path: Path | None) -> None:
+        """Without a path the table is empty."""
+        self._file, self._reading = path.open("rb") if path else BytesIO(), threading.Lock()
         weakref.finalize(self, self._file.close)
         # The first key of each block and where that block starts, and at last where the file ends.
         self._keys: list[bytes] = []

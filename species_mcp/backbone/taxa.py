@@ -63,7 +63,7 @@ class Taxon:
         return found.name if (found := self.at(rank)) else None
 
     @property
-    def is_one_kind(self) -> bool:
+    def is_species_or_below(self) -> bool:
         """True for a species and all below it, as against a genus or a family."""
         return self.rank in RANKS[:4]
 
@@ -183,10 +183,10 @@ class Backbone:
 
 
 @cache
-def open_backbone(setting: str | None) -> Backbone | None:
+def open_backbone(setting: str | None) -> Backbone:
     """The setting is the path of a build, or "off". None gives the build that comes with the package."""
     if setting and setting.lower() == "off":
-        return None
+        return Backbone(Table(None))
     path = Path(setting).expanduser() if setting else BUILD
     expected = "off, or a file that species-mcp build-taxonomy wrote"
     try:

@@ -84,19 +84,6 @@ class ExactMatcher:
         return len(words) == 2 and self._latin.has_genus(words[0]) and looks_latin(words[1])
 
 
-def holders_of(index: CatalogueIndex, letters: str) -> list[Entry]:
-    """The species with a name that has these letters, as it is written or once it is cleaned. In id order."""
-    ids = {*index.part(ExactNames).ids_with_letters(letters), *index.part(TypedNames).cleaned.get(letters)}
-    return [index.entries[group_id] for group_id in sorted(ids)]
-
-
-def same_name(index: CatalogueIndex, text: str) -> list[Entry]:
-    """The species whose canonical name is this one, in any of its forms."""
-    name = parse(text)
-    entries = dict.fromkeys(entry for letters in name.letters for entry in holders_of(index, letters))
-    return [entry for entry in entries if (own := parse(entry.name)).key == name.key and own.hybrid == name.hybrid]
-
-
 def _shares_epithet(entry: Entry, name: str) -> bool:
     return root(words_of(name)[1]) in {
         root(word) for each in (entry.name, *entry.scientific_names) for word in words_of(each)

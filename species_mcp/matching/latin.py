@@ -16,7 +16,7 @@ from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.penalties import DOUBT, SAFE, SAME_WORD, Penalty
 from species_mcp.nomenclature.spelling import compare, looks_latin, most_edits, root
-from species_mcp.nomenclature.vocabulary import DENYING_WORDS, ENGLISH_WORDS
+from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 
 _MOST_RECOMBINATIONS = 12
 
@@ -213,11 +213,11 @@ class LatinMatcher:
             yield from (penalties.SET_ASIDE.about(" ".join(each)) for each in (extra[:cut], extra[cut:]) if each)
 
     def _rival(self, name: LatinName, extra: tuple[str, ...]) -> str | None:
-        """A further word that denies the name, or may be another species' epithet or genus."""
+        """A further word that offers a choice, or may be another species' epithet or genus."""
         entry = self._entries[name.group_id]
         own = {word for each in (entry.name, *entry.scientific_names) for word in words_of(each)}
         for word in extra:
-            if word in DENYING_WORDS or word in ("or", "and"):
+            if word in ("or", "and"):
                 return word
             if word not in own and looks_latin(word) and root(word) != root(name.epithet):
                 is_genus = self._names.has_genus(word) and word != extra[-1]

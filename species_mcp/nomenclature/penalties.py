@@ -6,13 +6,15 @@ from typing import NamedTuple
 class Penalty(NamedTuple):
     weight: float
     reason: str = ""
+    # The text says something against the name in it, whichever source knows that name.
+    is_contradiction: bool = False
 
     def about(self, *words: object) -> "Penalty":
         """With the words filled into its reason."""
-        return Penalty(self.weight, self.reason.format(*words))
+        return Penalty(self.weight, self.reason.format(*words), self.is_contradiction)
 
     def plus(self, weight: float) -> "Penalty":
-        return Penalty(self.weight + weight, self.reason)
+        return Penalty(self.weight + weight, self.reason, self.is_contradiction)
 
 
 # The verdict, by confidence. A match is safe from SAFE on, worth suggesting from LIKELY on, and a strong hint between.
@@ -88,7 +90,8 @@ FORMER_GENUS = Penalty(0.65, "was in {}")
 SET_ASIDE = Penalty(0.05, "{!r} read as a variety, place or author")
 SUBSPECIES = Penalty(DOUBT + 0.02, "the subspecies {!r} may count as a species of its own")
 RAISED_TO_SPECIES = Penalty(DOUBT - 0.005, "{!r} is a species of its own here")
-RIVAL_WORD = Penalty(DOUBT, "{!r} may name another species")
+RIVAL_WORD = Penalty(DOUBT, "{!r} may name another species", is_contradiction=True)
+DENIAL = Penalty(DOUBT, "{!r} says that it is not simply this species", is_contradiction=True)
 OTHER_VARIETY = Penalty(0.25, "{!r} may make it another variety")
 OTHER_FORM = Penalty(0.25, "it is the form {!r}")
 SIMILAR_TAG = Penalty(0.3, "its tag is similar, not the same")
@@ -102,7 +105,8 @@ HYBRID = Penalty(0.2, "a hybrid is not its parent species")
 PART_AGREES = Penalty(0.0, "{!r} agrees")
 PART_SET_ASIDE = Penalty(0.02, "{!r} set aside")
 PART_IS_COMMON = Penalty(0.04)
-PART_DISAGREES = Penalty(DOUBT, "{!r} is a name of {}")
+PART_DISAGREES = Penalty(DOUBT, "{!r} is a name of {}", is_contradiction=True)
+NAMES_DISAGREE = Penalty(0.3, "the row's two names do not agree")
 PART_IS_LATIN = Penalty(DOUBT, "{!r} is another scientific name")
 PART_IS_A_GENUS = Penalty(DOUBT, "{!r} is another genus")
 KNOWN_WORDS = Penalty(0.02)
@@ -117,29 +121,33 @@ SHARED_WORDS = Penalty(0.2, "shares the words {!r}")
 TYPED_WORDS_UNMET, KNOWN_WORDS_UNMET = 0.4, 0.3
 OTHER_LAST_WORD, BOTH_PARTLY_MET, DENIED = 0.12, 0.1, 0.1
 
-# What a checklist or an authority says.
-REFERENCE = Penalty(0.08, "{} {}")
+# What a checklist says.
+SOURCE_UNSURE = Penalty(DOUBT, "{} has it for more than one species")
+SOURCE_DISAGREES = Penalty(DOUBT, "but {} holds that to be another species")
 # A club may keep apart two species that a source has made one.
-LUMPED = Penalty(DOUBT + 0.02, "{} {}")
-REFERENCE_UNSURE = Penalty(0.08)
-REFERENCE_DISAGREES = Penalty(DOUBT, "but {} holds that to be another species")
+LUMPED = Penalty(DOUBT + 0.02, "the entry has another epithet")
 
 # How the built-in taxonomy reads a name. From VERBATIM on, no word of the name was corrected.
 VERBATIM = 0.94
 REAL_GENUS = Penalty(0.13, "{} is a genus too")
 KNOWN_MOVE = Penalty(0.12, "other species of its genus have moved to {}")
+# A guess that would otherwise be safe gets this confidence instead.
+BEST_GUESS = SAFE - 0.01
+GUESSED = Penalty(0.0, "it may also be a species that the taxonomy lacks")
+NAMES_AGREE = Penalty(0.1, "its common name agrees")
 IN_THE_FAMILY = Penalty(0.3, "the same epithet under {}, a related genus")
 EVERYDAY = Penalty(0.04)
 EVERYDAY_ELSEWHERE = Penalty(DOUBT, "the hobby may use that name for something else")
 EVERYDAY_SLIP, EVERYDAY_EDITS = (Penalty(weight, "read as a misspelling") for weight in (0.12, 0.26))
+WORD_INSIDE = Penalty(DOUBT, "a word inside the name was left out")
 OTHER_ORDER = Penalty(0.06, "the words were in another order")
 KIND_LEFT_OUT = Penalty(0.2, "the name's last word was left out")
 PART_OF_THE_NAME = Penalty(0.27, "only {!r} is a known name")
 GENUS_ALONE = Penalty(0.4, "only the genus is known")
 NOT_KEPT = Penalty(DOUBT, "no such organism is kept in aquaria")
 
-# What the built-in taxonomy says of a candidate.
-THROUGH_THE_TAXONOMY = Penalty(0.01)
+# What the authority says of a candidate.
+THROUGH_THE_AUTHORITY = Penalty(0.01)
 USED_FOR_SEVERAL = Penalty(DOUBT, "the name is used for several species")
 UNCONFIRMED_LUMP = Penalty(DOUBT, "no open source confirms that the two are one species")
 ENTRY_UNSURE = Penalty(DOUBT, "the entry's own name is in doubt")

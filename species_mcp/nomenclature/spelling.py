@@ -102,21 +102,23 @@ def compare(typed: str, known: str) -> Difference | None:
     # Among equally likely kinds of mistake, the nearer spelling comes first.
     extra = penalties.EACH_EDIT * edits + (penalties.TINY_WORD if min(len(typed), len(known)) < 4 else 0)
     if typed_stem == known_stem:
-        return Difference(*penalties.OTHER_ENDING.plus(extra), ending=True)
+        return Difference(*penalties.OTHER_ENDING.plus(extra)[:2], ending=True)
     if typed_sound == known_sound:
-        return Difference(*penalties.SOUNDS_ALIKE.plus(extra), sound=True)
+        return Difference(*penalties.SOUNDS_ALIKE.plus(extra)[:2], sound=True)
     if typed_root == known_root:
-        return Difference(*penalties.SOUND_AND_ENDING.plus(extra), ending=True, sound=True)
+        return Difference(*penalties.SOUND_AND_ENDING.plus(extra)[:2], ending=True, sound=True)
     slips = min(edits, OSA.distance(typed_root, known_root), OSA.distance(typed_sound, known_sound))
     if slips > 3 or 5 * slips > 2 * length:
         return None
     if _contrast(typed_root, known_root):
-        return Difference(*penalties.OTHER_PREFIX.plus(extra))
+        return Difference(*penalties.OTHER_PREFIX.plus(extra)[:2])
     if typed_sound[0] != known_sound[0]:
         extra += penalties.OTHER_INITIAL
     if slips > 1:
         extra += penalties.EACH_FURTHER_SLIP * (slips - 1) + penalties.EDIT_BESIDE_SLIPS * (edits - slips)
-        return Difference(*penalties.SLIPS.about(slips).plus(extra + penalties.SHORT_WITH_SLIPS * max(10 - length, 0)))
+        return Difference(
+            *penalties.SLIPS.about(slips).plus(extra + penalties.SHORT_WITH_SLIPS * max(10 - length, 0))[:2]
+        )
     # One replaced letter turns a short word, or a surname, into another: albus and altus, leleupi and leloupi.
     is_replacement = edits == 1 and len(typed) == len(known) and sorted(typed) != sorted(known)
     # So does a slip together with another ending: nana and nangi.
@@ -124,7 +126,7 @@ def compare(typed: str, known: str) -> Difference | None:
     if is_recast or (is_replacement and length < (8 if known.endswith(("i", "ae")) else 6)):
         extra += penalties.REPLACED_IN_A_SHORT_WORD
     extra += penalties.EDIT_BESIDE_A_SLIP * (edits - 1) + penalties.SHORT_WITH_A_SLIP * max(8 - length, 0)
-    return Difference(*penalties.ONE_SLIP.plus(extra))
+    return Difference(*penalties.ONE_SLIP.plus(extra)[:2])
 
 
 def _contrast(one: str, other: str) -> bool:

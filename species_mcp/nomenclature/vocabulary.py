@@ -56,6 +56,8 @@ KIND_WORDS = _words("""
 """)
 # With one of these beside it, a name means something else.
 DENYING_WORDS = _words("false fake mimic not non pseudo like lookalike similar unlike mock")
+# Beside a name, one of these says that the fish is a cross or a mixture.
+MIXING_WORDS = _words("crossbred crossbreed crossed crosses impure mix mixed mixes mixture mongrel mutt mutts outcross")
 
 # Left out on purpose: words that are also real epithets, such as zebra, panda, aurora, major and minor.
 ENGLISH_WORDS = JOINING_WORDS | _words("""

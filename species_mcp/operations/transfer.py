@@ -13,6 +13,7 @@ from species_mcp.errors import Invalid
 from species_mcp.files.reading import FORMATS
 from species_mcp.memory import building
 from species_mcp.operations.exporting import writable_path
+from species_mcp.services.catalogue.resolving import summary_of
 from species_mcp.services.transfer import reconciling
 from species_mcp.services.transfer.answer_sheet import write_answers
 from species_mcp.services.transfer.columns import Headings
@@ -105,7 +106,7 @@ def reconcile(call: Call, arguments: Reconcile) -> reconciling.Reconciled:
         results = reconciling.reconcile(reader, rows, call.caller.progress)
     answer = report.answer("", call.remarks)
     found: Any = {
-        "summary": reconciling.summary_of(results),
+        "summary": summary_of(results),
         "fix": reconciling.missing_species(results),
         "columns": report.columns,
         **arguments.window.cut(results, lambda each: each),

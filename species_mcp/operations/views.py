@@ -13,6 +13,7 @@ from species_mcp.calls import kinds
 from species_mcp.calls.arguments import Paged, about
 from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid, NotFound, quoted
+from species_mcp.matching.checklists import Source
 from species_mcp.nomenclature.text import nearest
 from species_mcp.services.catalogue import rules
 from species_mcp.services.catalogue.classes import Classes
@@ -30,7 +31,6 @@ from species_mcp.services.research.insights import current, fields_of, insights_
 from species_mcp.services.research.progress import progress
 from species_mcp.services.results import Page, Result, Window
 from species_mcp.services.sources.red_list import coverage, sync_log
-from species_mcp.services.sources.references import Source, references_of
 from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, NameKind, StoredName
 
 _VARIABLE = re.compile(r"\{(\w+)\}")
@@ -97,9 +97,8 @@ def _assessed(request: ViewRequest) -> Page[Any]:
 
 
 def _sources(request: ViewRequest) -> Page[Any]:
-    loaded = [source._asdict() for source in references_of(request.reader).sources.values()]
-    if taxonomy := request.reader.taxonomy:
-        parts = taxonomy.backbone.credits
+    loaded = [source._asdict() for source in request.reader.authority.checklists.sources.values()]
+    if parts := request.reader.authority.taxonomy.backbone.credits:
         about = Source(0, LABEL, LABEL, max(each.published for each in parts), "")._asdict()
         loaded.append(about | {"source_id": None, "loaded_at": None, "parts": [each._asdict() for each in parts]})
     return request.window.cut(loaded, lambda source: source)

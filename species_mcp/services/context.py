@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from species_mcp import limits
-from species_mcp.backbone.identifying import Taxonomy, open_taxonomy
+from species_mcp.backbone.identifying import open_taxonomy
 from species_mcp.errors import CatalogueError, Invalid
 from species_mcp.index.catalogue_index import CatalogueIndex, IndexState, Part
 from species_mcp.index.entries import Entry
@@ -15,6 +16,9 @@ from species_mcp.index.keeper import IndexKeeper
 from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames
+from species_mcp.matching.authority import Authority
+from species_mcp.matching.checklists import Checklists
+from species_mcp.matching.resolver import Resolver
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.flaws import flaws_in_names, unsettled_flaw
 from species_mcp.services.step_notes import notes_on
@@ -85,9 +89,13 @@ class Reader:
         return CatalogueIndex(self._committed_state(), self.db)
 
     @property
-    def taxonomy(self) -> Taxonomy | None:
-        """None if it is switched off."""
-        return self.backend.taxonomy
+    def resolver(self) -> Resolver:
+        """Keep it only as long as nothing is written."""
+        return Resolver(self.index, self.authority)
+
+    @cached_property
+    def authority(self) -> Authority:
+        return Authority(self.backend.taxonomy, Checklists(self.db))
 
     @property
     def exact_names(self) -> ExactNames:

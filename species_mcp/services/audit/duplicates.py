@@ -7,10 +7,9 @@ from itertools import combinations
 from species_mcp.backbone.taxa import Taxon
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.holders import holders_of
 from species_mcp.index.latin_names import latin_names_of
 from species_mcp.index.typed_names import everyday_names, has_latin_name, words_of
-from species_mcp.matching.built_in import entries_near
-from species_mcp.matching.exact import holders_of
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.text import squash
 from species_mcp.services.audit.evidence import CARES_POPULATION, Weighing
@@ -43,7 +42,7 @@ def duplicate_species(survey: Survey) -> Iterator[Suggestion]:
             yield suggest("duplicate_species", verdict.certainty, pair, [*verdict.reasons, CARES_POPULATION])
             continue
         # The portal shows a species' scientific names, so a trade name must not become one.
-        is_trade_name = (found := survey.place(verdict.drop)) and found.way == "everyday"
+        is_trade_name = (found := survey.authority.place_entry(verdict.drop)) and found.match_kind == "everyday"
         fix = Merge(verdict.keep.group_id, verdict.drop.group_id, False if is_trade_name else None)
         yield suggest("duplicate_species", verdict.certainty, pair, verdict.reasons, [fix])
 
@@ -61,7 +60,7 @@ def _pairs(survey: Survey, weighing: Weighing) -> Iterator[tuple[int, int]]:
                 yield from ((entry.group_id, other) for other in holders)
         if not plain_binomial(entry.name):
             yield from ((entry.group_id, other) for other in _same_name(survey, entry))
-        if (found := survey.place(entry)) and found.taxon.is_one_kind:
+        if (found := survey.authority.place_entry(entry)) and found.taxon.is_species_or_below:
             yield from ((entry.group_id, other) for other in by_taxon[found.taxon][:_MOST_OF_ONE_TAXON])
             by_taxon[found.taxon].append(entry.group_id)
         genus, epithet = weighing.binomial(entry)
@@ -102,8 +101,8 @@ def _neighbours(survey: Survey) -> list[Entry]:
         words = {word for name in everyday_names(entry) for word in words_of(name)}
         near += [each for each in latin.in_genus(entry.genus.lower()) if each.epithet in words]
         found.update(each.group_id for each in near)
-        if (taxonomy := survey.reader.taxonomy) and (placed := survey.place(entry)):
-            found.update(each.group_id for each in entries_near(survey.index, taxonomy, placed.taxon))
+        if placed := survey.authority.place_entry(entry):
+            found.update(each.group_id for each in survey.reader.resolver.entries_near(placed.taxon))
             # No index leads from a taxon to an entry under one of its trade names.
             genera = {entry.genus, placed.taxon.name.partition(" ")[0]}
             found.update(

@@ -13,7 +13,7 @@ from species_mcp.backbone.identification import Identification
 from species_mcp.backbone.taxa import LABEL
 from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
-from species_mcp.matching.built_in import longer_names
+from species_mcp.matching.authority import longer_names
 from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import key_of, parse, plain_binomial, shares_epithet
 from species_mcp.nomenclature.penalties import DOUBT, SAME_WORD
@@ -74,24 +74,12 @@ class Weighing:
         )
 
     def _from_sources(self, one: Entry, other: Entry) -> tuple[list[Clue], list[Clue]]:
-        """The sources that make them one species, and those that make them two."""
-        references = self._survey.references
-        theirs = {each.source: each for each in references.opinions(other.name, other.species_type) if each.is_certain}
-        same, apart = [], []
-        for ours in references.opinions(one.name, one.species_type) if theirs else ():
-            if ours.is_certain and ours.source in theirs:
-                if key_of(ours.accepted[0]) == key_of(theirs[ours.source].accepted[0]):
-                    same.append(clues.SOURCE_JOINS.about(ours.dated, ours.accepted[0]))
-                else:
-                    apart.append(clues.SOURCE_PARTS.about(ours.dated))
-        return (same, apart) if same or apart else self._from_taxonomy(one, other)
-
-    def _from_taxonomy(self, one: Entry, other: Entry) -> tuple[list[Clue], list[Clue]]:
-        ours, theirs = self._survey.place(one), self._survey.place(other)
-        source = f"the {LABEL} taxonomy"
+        """Returns the clues that the authority makes them one species, and those that it makes them two."""
+        ours, theirs = map(self._survey.authority.place_entry, (one, other))
         if not (ours and theirs):
             return [], []
-        if not (ours.taxon.is_one_kind and theirs.taxon.is_one_kind):
+        source = ours.dated if ours.source == theirs.source else f"the {LABEL} taxonomy"
+        if not (ours.taxon.is_species_or_below and theirs.taxon.is_species_or_below):
             are_trade_names = (
                 longer_names(one) and longer_names(other) and ours.taxon.at("genus") != theirs.taxon.at("genus")
             )
@@ -101,13 +89,17 @@ class Weighing:
         are_sure = ours.is_sure and theirs.is_sure
         if ours.taxa == theirs.taxa and are_sure:
             return [clues.SOURCE_JOINS.about(source, ours.taxon.name)], []
-        if ours.taxa == theirs.taxa and "moved" in (ours.way, theirs.way):
+        if ours.taxa == theirs.taxa and "moved" in (ours.match_kind, theirs.match_kind):
             return [clues.LIKELY_MOVE.about(ours.taxon.name)], []
         # NCBI still accepts many names that have since become synonyms.
-        are_two = are_sure and not (ours.taxon.is_only_in_ncbi or theirs.taxon.is_only_in_ncbi)
-        is_far = ours.way != "everyday" != theirs.way and ours.taxon.at("order") != theirs.taxon.at("order")
+        are_two = are_sure and (
+            ours.source == theirs.source != LABEL or not (ours.taxon.is_only_in_ncbi or theirs.taxon.is_only_in_ncbi)
+        )
+        is_far = ours.match_kind != "everyday" != theirs.match_kind and ours.taxon.at("order") != theirs.taxon.at(
+            "order"
+        )
         return [], [clues.SOURCE_PARTS.about(source)] if are_two or (
-            is_far and "accepted" in (ours.way, theirs.way)
+            is_far and "accepted" in (ours.match_kind, theirs.match_kind)
         ) else []
 
     def _from_spelling(self, one: Entry, other: Entry) -> Iterator[Clue]:
@@ -218,8 +210,8 @@ class Weighing:
 
     def _standing(self, entry: Entry, rival: Entry) -> tuple[object, ...]:
         """Sorts the entry whose name should stay last."""
-        references = self._survey.references
-        accepted, is_rival_known = references.accepted_key(entry), references.accepted_key(rival) is not None
+        checklists = self._survey.checklists
+        accepted, is_rival_known = checklists.accepted_key(entry), checklists.accepted_key(rival) is not None
         # A name that no source has may be newer than the sources. It loses only if it is a slip away from a known one.
         is_slip = not is_rival_known and fuzz.ratio(entry.name, rival.name) >= 85
         return (
@@ -227,7 +219,7 @@ class Weighing:
             parse(entry.name).canonical == entry.name and key_of(entry.name) == parse(entry.name).species_key,
             not self._survey.is_ruled_out(rival, entry.name),
             (accepted == key_of(entry.name) and is_rival_known) or (accepted is not None and is_slip),
-            _currency(self._survey.place(entry)),
+            _currency(self._survey.authority.place_entry(entry)),
             squash(entry.name) not in map(squash, rival.scientific_names),
             len(entry.all_names) > 1,
             self._plausibility(entry, rival),
@@ -270,7 +262,11 @@ def _currency(found: Identification | None) -> int:
     """A name that the taxonomy lacks may be newer than it, so that ranks with a former name."""
     if found is None or not found.is_sure:
         return 1
-    return 3 - found.taxon.is_only_in_ncbi if found.way == "accepted" else int(found.way in ("former", "moved"))
+    return (
+        3 - found.taxon.is_only_in_ncbi
+        if found.match_kind == "accepted"
+        else int(found.match_kind in ("former", "moved"))
+    )
 
 
 def is_cares_population(entry: Entry, name: str, holder: Entry | None) -> bool:

@@ -29,7 +29,7 @@ Verdict = tuple[Certainty, str, str]
 def wrong_type(survey: Survey) -> Iterator[Suggestion]:
     classes = Classes(survey.reader)
     for entry in survey.species:
-        taxon = survey.group(entry)
+        taxon = survey.authority.group_of_entry(entry)
         if taxon is None or taxon.species_type == entry.species_type:
             continue
         reason = f"it is of type {entry.species_type or 'none'}, but {_said_of(taxon)}"
@@ -69,7 +69,7 @@ def breaks_rule(survey: Survey) -> Iterator[Suggestion]:
 def class_outlier(survey: Survey) -> Iterator[Suggestion]:
     classes = Classes(survey.reader)
     for entry in survey.species:
-        own, taxon = class_key(entry.program_class), survey.group(entry)
+        own, taxon = class_key(entry.program_class), survey.authority.group_of_entry(entry)
         if own in HABITAT_CLASSES or (taxon and taxon.species_type not in (None, entry.species_type)):
             continue
         if CLASS in survey.rulings(entry):
@@ -96,7 +96,7 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
 
 
 def _said_of(taxon: Taxon) -> str:
-    return f"the built-in taxonomy has it in {taxon.name_at('family') or taxon.name}"
+    return f"it belongs to {taxon.name_at('family') or taxon.name}"
 
 
 def _by_genus(survey: Survey, entry: Entry, own: str) -> Verdict | None:

@@ -86,7 +86,7 @@ def scientific_as_common(survey: Survey) -> Iterator[Suggestion]:
 
 def _is_a_fair_label(survey: Survey, entry: Entry, text: str) -> bool:
     """The portal labels a species with its alphabetically first name, which must not be a strain's or another's."""
-    own, found, name = survey.place(entry), survey.identify(text, entry), parse(text)
+    own, found, name = survey.authority.place_entry(entry), survey.identify(text, entry), parse(text)
     if name.genus_word == entry.genus.lower() and name.words[1:2] == (entry.epithet.lower(),):
         return False
     if name.parts or re.search(r"""["“‘]| '""", text) or BREEDING_WORDS.intersection(name.words) - {"fin", "finned"}:

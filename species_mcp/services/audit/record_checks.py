@@ -13,8 +13,7 @@ from species_mcp.services.audit.fixes import (
 )
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
-from species_mcp.services.catalogue.resolving import resolver_for
-from species_mcp.services.catalogue.submissions import identify_submission, unlinked_submissions
+from species_mcp.services.catalogue.submissions import unlinked_submissions
 from species_mcp.services.curation.orphans import orphans_by_table
 from species_mcp.store.tables import COMMON, SCIENTIFIC
 
@@ -37,22 +36,24 @@ def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
     alike: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for each in unlinked_submissions(survey.reader):
         alike[each.species_type or "", each.typed(SCIENTIFIC), each.typed(COMMON)].append(each.id)
-    meant = {key: identify_submission(resolver_for(survey.reader, key[0] or None), *key[1:]) for key in alike}
+    resolver = survey.reader.resolver
+    resolved = {key: resolver.resolve_row(*key[1:], key[0] or None) for key in alike}
     # A missing species keeps a former name that was typed, since the club's rule may be for that genus.
     former = {
         found.taxon: parse(latin).canonical
-        for (_, latin, _), (*_, found) in meant.items()
-        if found and found.way == "former" and not found.is_narrower and plain_binomial(latin)
+        for (_, latin, _), each in resolved.items()
+        if (found := each.missing) and found.match_kind == "former" and not found.is_narrower and plain_binomial(latin)
     }
     for (species_type, latin, common), ids in alike.items():
-        entry, is_safe, why, missing = meant[species_type, latin, common]
+        resolution = resolved[species_type, latin, common]
+        entry = resolution.candidates[0].entry if resolution.status in ("matched", "suggested") else None
         if survey.is_whole or (entry and survey.covers(entry)):
             typed = " / ".join(repr(name[:80]) for name in (latin, common) if name) or "no name"
-            reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", why]
+            reasons = [f"{counted(len(ids), 'submission')} of {typed} count for no species", resolution.explanation]
             fix: list[Fix] = [Link(ids, entry.group_id)] if entry else []
-            if missing and missing.taxon.program_class:
+            if (missing := resolution.missing) and missing.taxon.program_class:
                 name = former.get(missing.taxon, missing.taxon.name)
                 fix = [Create(name, missing.taxon.species_type or species_type), Link(ids, species=name)]
-            certainty: Certainty = "high" if is_safe else "medium"
+            certainty: Certainty = "high" if resolution.entry else "medium"
             about = f"{species_type}|{latin}|{common}"
             yield suggest("unlinked_submission", certainty, [entry] if entry else [], reasons, fix, about=about)

@@ -11,6 +11,7 @@ from rapidfuzz.distance import OSA
 from species_mcp.backbone.identification import Identification
 from species_mcp.backbone.taxa import LABEL
 from species_mcp.index.entries import Entry
+from species_mcp.matching.checklists import Citation, Source
 from species_mcp.nomenclature.form import is_scientific, split_scientific_name
 from species_mcp.nomenclature.opinion import Opinion
 from species_mcp.nomenclature.parser import key_of, parse, plain_binomial
@@ -26,7 +27,6 @@ from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.sources.attempts import IUCN, NOT_FOUND, attempts_of
 from species_mcp.services.sources.reference_store import CHECKLIST
-from species_mcp.services.sources.references import Citation, Source
 
 # A checklist that knows a smaller share of a type's species is regional, so its silence about a name means nothing.
 _COVERED_SHARE = 0.5
@@ -49,13 +49,13 @@ def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion
     is_doubted = len(backing) < len(opinions) or not any(each.is_certain for each in backing)
     holder, fix = _change_to(survey, entry, name)
     differences = differences_between(holder, entry) if holder else []
-    for each in survey.references.opinions(name, entry.species_type):
+    for each in survey.checklists.opinions(name, entry.species_type):
         if key_of(name) not in map(key_of, each.accepted):
             reasons.append(f"but {each.dated} has {name} as a synonym of {each.accepted[0]}")
             is_doubted = True
     if not holder:
         others = [
-            each.name for each in survey.synonymous_with(entry) if survey.references.accepted_key(each) == key_of(name)
+            each.name for each in survey.synonymous_with(entry) if survey.checklists.accepted_key(each) == key_of(name)
         ]
         differences += [f"so is {other}" for other in others[:3]]
     if is_cares_population(entry, name, holder):
@@ -90,10 +90,10 @@ def _change_to(survey: Survey, entry: Entry, name: str) -> tuple[Entry | None, l
 
 
 def unknown_name(survey: Survey) -> Iterator[Suggestion]:
-    references = survey.references
-    covering, in_genus = cache(lambda: _covering_sources(survey)), cache(references.in_genus)
+    checklists = survey.checklists
+    covering, in_genus = cache(lambda: _covering_sources(survey)), cache(checklists.in_genus)
     for entry in survey.species:
-        citations = references.citations(entry.name, entry.species_type)
+        citations = checklists.citations(entry.name, entry.species_type)
         is_known = any(each.status not in ("misspelt", "unknown") for each in citations)
         if is_known or not (plain_binomial(entry.name) and parse(entry.name).is_formal):
             continue
@@ -104,12 +104,12 @@ def unknown_name(survey: Survey) -> Iterator[Suggestion]:
             for each in citations
             if each.accepted_name
         ]
-        relatives = in_genus(genus, entry.species_type) if references.sources else []
+        relatives = in_genus(genus, entry.species_type) if checklists.sources else []
         if sources and not relatives:
-            relatives = references.with_epithet(genus, epithet, entry.species_type)
+            relatives = checklists.with_epithet(genus, epithet, entry.species_type)
         guesses += _near(entry.name, relatives)
-        found = survey.place(entry)
-        is_listed = found is not None and found.is_sure and found.way in ("accepted", "former", "everyday")
+        found = survey.authority.place_entry(entry)
+        is_listed = found is not None and found.is_sure and found.match_kind in ("accepted", "former", "everyday")
         # A species that is newer than a checklist is no misspelling of its neighbour there.
         guesses = [
             guess for guess in guesses if not (found and is_listed and _is_another(survey, entry, found, guess[1]))
@@ -117,7 +117,7 @@ def unknown_name(survey: Survey) -> Iterator[Suggestion]:
         if guesses := [guess for guess in guesses if not survey.is_ruled_out(entry, guess[1])]:
             doubt, nearest, citation = min(guesses, key=lambda guess: guess[:2])
             yield _correction(survey, entry, nearest, citation.dated, is_near=doubt <= _ONE_SLIP)
-        elif found and found.way == "spelling" and not survey.is_ruled_out(entry, found.taxon.name):
+        elif found and found.match_kind == "spelling" and not survey.is_ruled_out(entry, found.taxon.name):
             suggestion = _correction(survey, entry, found.taxon.name, f"the {LABEL} taxonomy", is_near=found.is_sure)
             # It does not list every species, so its silence alone proves little.
             yield suggestion if found.is_sure else suggestion._replace(certainty="low")
@@ -125,7 +125,7 @@ def unknown_name(survey: Survey) -> Iterator[Suggestion]:
         elif (
             sources
             and not is_listed
-            and not any(references.opinions(name, entry.species_type) for name in entry.scientific_names)
+            and not any(checklists.opinions(name, entry.species_type) for name in entry.scientific_names)
         ):
             reason = f"it is not in {' or '.join(dict.fromkeys(sources))}; it may be a newer name, or a trade name"
             yield suggest("unknown_name", "medium", [entry], [reason])
@@ -133,11 +133,11 @@ def unknown_name(survey: Survey) -> Iterator[Suggestion]:
 
 def _is_another(survey: Survey, entry: Entry, found: Identification, name: str) -> bool:
     other = survey.identify(name, entry)
-    return other is not None and other.way == "accepted" and other.taxa != found.taxa
+    return other is not None and other.match_kind == "accepted" and other.taxa != found.taxa
 
 
 def _correction(survey: Survey, entry: Entry, nearest: str, source: str, *, is_near: bool) -> Suggestion:
-    name = survey.references.accepted_name(nearest, entry.species_type) or nearest
+    name = survey.checklists.accepted_name(nearest, entry.species_type) or nearest
     reason = f"{source} does not have it; its nearest name is {nearest}"
     if name != nearest:
         reason += f", a synonym of {name}"
@@ -154,16 +154,16 @@ def _correction(survey: Survey, entry: Entry, nearest: str, source: str, *, is_n
 
 
 def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
-    if not survey.references.sources:
+    if not survey.checklists.sources:
         return defaultdict(list)
-    survey.references.prefetch(entry.name for entry in survey.entries.values())
+    survey.checklists.prefetch(entry.name for entry in survey.entries.values())
     totals, known = Counter[str | None](), Counter[tuple[str | None, Source]]()
     for entry in survey.entries.values():
         if plain_binomial(entry.name) and parse(entry.name).is_formal:
             totals[entry.species_type] += 1
             names = dict.fromkeys((entry.name, *entry.scientific_names[:3]))
             citations = next(
-                filter(None, (survey.references.citations(name, entry.species_type) for name in names)), []
+                filter(None, (survey.checklists.citations(name, entry.species_type) for name in names)), []
             )
             known.update({(entry.species_type, each.source) for each in citations if each.source.kind == CHECKLIST})
     covering = defaultdict(list)

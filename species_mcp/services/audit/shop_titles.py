@@ -51,8 +51,7 @@ def _read(survey: Survey, entry: Entry, title: str) -> Reading | None:
     has_remark = "|" in text or any(len(each.split()) > _MOST_WORDS_IN_A_NAME for each in others)
     if others and (has_remark or (names and (is_latin or _is_known(survey, entry, first)))):
         return Reading([first, *names], known == others and _is_known(survey, entry, first))
-    taxonomy = survey.reader.taxonomy
-    if text == title or not re.search(r"[^\W\d]{3}", text) or (taxonomy and taxonomy.is_everyday_name(title)):
+    if text == title or not re.search(r"[^\W\d]{3}", text) or survey.authority.taxonomy.is_everyday_name(title):
         return None
     # One such word may end a real name, as in Orange Cup or Lily Pad.
     return Reading([text], len(title.split()) > len(text.split()) + 1 or _is_known(survey, entry, text))
@@ -67,7 +66,7 @@ def _is_known(survey: Survey, entry: Entry, text: str) -> bool:
     if name_key(text) in map(name_key, entry.all_names) or parse(text).words[:2] == parse(entry.name).words:
         return True
     found = survey.identify(text, entry)
-    return found is not None and found.is_recognised and found.taxon.is_one_kind
+    return found is not None and found.is_recognised and found.taxon.is_species_or_below
 
 
 def _fix(survey: Survey, entry: Entry, text: str, names: list[str]) -> list[Fix]:

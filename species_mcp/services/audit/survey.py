@@ -8,25 +8,25 @@ from functools import cached_property
 from sqlmodel import col, select
 
 from species_mcp.backbone.identification import Identification
-from species_mcp.backbone.taxa import LABEL, Taxon
+from species_mcp.backbone.taxa import LABEL
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
+from species_mcp.index.holders import holders_of, same_name
 from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.ordering import Tally
 from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
-from species_mcp.matching.built_in import entries_near, longer_names, place_entry
-from species_mcp.matching.exact import holders_of, same_name
+from species_mcp.matching.authority import Authority
+from species_mcp.matching.checklists import Checklists
 from species_mcp.nomenclature.opinion import Opinion
-from species_mcp.nomenclature.parser import key_of, parse, shares_epithet
+from species_mcp.nomenclature.parser import key_of, shares_epithet
 from species_mcp.nomenclature.spelling import looks_latin, singular
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
 from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, HABITAT_CLASSES, class_key
 from species_mcp.services.catalogue.name_rows import names_of
-from species_mcp.services.catalogue.placing import group_of, in_taxon
 from species_mcp.services.catalogue.rules import Rules, Ruling
+from species_mcp.services.catalogue.taxon_filter import in_taxon
 from species_mcp.services.catalogue.varieties import parent_of, species_name_in
 from species_mcp.services.context import Reader
-from species_mcp.services.sources.references import References, references_of
 from species_mcp.store import identity, portal
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.tables import COMMON, NameKind, ReplacedName
@@ -51,7 +51,6 @@ class Survey:
             {each.group_id for each in in_taxon(reader, list(self.entries.values()), taxon)} if taxon else None
         )
         self._genera: dict[tuple[str | None, str], list[Entry]] = {}
-        self._places: dict[int, Identification | None] = {}
         self._heads: dict[int, frozenset[str]] = {}
         self._profiles: dict[tuple[str | None, str], tuple[Counter[str], set[str]]] = {}
 
@@ -85,9 +84,13 @@ class Survey:
         return self._genera[key]
 
     @cached_property
-    def references(self) -> References:
-        references_of(self.reader).prefetch(entry.name for entry in self.species)
-        return references_of(self.reader)
+    def authority(self) -> Authority:
+        self.reader.authority.checklists.prefetch(entry.name for entry in self.species)
+        return self.reader.authority
+
+    @property
+    def checklists(self) -> Checklists:
+        return self.authority.checklists
 
     @cached_property
     def rules(self) -> Rules:
@@ -97,30 +100,18 @@ class Survey:
         return self.rules.of_the_club(entry.name, entry.species_type, entry.program_class) if self.rules.stored else {}
 
     def identify(self, text: str, entry: Entry) -> Identification | None:
-        """What the built-in taxonomy takes one of the entry's names to mean."""
-        return self.reader.taxonomy.identify(text, entry.species_type) if self.reader.taxonomy else None
-
-    def place(self, entry: Entry) -> Identification | None:
-        """What the built-in taxonomy takes the entry to be."""
-        if self.reader.taxonomy and entry.group_id not in self._places:
-            self._places[entry.group_id] = place_entry(self.reader.taxonomy, entry)
-        return self._places.get(entry.group_id)
-
-    def group(self, entry: Entry) -> Taxon | None:
-        """The narrowest taxon that it surely belongs to. A loaded checklist decides which species its name means."""
-        if (taxonomy := self.reader.taxonomy) is None:
-            return None
-        own = taxonomy.group_of(entry.name, entry.species_type, self.place(entry))
-        accepted = self.references.accepted_name(entry.name, entry.species_type)
-        if accepted and key_of(accepted) != key_of(entry.name):
-            own = group_of(self.reader, accepted, entry.species_type) or own
-        families = (each.family for each in self.references.opinions(entry.name, entry.species_type) if each.family)
-        return own or next((taxon for family in families for taxon in taxonomy.named(family)), None)
+        """Says what one of the entry's names means."""
+        return self.authority.identify(text, entry.species_type)
 
     def is_genus(self, word: str, entry: Entry) -> bool:
         found = self.identify(word, entry)
-        if found and found.taxon.rank == "genus" and found.way != "everyday" and word.lower() == entry.genus.lower():
-            return found.taxon.key == word.lower() or found.way == "former"
+        if (
+            found
+            and found.taxon.rank == "genus"
+            and found.match_kind != "everyday"
+            and word.lower() == entry.genus.lower()
+        ):
+            return found.taxon.key == word.lower() or found.match_kind == "former"
         return any(has_latin_name(each) and looks_latin(each.epithet) for each in self.genus_of(entry))
 
     def entry_named(self, name: str, besides: Entry) -> Entry | None:
@@ -132,10 +123,12 @@ class Survey:
 
     def holder_of(self, name: str, besides: Entry) -> Entry | None:
         """As `entry_named`, or else an entry for that taxon under another scientific name."""
-        taxonomy, found = self.reader.taxonomy, self.identify(name, besides)
-        near = entries_near(self.index, taxonomy, found.taxon) if taxonomy and found and not found.is_narrower else ()
+        found = self.identify(name, besides)
+        near = self.reader.resolver.entries_near(found.taxon) if found and not found.is_narrower else ()
         others = (
-            each for each in near if (its := self.place(each)) and its.is_renaming and found and its.taxa == found.taxa
+            each
+            for each in near
+            if (its := self.authority.place_entry(each)) and its.is_renaming and found and its.taxa == found.taxa
         )
         return self.entry_named(name, besides) or next(others, None)
 
@@ -153,11 +146,10 @@ class Survey:
             for name, status, date in self._recommendations.get(entry.group_id, ())
             if status == portal.PENDING
         ]
-        return (
-            self.references.opinions(entry.name, entry.species_type) + pending
-            or self._opinion_of_its_species(entry)
-            or self._built_in_opinion(entry)
-        )
+        known = self.authority.opinions(entry)
+        if any(each.source != LABEL for each in known):
+            return known + pending
+        return pending or self._opinion_of_its_species(entry) or known
 
     def _opinion_of_its_species(self, entry: Entry) -> list[Opinion]:
         """A variety follows its species to another genus."""
@@ -170,20 +162,6 @@ class Survey:
             return []
         name = f"{parent.name} {entry.epithet.partition(' ')[2]}"
         return [Opinion("its species", f"its species' entry, {parent.name},", (name,), is_certain=True)]
-
-    def _built_in_opinion(self, entry: Entry) -> list[Opinion]:
-        found, name = self.place(entry), parse(entry.name)
-        if found is None or found.way not in ("former", "moved") or name.is_doubtful or not found.taxon.is_one_kind:
-            return []
-        # An epithet that is the first word of a trade name has not moved anywhere.
-        if not found.is_recognised and longer_names(entry):
-            return []
-        # A strain or a locality follows its species.
-        tail = entry.epithet.partition(" ")[2] if found.is_narrower else ""
-        accepted = tuple(f"{taxon.name} {tail}".strip() for taxon in found.taxa)
-        # No authority stands behind the name of an undescribed form.
-        is_certain = found.is_sure and not parse(found.taxon.name).is_unspecified
-        return [Opinion(LABEL, f"the {LABEL} taxonomy", accepted, is_certain)]
 
     @cached_property
     def successors(self) -> dict[str, list[Entry]]:
@@ -205,9 +183,9 @@ class Survey:
 
     def synonymous_with(self, entry: Entry) -> list[Entry]:
         """The other entries that some source may hold to be its species."""
-        opinions = self.references.opinions(entry.name, entry.species_type)
+        opinions = self.checklists.opinions(entry.name, entry.species_type)
         accepted = {key_of(each.accepted[0]) for each in opinions if each.is_certain}
-        keys = accepted.union(*map(self.references.synonyms_of, accepted))
+        keys = accepted.union(*map(self.checklists.synonyms_of, accepted))
         holders = {each for key in keys for each in holders_of(self.index, key.replace(" ", ""))} - {entry}
         return [each for each in sorted(holders) if key_of(each.name) in keys]
 

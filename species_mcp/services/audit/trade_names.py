@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from species_mcp.index.entries import Entry
+from species_mcp.index.holders import holders_of
 from species_mcp.index.typed_names import parts_of, words_of
-from species_mcp.matching.built_in import longer_names
-from species_mcp.matching.exact import holders_of
+from species_mcp.matching.authority import longer_names
 from species_mcp.nomenclature.form import is_scientific, split_scientific_name
 from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.parser import key_of, plain_binomial
@@ -52,7 +52,9 @@ def merchandise_in(survey: Survey, entry: Entry) -> str | None:
         return None
     is_suspect = _fault_in_form(entry) or MERCHANDISE.intersection(map(singular, words_of(entry.name)))
     known = filter(None, (survey.identify(text, entry) for text in (entry.name, *titles)))
-    return titles[0] if is_suspect and not any(each.is_sure and each.taxon.is_one_kind for each in known) else None
+    return (
+        titles[0] if is_suspect and not any(each.is_sure and each.taxon.is_species_or_below for each in known) else None
+    )
 
 
 def not_a_binomial(survey: Survey) -> Iterator[Suggestion]:
@@ -74,8 +76,8 @@ def _fault_in_form(entry: Entry) -> str | None:
 
 
 def _fault(survey: Survey, entry: Entry) -> tuple[Certainty, str] | None:
-    found, epithet = survey.place(entry), entry.epithet.lower()
-    if found and found.is_sure and found.way != "everyday" and found.taxon.is_one_kind:
+    found, epithet = survey.authority.place_entry(entry), entry.epithet.lower()
+    if found and found.is_sure and found.match_kind != "everyday" and found.taxon.is_species_or_below:
         return None
     if fault := _fault_in_form(entry):
         return "medium", fault
@@ -86,12 +88,12 @@ def _fault(survey: Survey, entry: Entry) -> tuple[Certainty, str] | None:
             if titles
             else ("low", "it stands for any species of its genus")
         )
-    if not plain_binomial(entry.name) or survey.references.opinions(entry.name, entry.species_type):
+    if not plain_binomial(entry.name) or survey.checklists.opinions(entry.name, entry.species_type):
         return None
     # Many real epithets are not Latin, so one is reported only if it also starts a shop's title among the names.
     is_title = entry.species_type == "Plant" and any(name.startswith(entry.name.title()) for name in entry.common_names)
     is_latin = LATIN_ENDING.search(epithet) if found else looks_latin(epithet)
-    is_cut_short = titles and survey.reader.taxonomy and not found and not is_latin
+    is_cut_short = titles and not survey.authority.taxonomy.is_empty and not found and not is_latin
     if (found and found.is_sure) or (is_title and not is_latin) or is_cut_short:
         return "medium", f"{entry.name!r} is a trade name, not a scientific one"
     return None
@@ -99,7 +101,7 @@ def _fault(survey: Survey, entry: Entry) -> tuple[Certainty, str] | None:
 
 def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
     """Every name that is offered is the taxonomy's, another entry's, or one that this entry has in full."""
-    found = survey.place(entry)
+    found = survey.authority.place_entry(entry)
     titles: dict[str, list[str]] = defaultdict(list)
     if found and found.is_sure:
         titles[found.taxon.name if " " in found.taxon.name else f"{found.taxon.name} sp."] = []
@@ -137,7 +139,7 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
 def _name_in(survey: Survey, entry: Entry, title: str) -> str | None:
     """The taxon that a title surely means, or else the cultivar that it spells out."""
     found, first = survey.identify(title, entry), next(iter(pieces_of(without_shop_words(repair(title)))), "")
-    if found and found.is_sure and found.taxon.is_one_kind and not found.is_narrower:
+    if found and found.is_sure and found.taxon.is_species_or_below and not found.is_narrower:
         return found.taxon.name
     if entry.species_type != "Plant" or " " not in first:
         return None

@@ -4,7 +4,6 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from species_mcp.services.catalogue.lookup import SpeciesLabel, merged_into
 from species_mcp.services.catalogue.name_rows import names_of
-from species_mcp.services.catalogue.placing import accepted_name, group_of
 from species_mcp.services.catalogue.preferred_names import chosen_names, usual_name
 from species_mcp.services.catalogue.rules import Rules
 from species_mcp.services.catalogue.search import SpeciesSummary
@@ -63,9 +62,9 @@ class SpeciesDetail(SpeciesSummary):
 def species_detail(reader: Reader, species: Species) -> SpeciesDetail:
     group_id, counts = species.group_id, submission_counts(reader, species.group_id)
     detail = species.plain_fields()
-    group = group_of(reader, species.name, species.species_type)
+    group = reader.authority.group_of(species.name, species.species_type)
     detail |= {rank: group.name_at(rank) if group else None for rank in ("family", "order")}
-    if accepted := accepted_name(reader, species.name, species.species_type):
+    if accepted := reader.authority.accepted_name(species.name, species.species_type):
         detail["accepted_name"] = accepted
     detail |= {field: layout.links_of(reader.db, field, [species])[group_id] for field in LINK_TABLES}
     credits = layout.image_credits(reader.db, species) if detail["image_links"] else {}

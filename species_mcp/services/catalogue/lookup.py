@@ -9,7 +9,6 @@ from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import tidy
-from species_mcp.services.catalogue.resolving import resolver_for
 from species_mcp.services.context import Reader
 from species_mcp.store.identity import reused_ids
 from species_mcp.store.tables import ChangedSpecies, MergedSpecies, Species
@@ -89,5 +88,5 @@ def identify(reader: Reader, group_id: int | None, name: str | None, *, canonica
 
 
 def similar_species(reader: Reader, text: str) -> list[Entry]:
-    resolution = resolver_for(reader).resolve(text[: limits.NAME_CHARACTERS])
+    resolution = reader.resolver.resolve(text[: limits.NAME_CHARACTERS])
     return [candidate.entry for candidate in resolution.candidates]

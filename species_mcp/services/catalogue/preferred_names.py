@@ -11,7 +11,6 @@ from species_mcp.nomenclature.parser import is_plain, parse
 from species_mcp.nomenclature.text import name_key
 from species_mcp.nomenclature.titles import pieces_of, without_shop_words
 from species_mcp.nomenclature.vocabulary import BREEDING_WORDS
-from species_mcp.services.catalogue.placing import place
 from species_mcp.services.context import Editor, Reader
 from species_mcp.store.queries import among, on_the_driver
 from species_mcp.store.tables import CommonName, PreferredName, StoredName
@@ -43,8 +42,8 @@ def preferred_names(reader: Reader, entries: Sequence[Entry]) -> dict[int, str |
 
 def usual_name(reader: Reader, name: str, species_type: str | None, common_names: Sequence[str]) -> str | None:
     """For a species that the club has made no choice for: the taxonomy's name, or else the best of its own."""
-    found = place(reader, name, species_type)
-    is_the_taxon = found and found.is_sure and not found.is_narrower and found.taxon.is_one_kind
+    found = reader.authority.place(name, species_type)
+    is_the_taxon = found and found.is_sure and not found.is_narrower and found.taxon.is_species_or_below
     if found and is_the_taxon and found.taxon.usual_name:
         return found.taxon.usual_name
     pieces = (

@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 
+from species_mcp.backbone.identification import Identification
 from species_mcp.backbone.taxa import LABEL
 from species_mcp.matching.candidates import Candidate
-from species_mcp.matching.resolver import STATUSES, Resolution, Resolver
-from species_mcp.services.catalogue.placing import group_of
+from species_mcp.matching.resolution import STATUSES, Resolution
 from species_mcp.services.catalogue.preferred_names import preferred_names
-from species_mcp.services.catalogue.rules import CLASS, POINTS, Rules
+from species_mcp.services.catalogue.rules import CARES, CLASS, POINTS, Rules
 from species_mcp.services.catalogue.submissions import breedings, can_count
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Result
-from species_mcp.services.sources.references import references_of
 
 _FEW_NAMES, _MOST_ALTERNATIVES = 20, 6
 
@@ -36,6 +35,7 @@ class Reference(TypedDict):
     species_type: NotRequired[str | None]
     program_class: NotRequired[str | None]
     base_points: NotRequired[int | None]
+    is_cares_species: NotRequired[bool]
     # The other taxa that the name is used for.
     alternatives: NotRequired[list[str]]
 
@@ -51,6 +51,8 @@ class ResolvedName(TypedDict):
     reason: NotRequired[str]
     genus: NotRequired[str]
     candidates: list[CandidateItem]
+    # The name is surely a species that the catalogue lacks.
+    not_listed: NotRequired[bool]
     reference: NotRequired[Reference]
     preferred_common_name: NotRequired[str | None]
     program_class: NotRequired[str]
@@ -65,29 +67,23 @@ class ResolvedNames(Result):
     results: list[ResolvedName]
 
 
-def resolver_for(reader: Reader, species_type: str | None = None) -> Resolver:
-    return Resolver(reader.index, species_type, references_of(reader), reader.taxonomy)
-
-
 def resolve_names(
     reader: Reader, names: Sequence[str], species_type: str | None, progress: Callable[[int, int], None]
 ) -> ResolvedNames:
-    resolver = resolver_for(reader, species_type)
-    rules = cache(lambda: Rules(reader))
     if len(names) > _FEW_NAMES:
         reader.db.expect_slow_work()
-    answers: dict[str, ResolvedName] = {}
+    resolver, answers = reader.resolver, Answers(reader)
+    answer, results = cache(lambda name: answers.of(name, resolver.resolve(name, species_type), species_type)), []
     for done, name in enumerate(names):
         if done % 100 == 99:
             progress(done, len(names))
-        if name not in answers:
-            resolution = resolver.resolve(name)
-            answers[name] = _answer(name, resolution)
-            if reference := _reference(reader, resolution, species_type, rules):
-                answers[name]["reference"] = reference
-    results = [answers[name] for name in names]
-    counts = Counter(result["status"] for result in results)
-    return {"summary": {status: counts[status] for status in STATUSES}, "results": results}
+        results.append(answer(name))
+    return {"summary": summary_of(results), "results": results}
+
+
+def summary_of(results: Sequence[ResolvedName]) -> dict[str, int]:
+    counts = Counter(each["status"] for each in results)
+    return {status: counts[status] for status in STATUSES}
 
 
 def add_details(reader: Reader, results: Sequence[ResolvedName]) -> None:
@@ -103,38 +99,53 @@ def add_details(reader: Reader, results: Sequence[ResolvedName]) -> None:
             result["breeder_count"] = bred[entry.group_id].breeder_count if entry.group_id in bred else 0
 
 
-def _reference(
-    reader: Reader, resolution: Resolution, species_type: str | None, rules: Callable[[], Rules]
-) -> Reference | None:
-    meant, reference = resolution.meant, None
-    if resolution.reference:
-        reference = Reference(accepted_name=resolution.reference[0], source=resolution.reference[1])
-    elif meant and (resolution.status != "matched" or resolution.candidates[0].match_type == "reference"):
-        reference = Reference(accepted_name=meant.taxon.name, source=LABEL)
-    if reference is None or resolution.status == "matched":
-        return reference
-    taxon = meant.taxon if meant else group_of(reader, reference["accepted_name"], species_type)
-    species_type, given = rules().for_new(reference["accepted_name"], taxon.species_type if taxon else species_type)
-    reference["status"] = "matched" if meant is None or meant.is_sure else "suggested"
-    reference["family"] = taxon.name_at("family") if taxon else None
-    reference["species_type"] = species_type
-    reference["program_class"], reference["base_points"] = (
-        given[each].value if each in given else None for each in (CLASS, POINTS)
-    )
-    if meant and len(meant.taxa) > 1:
-        reference["alternatives"] = [each.name for each in meant.taxa[1:_MOST_ALTERNATIVES]]
-    return reference
+class Answers:
+    """Turns resolutions into what callers get."""
 
+    def __init__(self, reader: Reader) -> None:
+        self._rules = cache(lambda: Rules(reader))
 
-def _answer(name: str, resolution: Resolution) -> ResolvedName:
-    items = [_item(each) for each in resolution.candidates]
-    if resolution.status == "matched":
-        match_type = resolution.candidates[0].match_type
-        return {"input": name, "status": "matched", **items[0], "match_type": match_type, "candidates": []}  # type: ignore[typeddict-item]
-    answer: ResolvedName = {"input": name, "status": resolution.status, "candidates": items}
-    if resolution.genus:
-        answer["genus"] = resolution.genus.capitalize()
-    return answer
+    def of(self, text: str, resolution: Resolution, species_type: str | None) -> ResolvedName:
+        items, found = [_item(each) for each in resolution.candidates], resolution.identification
+        if resolution.entry:
+            match_type = resolution.candidates[0].match_type
+            answer = cast(
+                ResolvedName,
+                {"input": text, "status": "matched", **items[0], "match_type": match_type, "candidates": []},
+            )
+            if found and (
+                match_type == "reference"
+                or (found.source != LABEL and found.is_sure and found.match_kind in ("accepted", "former"))
+            ):
+                answer["reference"] = Reference(accepted_name=found.taxon.name, source=found.source)
+            return answer
+        answer = {"input": text, "status": resolution.status, "candidates": items}
+        if resolution.genus:
+            answer["genus"] = resolution.genus.capitalize()
+        if resolution.doubt:
+            answer["reason"] = resolution.doubt
+        if resolution.missing:
+            answer["not_listed"] = True
+        return {**answer, "reference": self._reference(found, species_type)} if found else answer
+
+    def _reference(self, found: Identification, species_type: str | None) -> Reference:
+        taxon = found.taxon
+        species_type, rulings = self._rules().for_new(
+            taxon.name, taxon.species_type or (species_type if found.source != LABEL else None)
+        )
+        given = {field: ruling.value for field, ruling in rulings.items()}
+        reference = Reference(
+            accepted_name=taxon.name,
+            source=found.source,
+            status="matched" if found.is_sure else "suggested",
+            family=taxon.name_at("family"),
+            species_type=species_type,
+            program_class=given.get(CLASS),
+            base_points=given.get(POINTS),
+            is_cares_species=bool(given.get(CARES)),
+        )
+        alternatives = [each.name for each in found.taxa[1:_MOST_ALTERNATIVES]]
+        return {**reference, "alternatives": alternatives} if alternatives else reference
 
 
 def _item(candidate: Candidate) -> CandidateItem:

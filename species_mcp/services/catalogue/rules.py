@@ -10,7 +10,6 @@ from species_mcp.backbone.taxa import LABEL, kingdom_of
 from species_mcp.nomenclature.parser import key_of, parse
 from species_mcp.nomenclature.spelling import root
 from species_mcp.services.catalogue.classes import Classes, class_key, covers
-from species_mcp.services.catalogue.placing import group_of, place
 from species_mcp.services.catalogue.varieties import parent_of, species_name_in
 from species_mcp.services.context import Reader
 from species_mcp.store.portal_rules import allows_points
@@ -68,7 +67,7 @@ def _table_of(reader: Reader, pending: Sequence[Rule] = ()) -> _Table:
         table.by_key.setdefault(key := key_of(rule.taxon or ""), []).append(rule)
         if len(words := key.split()) == 2:
             table.by_epithet.setdefault(root(words[1]), []).append(rule)
-    named = (each for key in table.by_key if reader.taxonomy and " " not in key for each in reader.taxonomy.named(key))
+    named = (each for key in table.by_key if " " not in key for each in reader.authority.named(key))
     return table._replace(has_groups=any(taxon.rank != "genus" for taxon in named))
 
 
@@ -97,7 +96,7 @@ class Rules:
         self, name: str, species_type: str | None = None, program_class: str | None = None
     ) -> tuple[str | None, dict[str, Ruling]]:
         """A new species' type and values. A class that is given stands, and decides which class rule applies."""
-        group = None if species_type and program_class else group_of(self._reader, name, species_type)
+        group = None if species_type and program_class else self._reader.authority.group_of(name, species_type)
         species_type = species_type or (group.species_type if group else None)
         narrow = [*self._of_taxon(name, species_type)] if self._by_key else []
         named = program_class or next(filter(None, (rule.program_class for rule in narrow)), None)
@@ -168,10 +167,10 @@ class Rules:
         words = key_of(name).split()
         # A species' rule holds under its other genus, but not under another epithet, which may be a wider species.
         for rule in self._by_epithet.get(root(words[1]), ()) if len(words) == 2 else ():
-            ours, theirs = (place(self._reader, each, species_type) for each in (name, rule.taxon or ""))
-            if ours and theirs and ours.is_sure and ours.taxa == theirs.taxa and ours.taxon.is_one_kind:
+            ours, theirs = (self._reader.authority.place(each, species_type) for each in (name, rule.taxon or ""))
+            if ours and theirs and ours.is_sure and ours.taxa == theirs.taxa and ours.taxon.is_species_or_below:
                 yield key_of(rule.taxon or "")
         yield from (*key.split()[:1], *words[:1])
-        if self._has_groups and self._reader.taxonomy:
-            lineage = self._reader.taxonomy.lineage_of(name, species_type)
-            yield from (each.key for each in lineage if not each.is_one_kind and each.rank != "genus")
+        if self._has_groups:
+            lineage = self._reader.authority.lineage_of(name, species_type)
+            yield from (each.key for each in lineage if not each.is_species_or_below and each.rank != "genus")

@@ -11,8 +11,8 @@ from species_mcp.index.substrings import Query, Substrings
 from species_mcp.nomenclature.text import fold
 from species_mcp.services.catalogue.classes import Classes, class_key
 from species_mcp.services.catalogue.lookup import SpeciesLabel, label, similar_species
-from species_mcp.services.catalogue.placing import in_taxon
 from species_mcp.services.catalogue.submissions import Breeding, breedings
+from species_mcp.services.catalogue.taxon_filter import in_taxon
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Page, Window
 from species_mcp.store.ownership import ownership

@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
 from species_mcp.errors import Conflict, Duplicate, Invalid, Problem, counted, quoted
-from species_mcp.matching.exact import same_name
-from species_mcp.matching.resolver import Resolver
+from species_mcp.index.holders import same_name
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.classes import BUILT_IN, Classes
 from species_mcp.services.catalogue.lookup import listed
 from species_mcp.services.catalogue.names import warn_if_shared
-from species_mcp.services.catalogue.placing import accepted_name, group_of
 from species_mcp.services.catalogue.rules import Rules
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.context import Editor
@@ -68,11 +66,14 @@ def create_species(
     """What the species was not given, it takes from the club's rules and then from the taxonomy."""
     name = new.name
     take_from_rules(editor, new)
-    if (group := group_of(editor, name, new.species_type)) and group.species_type not in (None, new.species_type):
+    if (group := editor.authority.group_of(name, new.species_type)) and group.species_type not in (
+        None,
+        new.species_type,
+    ):
         editor.warn(f"The taxonomy has {name} as of type {group.species_type}, not {new.species_type}.")
     check_points(editor, new.base_points)
     _warn_of_near_duplicates(editor, name)
-    if accepted := accepted_name(editor, name, new.species_type):
+    if accepted := editor.authority.accepted_name(name, new.species_type):
         editor.warn(f"The accepted name of {name} is {accepted}. It stays as given; curate_taxonomy rename changes it.")
     distinct = list({name_key(text): text for text in reversed(common_names)}.values())[::-1]
     for text in distinct:
@@ -250,10 +251,9 @@ def check_points(editor: Editor, points: int | None) -> None:
 
 
 def _warn_of_near_duplicates(editor: Editor, name: str) -> None:
-    resolver = Resolver(editor.index, taxonomy=editor.taxonomy)
     if holders := editor.exact_names.any_name(name):
         editor.warn(f"{name} is already a synonym of {listed(holders)}. If they are one species, undo this.")
-    elif similar := resolver.near_duplicates(name):
+    elif similar := editor.resolver.near_duplicates(name):
         how = "another name of" if similar[0].match_type == "reference" else "very like"
         editor.warn(f"{name} is {how} {listed([each.entry for each in similar])}. If they are one species, undo this.")
 

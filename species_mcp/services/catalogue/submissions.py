@@ -8,12 +8,9 @@ from typing import NamedTuple, TypedDict
 
 from sqlmodel import col, func, select
 
-from species_mcp import limits
-from species_mcp.backbone.identification import Identification
 from species_mcp.errors import NotFound, counted
 from species_mcp.index.entries import Entry
-from species_mcp.matching.resolver import Resolver
-from species_mcp.nomenclature.text import name_key, squash
+from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.name_rows import ensure_name, equal_names
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
@@ -125,36 +122,6 @@ def unlinked_submissions(reader: Reader) -> list[Submission]:
     linked = select(credited.c.id).join(Species, credited.c.group_id == Species.group_id)
     query = select(Submission).where(col(Submission.approved_on).is_not(None), col(Submission.id).not_in(linked))
     return reader.db.all(query.order_by(col(Submission.id)))
-
-
-class Meant(NamedTuple):
-    """The species that a submission's two typed names mean."""
-
-    entry: Entry | None
-    is_safe: bool
-    why: str
-    # A species that the taxonomy knows and the catalogue lacks.
-    missing: Identification | None = None
-
-
-def identify_submission(resolver: Resolver, latin: str, common: str) -> Meant:
-    by_latin, by_common = (resolver.resolve(name[: limits.NAME_CHARACTERS]) for name in (latin, common))
-    if by_latin.status == "matched":
-        entry = by_latin.candidates[0].entry
-        if by_common.status == "matched" and (other := by_common.candidates[0].entry) is not entry:
-            return Meant(entry, False, f"the scientific name is {entry.name}, but the common name is {other.name}")
-        return Meant(entry, True, f"the scientific name is {entry.name}")
-    if by_common.status == "matched":
-        entry = by_common.candidates[0].entry
-        # Members reuse a common name for relatives, so a scientific name that we do not know is reason to ask.
-        return Meant(entry, not squash(latin), f"the common name is one of {entry.name}")
-    for resolution in (by_latin, by_common):
-        if resolution.status == "suggested":
-            return Meant(resolution.candidates[0].entry, False, f"it may be {resolution.candidates[0].entry.name}")
-    typed = by_latin if squash(latin) else by_common
-    if typed.status != "ambiguous" and (known := typed.meant) and known.is_sure and known.taxon.is_one_kind:
-        return Meant(None, False, f"it is {known.taxon.name}, which the catalogue lacks", known)
-    return Meant(None, False, "its names fit no one species")
 
 
 def submissions_using(reader: Reader, name: StoredName) -> list[Submission]:

@@ -8,7 +8,6 @@ from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import key_of, parse
 from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, Classes, class_key, covers
 from species_mcp.services.catalogue.lookup import similar_species, species_by_ids
-from species_mcp.services.catalogue.placing import taxa_like
 from species_mcp.services.catalogue.rules import (
     CLASS,
     POINTS,
@@ -19,6 +18,7 @@ from species_mcp.services.catalogue.rules import (
     whom,
 )
 from species_mcp.services.catalogue.species import check_points
+from species_mcp.services.catalogue.taxon_filter import taxa_like
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
 from species_mcp.store.tables import Rule
@@ -88,9 +88,9 @@ def _taxon_scope(reader: Reader, name: str, species_type: str | None) -> tuple[S
         if " " not in name
         else []
     )
-    known = reader.taxonomy.named(name) if reader.taxonomy else []
-    if not (known or members) and reader.taxonomy and (found := reader.taxonomy.identify(name, species_type)):
-        known = [found.taxon] if found.is_narrower and found.way in ("accepted", "former") else []
+    known = reader.authority.named(name)
+    if not (known or members) and (found := reader.authority.identify(name, species_type)):
+        known = [found.taxon] if found.is_narrower and found.match_kind in ("accepted", "former") else []
     types = {each.species_type for each in members} | {each.species_type for each in known}
     if not (known or members):
         guesses = taxa_like(reader, name) + [each.name for each in similar_species(reader, name)]

@@ -13,7 +13,6 @@ from species_mcp.services.sources import gbif, iucn, worms
 from species_mcp.services.sources.attempts import ERROR, IUCN, NOT_FOUND, RATE_LIMITED, SUCCESS
 from species_mcp.services.sources.listings import Listing, kingdom_of
 from species_mcp.services.sources.reference_store import store_listings
-from species_mcp.services.sources.references import references_of
 from species_mcp.services.sources.web import Outage, TimeOut, WebService
 from species_mcp.settings import Settings
 from species_mcp.store import portal
@@ -112,7 +111,7 @@ def _from_iucn(service: WebService, backend: Backend, entry: Entry) -> Lookup:
 
 def _other_names(reader: Reader, entry: Entry) -> list[str]:
     """Its accepted name and its synonyms, except those that may mean another species."""
-    references, species_type = references_of(reader), entry.species_type
+    references, species_type = reader.authority.checklists, entry.species_type
     known = filter(None, (entry.name, references.accepted_name(entry.name, species_type), *entry.scientific_names))
     names = [name for name in dict.fromkeys(known) if plain_binomial(name) and parse(name).is_formal]
     names.sort(key=lambda name: root(name.split()[1]) != root(entry.epithet))

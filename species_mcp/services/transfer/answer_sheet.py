@@ -9,7 +9,7 @@ from species_mcp.files import writing
 from species_mcp.files.paths import written_whole
 from species_mcp.files.sheets import cell_text
 from species_mcp.nomenclature.text import storable
-from species_mcp.services.transfer.reconciling import ReconciledRow, is_sure
+from species_mcp.services.transfer.reconciling import ReconciledRow
 from species_mcp.services.transfer.sheet_rows import SheetRow
 
 ANSWER_COLUMNS = ("status", "species", "common_name", "class", "points", "cares", "remark")
@@ -43,11 +43,11 @@ def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
         "only the group is known"
         if " " not in name
         else "not in the catalogue"
-        if is_sure(result)
+        if result.get("reference", {}).get("status") == "matched"
         else "please confirm; not in the catalogue"
     )
     return (
-        "not listed" if is_sure(result) else result["status"],
+        "not listed" if result.get("reference", {}).get("status") == "matched" else result["status"],
         name,
         "",
         reference.get("program_class"),

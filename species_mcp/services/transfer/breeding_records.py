@@ -11,8 +11,6 @@ from species_mcp.errors import Forbidden, counted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.readers import read_flag, read_integer
-from species_mcp.services.catalogue.resolving import resolver_for
-from species_mcp.services.catalogue.submissions import identify_submission
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer import cells
 from species_mcp.services.transfer.columns import MARK, Header
@@ -163,15 +161,14 @@ def identify_records(
 ) -> list[BreedingRecord]:
     """Each distinct pair of names is reported once, at its first row."""
     verdicts: dict[tuple[str, str, str | None], Entry | None] = {}
-    identified = []
+    identified, resolver = [], reader.resolver
     for done, record in enumerate(records):
         key = record.latin, record.common, record.values.get("species_type")
         if key not in verdicts and (record.latin or record.common):
             progress(done)
-            entry, is_safe, why, _ = identify_submission(resolver_for(reader, key[2]), record.latin, record.common)
-            verdicts[key], typed = entry if is_safe else None, record.latin or record.common
-            if not (entry and is_safe):
-                report.note("not_matched", record.place, f"{typed}: {why}")
+            resolution, typed = resolver.resolve_row(*key), record.latin or record.common
+            if not (entry := verdicts.setdefault(key, resolution.entry)):
+                report.note("not_matched", record.place, f"{typed}: {resolution.explanation}")
             elif name_key(typed) not in map(name_key, entry.all_names):
                 report.note("matched_inexactly", record.place, f"{typed} is {entry.name}")
         identified.append(_with_points(record._replace(entry=verdicts.get(key))))

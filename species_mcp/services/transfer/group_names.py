@@ -22,7 +22,7 @@ def group_named(reader: Reader, text: str) -> tuple[str, bool] | None:
     if found is None:
         return None
     word = next(filter(None, found.groups())).capitalize()
-    taxa = reader.taxonomy.named(word) if reader.taxonomy else []
+    taxa = reader.authority.named(word)
     if not (taxa or reader.index.part(LatinNames).has_genus(word.lower())):
         return None
     return word, bool(whole) or any(each.rank != "genus" for each in taxa)

@@ -57,7 +57,7 @@ def reads_as_name(text: str) -> bool:
 class Judge:
     def __init__(self, reader: Reader) -> None:
         self.classes = Classes(reader)
-        self._exact, self._taxonomy = reader.exact_names, reader.taxonomy
+        self._exact, self._authority = reader.exact_names, reader.authority
         self._tests: dict[str, Callable[[str], object]] = {
             NAME: self.is_latin,
             GENUS: lambda text: self._rank(text) == "genus",
@@ -75,25 +75,26 @@ class Judge:
     def is_latin(self, text: str) -> bool:
         """ "Nom latin" has the form too, so the taxonomy must know the genus, or both words must look Latin."""
         name = parse(text := without_points(text)[0])
-        found = self._taxonomy.identify(text) if self._taxonomy and name.epithet else None
-        if found and found.way != "everyday" and not name.is_english:
-            return found.way != "genus" or found.taxon.key == name.genus_word
+        found = self._authority.identify(text) if name.epithet else None
+        is_silence_telling = not self._authority.taxonomy.is_empty
+        if found and found.match_kind != "everyday" and not name.is_english:
+            return found.match_kind != "genus" or found.taxon.key == name.genus_word
         is_everyday = (found is not None and found.is_recognised) or (
-            found is None and text.istitle() and self._taxonomy is not None
+            found is None and text.istitle() and is_silence_telling
         )
         return (
             reads_as_name(text)
-            and ((name.latin_words == 2 and len(name.epithet or "") > 3) or not (name.epithet and self._taxonomy))
+            and ((name.latin_words == 2 and len(name.epithet or "") > 3) or not (name.epithet and is_silence_telling))
             and not is_everyday
         )
 
     def is_known(self, text: str) -> bool:
         """True for any name of the catalogue's or the taxonomy's."""
-        found = self._taxonomy.identify(text) if self._taxonomy else None
+        found = self._authority.identify(text)
         return bool(self._exact.any_name(text)) or (found is not None and found.is_recognised)
 
     def _rank(self, text: str) -> str | None:
-        taxa = self._taxonomy.named(text) if self._taxonomy and text.isalpha() else []
+        taxa = self._authority.named(text) if text.isalpha() else []
         return taxa[0].rank if taxa else None
 
     def is_foreign(self, field: str, text: str) -> bool:

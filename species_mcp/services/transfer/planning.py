@@ -12,7 +12,6 @@ from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.spelling import root, sound
 from species_mcp.nomenclature.text import name_key, nearest
 from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, Classes, class_key, covers, follows_lineage
-from species_mcp.services.catalogue.placing import accepted_name, group_of
 from species_mcp.services.catalogue.rules import CARES, CLASS, POINTS, Rules
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.cells import class_named
@@ -121,7 +120,7 @@ class Planner:
 
     def _note_if_of_another_type(self, target: Target) -> None:
         given = target.rows[0].values.get(_TYPE)
-        group = group_of(self._reader, target.name, given)
+        group = self._reader.authority.group_of(target.name, given)
         if given and group and group.species_type not in (None, given):
             text = "New species that the list gives another type than the taxonomy does"
             self._report.caution(text, f"{target.name} ({given}, not {group.species_type})")
@@ -231,7 +230,7 @@ class Planner:
             self._note_if_outdated(row.place, name, values)
 
     def _note_if_outdated(self, place: Place, name: str, values: Mapping[str, Any]) -> None:
-        if accepted := accepted_name(self._reader, name, values.get(_TYPE)):
+        if accepted := self._reader.authority.accepted_name(name, values.get(_TYPE)):
             self._report.note("outdated_names", place, f"{name} is {accepted}")
 
     def _add(self, key: int | str, fresh: Target, row: SpeciesRow, values: dict[str, Any]) -> None:
@@ -338,7 +337,7 @@ class Planner:
         if (
             species_type
             and not (fitting or wide)
-            and (group := group_of(self._reader, name, species_type))
+            and (group := self._reader.authority.group_of(name, species_type))
             and group.species_type == species_type
         ):
             catch_alls = [each for each in self._classes.of(species_type) if class_key(each) in CATCH_ALL_CLASSES]

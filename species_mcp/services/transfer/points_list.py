@@ -7,7 +7,6 @@ from typing import Any
 from species_mcp.index.entries import Entry
 from species_mcp.services.catalogue import rules
 from species_mcp.services.catalogue.classes import Classes
-from species_mcp.services.catalogue.placing import place
 from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.context import Reader
 from species_mcp.services.sources.red_list import red_list_version
@@ -64,9 +63,9 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
 
 def _all_names(reader: Reader, entry: Entry) -> list[str]:
     """The club's names for it, and the present and former ones that the taxonomy knows."""
-    found, known = place(reader, entry.name, entry.species_type), []
-    if reader.taxonomy and found and found.is_sure and not found.is_narrower and found.taxon.is_one_kind:
-        known = [found.taxon.name, *map(str.capitalize, reader.taxonomy.backbone.former_keys(found.taxon))]
+    found, known = reader.authority.place(entry.name, entry.species_type), []
+    if found and found.is_sure and not found.is_narrower and found.taxon.is_species_or_below:
+        known = [found.taxon.name, *map(str.capitalize, reader.authority.taxonomy.backbone.former_keys(found.taxon))]
     return list(dict.fromkeys([*entry.all_names, *known]))
 
 
@@ -82,6 +81,6 @@ def _rule(reader: Reader, rule: Rule) -> dict[str, Any]:
     ]
     whom = rules.whom(rule)
     # Only a genus and what is below it are set in italics.
-    taxa = reader.taxonomy.named(rule.taxon) if reader.taxonomy and rule.taxon else []
-    is_latin = rule.taxon is not None and all(each.rank == "genus" or each.is_one_kind for each in taxa)
+    taxa = reader.authority.named(rule.taxon) if rule.taxon else []
+    is_latin = rule.taxon is not None and all(each.rank == "genus" or each.is_species_or_below for each in taxa)
     return {"whom": whom[0].upper() + whom[1:], "is_latin": is_latin, "gives": ", ".join(map(str, filter(None, gives)))}

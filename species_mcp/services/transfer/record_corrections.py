@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from species_mcp.errors import Conflict
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import squash
-from species_mcp.services.catalogue.resolving import resolver_for
-from species_mcp.services.catalogue.submissions import identify_submission, species_by_submission
+from species_mcp.services.catalogue.submissions import species_by_submission
 from species_mcp.services.context import Reader
 from species_mcp.services.transfer.breeding_records import (
     APPROVED,
@@ -121,10 +120,7 @@ class Corrector:
         """The species that the row names, or if it names none the one that the record does."""
         if record.latin or record.common:
             return record.entry
-        entry, is_safe, _, _ = identify_submission(
-            resolver_for(self._reader, None), *map(values_of(held).__getitem__, _NAMES)
-        )
-        return entry if is_safe else None
+        return self._reader.resolver.resolve_row(*map(values_of(held).__getitem__, _NAMES)).entry
 
 
 def _problem(issue: str, record: BreedingRecord) -> Conflict:

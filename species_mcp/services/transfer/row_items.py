@@ -45,7 +45,7 @@ def keep_species_rows(editor: Editor, plan: Plan, report: Report) -> None:
 
 def _narrowness(reader: Reader, rule: Rule) -> tuple[int, float]:
     """A single word that the taxonomy lacks is a genus of the catalogue."""
-    known = reader.taxonomy.named(rule.taxon) if reader.taxonomy and rule.taxon else []
+    known = reader.authority.named(rule.taxon) if rule.taxon else []
     return len((rule.taxon or "").split()), max((len(each.lineage) for each in known), default=math.inf)
 
 

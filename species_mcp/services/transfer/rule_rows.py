@@ -8,7 +8,6 @@ from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.services.catalogue.classes import Classes, covers
-from species_mcp.services.catalogue.placing import group_of
 from species_mcp.services.catalogue.rules import CLASS, FIELDS
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.rule_setting import Scope, checked_scope
@@ -96,7 +95,7 @@ class RuleRows:
 
     def define(self, name: str, values: dict[str, Any], species_type: str | None) -> None:
         """Makes the row's class one of the club's own, under the type that the row or its species has."""
-        group = None if values.get("species_type", species_type) else group_of(self._reader, name, None)
+        group = None if values.get("species_type", species_type) else self._reader.authority.group_of(name, None)
         if species_type := values.get("species_type", species_type) or (group.species_type if group else None):
             values["species_type"] = species_type
             self._classes.add(species_type, values[CLASS][: limits.CLASS_CHARACTERS])
@@ -110,7 +109,7 @@ class RuleRows:
 
     def _take_exported(self, row: SpeciesRow) -> None:
         rule = Rule(**row.values[RULE])
-        group = None if rule.species_type else group_of(self._reader, rule.taxon or "", None)
+        group = None if rule.species_type else self._reader.authority.group_of(rule.taxon or "", None)
         species_type = rule.species_type or (group and group.species_type)
         for name in filter(None, (rule.for_class, rule.program_class)):
             if species_type and not any(covers(name, each) for each in self._classes.of(species_type)):

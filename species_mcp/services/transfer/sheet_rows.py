@@ -314,8 +314,10 @@ class RowFinder:
         )
 
     def _is_known(self, text: str) -> bool:
-        found = self._reader.taxonomy.identify(text) if self._reader.taxonomy else None
-        is_a_species = found is not None and found.taxon.is_one_kind and (found.is_recognised or text.count(" ") < 5)
+        found = self._reader.authority.identify(text)
+        is_a_species = (
+            found is not None and found.taxon.is_species_or_below and (found.is_recognised or text.count(" ") < 5)
+        )
         return is_a_species or bool(self._reader.exact_names.any_name(text) or group_named(self._reader, text))
 
     def _heading(self, text: Any) -> dict[str, Any]:

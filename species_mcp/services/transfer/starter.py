@@ -19,7 +19,6 @@ _LOADED = "starter_catalogue_loaded"
 def _species() -> Iterator[dict[str, object]]:
     """The file gives the names and the points. The rest is the built-in taxonomy's, unless the file gives it too."""
     taxonomy = open_taxonomy(None)
-    assert taxonomy is not None
     hobby = {row.scientific_name: row for path in hobby_files() for row in read_hobby(path)}
     for name, points, program_class, synonyms, common_names in read_table(_FILE):
         taxon, known = taxonomy.named(name)[0], hobby.get(name, HobbyRow(name, [], [], [], []))

@@ -8,9 +8,9 @@ from sqlalchemy import bindparam
 from sqlmodel import select
 
 from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.opinion import Opinion, fits_kingdom
 from species_mcp.nomenclature.parser import key_of
-from species_mcp.services.context import Reader
 from species_mcp.store.queries import among, on_the_driver
 from species_mcp.store.session import Session
 from species_mcp.store.tables import REFERENCE_NAMES, ReferenceSource
@@ -23,6 +23,7 @@ _ROWS = REFERENCE_NAMES.select().with_only_columns(
 )
 _BY_NAME = _ROWS.where(among(_N.name_key, "keys")).order_by(_N.id)
 _POINTING_AT = select(_N.name_key).where(_N.accepted_key == bindparam("key"), _N.status == "synonym")
+_IN_FAMILY = select(_N.id).where(_N.family == bindparam("family"), among(_N.source_id, "sources")).limit(1)
 # The range is for the index, which LIKE does not use.
 _LIKE = _ROWS.where(_N.name_key.between(bindparam("first"), bindparam("last")), _N.name_key.like(bindparam("pattern")))
 _KEYS_AT_ONCE = 5_000
@@ -56,7 +57,7 @@ class Citation(NamedTuple):
         return f"{self.source.label} (checked {self.checked_at[:10]})" if self.checked_at else self.source.dated
 
 
-class References:
+class Checklists:
     def __init__(self, db: Session) -> None:
         self._db = db
         self.sources = {
@@ -89,6 +90,20 @@ class References:
         latest_first = sorted(by_source, key=lambda source: source.published or source.loaded_at, reverse=True)
         return [opinion for source in latest_first if (opinion := _opinion(by_source[source]))]
 
+    def opinions_on(self, typed: Name, species_type: str | None) -> tuple[str, list[Opinion]] | None:
+        """Returns the key under which the sources know a typed name or one of its parts, and what they say of it."""
+        for name in () if typed.is_doubtful else typed.parts or [typed]:
+            if name.epithet and not name.codes:
+                binomial = f"{name.genus_word} {name.epithet_word}"
+                keys = [f"{binomial} {name.rest[0]}"] if name.rest else []
+                for key in keys if name.has_subspecies and name.key == name.species_key else [*keys, binomial]:
+                    if opinions := self.opinions(key, species_type):
+                        return key, opinions
+        return None
+
+    def has_family(self, family: str) -> bool:
+        return bool(self._db.all(_IN_FAMILY, family=family, sources=list(self.sources)))
+
     def accepted_name(self, name: str, species_type: str | None) -> str | None:
         """Only if every source that has an opinion is certain of the same one."""
         opinions = self.opinions(name, species_type)
@@ -118,10 +133,6 @@ class References:
             for each in found
             if each.status in ("accepted", "synonym") and fits_kingdom(each.kingdom, species_type)
         ]
-
-
-def references_of(reader: Reader) -> References:
-    return reader.once(References)
 
 
 def _opinion(listed: list[Citation]) -> Opinion | None:

@@ -1,0 +1,220 @@
+"""What is known of a name outside the catalogue. Only this module ranks checklists against the built-in taxonomy."""
+
+from dataclasses import replace
+from functools import cache
+
+from species_mcp.backbone.identification import Identification, MatchKind
+from species_mcp.backbone.identifying import Taxonomy
+from species_mcp.backbone.taxa import ANIMALS, LABEL, PLANTS, Taxon, kingdom_of
+from species_mcp.index.entries import Entry
+from species_mcp.index.typed_names import has_latin_name
+from species_mcp.matching.checklists import Checklists
+from species_mcp.nomenclature import penalties
+from species_mcp.nomenclature.opinion import Opinion, fits_kingdom
+from species_mcp.nomenclature.parser import key_of, parse, shares_epithet
+from species_mcp.nomenclature.text import folded_words
+
+_FAMILY_ENDINGS = ("idae", "aceae")
+
+
+class Authority:
+    """A loaded checklist wins where the two differ. With the taxonomy off and no checklist, it knows nothing."""
+
+    def __init__(self, taxonomy: Taxonomy, checklists: Checklists) -> None:
+        self.taxonomy, self.checklists = taxonomy, checklists
+        self.place_entry = cache(self._place_entry)
+
+    def identify(self, text: str, species_type: str | None = None) -> Identification | None:
+        """Says which taxon any typed name means."""
+        return self._ranked(text, species_type, self.taxonomy.identify(text, species_type))
+
+    def place(self, name: str, species_type: str | None) -> Identification | None:
+        """Like `identify`, for a canonical name whose type may be wrong."""
+        return self._ranked(name, species_type, self.taxonomy.place(name, species_type))
+
+    def accepted_name(self, name: str, species_type: str | None) -> str | None:
+        """Returns the name that is accepted instead of this one, if there surely is another."""
+        found = self.place(name, species_type)
+        return found.taxon.name if found and found.is_renaming and key_of(found.taxon.name) != key_of(name) else None
+
+    def group_of(self, name: str, species_type: str | None) -> Taxon | None:
+        """Returns the narrowest taxon that a species of this name surely belongs to."""
+        return self.taxonomy.group_of(name, species_type, self.place(name, species_type))
+
+    def group_of_entry(self, entry: Entry) -> Taxon | None:
+        return self.taxonomy.group_of(entry.name, entry.species_type, self.place_entry(entry))
+
+    def lineage_of(self, name: str, species_type: str | None) -> list[Taxon]:
+        """Lists the taxa that a species of this name surely belongs to, narrowest first. It is quick for any number."""
+        if not self.checklists.opinions_on(parse(name), species_type) if self.checklists.sources else True:
+            return self.taxonomy.lineage_of(name, species_type)
+        return group.lineage if (group := self.group_of(name, species_type)) else []
+
+    def named(self, name: str) -> list[Taxon]:
+        """Lists the taxa that have or had exactly this scientific name, in either kingdom."""
+        known, word = self.taxonomy.named(name), name.capitalize()
+        if known or not self.checklists.sources:
+            return known
+        if " " in name:
+            return [self._taxon(each.accepted[0], each, None) for each in self.checklists.opinions(name, None)[:1]]
+        if word.endswith(_FAMILY_ENDINGS) and self.checklists.has_family(word):
+            return [_new_taxon(word, "family", None, PLANTS if word.endswith("aceae") else ANIMALS)]
+        members = (self.identify(each.name) for each in self.checklists.in_genus(name.lower(), None)[:1])
+        return [genus for each in members if each and (genus := each.taxon.at("genus"))]
+
+    def former_keys(self, taxon: Taxon) -> list[str]:
+        """Lists the keys of the other scientific names that the taxon has or had."""
+        listed = self.checklists.synonyms_of(taxon.name) if self.checklists.sources else ()
+        return list(dict.fromkeys([*self.taxonomy.backbone.former_keys(taxon), *sorted(listed)]))
+
+    def has_other_names(self, name: str, species_type: str | None) -> bool:
+        return self.taxonomy.backbone.has_other_names(key_of(name)) or bool(
+            self.checklists.opinions(name, species_type)
+        )
+
+    def is_unconfirmed(self, name: str) -> bool:
+        """True for a former name that only the model-compiled layer of the taxonomy gives."""
+        return self.taxonomy.backbone.is_unconfirmed(key_of(name)) and not self.checklists.opinions(name, None)
+
+    def opinions(self, entry: Entry) -> list[Opinion]:
+        """Says what each checklist calls the entry, or without any, what the taxonomy would rename it to."""
+        if listed := self.checklists.opinions(entry.name, entry.species_type):
+            return listed
+        found = self.place_entry(entry)
+        if not (found and found.match_kind in ("former", "moved") and found.taxon.is_species_or_below):
+            return []
+        # An epithet that is the first word of a trade name has not moved anywhere.
+        if parse(entry.name).is_doubtful or (not found.is_recognised and longer_names(entry)):
+            return []
+        # A strain or a locality follows its species.
+        tail = entry.epithet.partition(" ")[2] if found.is_narrower else ""
+        accepted = tuple(f"{taxon.name} {tail}".strip() for taxon in found.taxa)
+        # No authority stands behind the name of an undescribed form.
+        return [Opinion(LABEL, found.dated, accepted, found.is_sure and not parse(found.taxon.name).is_unspecified)]
+
+    def _ranked(self, text: str, species_type: str | None, found: Identification | None) -> Identification | None:
+        """Lets the checklists overrule what the taxonomy has found."""
+        if not self.checklists.sources:
+            return found
+        typed = parse(text)
+        if listed := self.checklists.opinions_on(typed, species_type):
+            key, opinions = listed
+            # The taxonomy has also read the words beside the name, and its doubts about those stand.
+            doubts = (
+                tuple(each for each in found.penalties if each.is_contradiction) if found and typed.key != key else ()
+            )
+            is_narrower = any(
+                part.key.startswith(f"{key} ") and part.species_key != key for part in typed.parts or [typed]
+            )
+            if is_narrower and found and not found.is_narrower and found.is_sure and found.taxon.species != found.taxon:
+                return found
+            kind: MatchKind = "accepted" if key_of(opinions[0].accepted[0]) == key else "former"
+            return self._by(opinions, Identification((), kind, doubts, is_narrower), species_type)
+        opinions = self.checklists.opinions(found.taxon.name, species_type) if found and len(found.taxa) == 1 else []
+        return self._by(opinions, found, species_type) if found and opinions and opinions[0].is_certain else found
+
+    def _by(self, opinions: list[Opinion], found: Identification, species_type: str | None) -> Identification:
+        named = {key_of(name): (name, each) for each in reversed(opinions) for name in each.accepted}
+        taxa = dict.fromkeys(
+            self._taxon(*named[key_of(name)], species_type) for each in opinions for name in each.accepted
+        )
+        found = found._replace(taxa=tuple(taxa), source=opinions[0].source, dated=opinions[0].dated)
+        is_doubted = len(taxa) == 1 and not all(each.is_certain for each in opinions)
+        return found.doubted(penalties.SOURCE_UNSURE.about(found.source)) if is_doubted else found
+
+    def _taxon(self, name: str, opinion: Opinion, species_type: str | None) -> Taxon:
+        """Makes the taxon that a checklist accepts. It is the taxonomy's own if the two differ only in the genus."""
+        is_plant = opinion.kingdom and fits_kingdom(opinion.kingdom, "Plant")
+        species_type = "Plant" if is_plant else species_type
+        found, kingdom = self.taxonomy.identify(name, species_type), kingdom_of(species_type) or ANIMALS
+        group = self.taxonomy.group_of(name, species_type, found)
+        if found and group and found.is_sure and found.is_verbatim and shares_epithet(name, group.name):
+            taxon = replace(group, name=name)
+        else:
+            above = next((each for each in (group.lineage if group else ()) if not each.is_species_or_below), None)
+            genus = above if above and above.rank == "genus" else _new_taxon(name.split()[0], "genus", above, kingdom)
+            species = _new_taxon(" ".join(name.split()[:2]), "species", genus, kingdom)
+            taxon = species if name.count(" ") < 2 else _new_taxon(name, "subspecies", species, kingdom)
+        if not opinion.family or opinion.family.lower() == (taxon.name_at("family") or "").lower():
+            return taxon
+        families = (each for each in self.taxonomy.named(opinion.family) if each.kingdom == taxon.kingdom)
+        family = next(families, None) or _new_taxon(opinion.family.capitalize(), "family", taxon.at("order"), kingdom)
+        return _moved_under(family, taxon)
+
+    def _place_entry(self, entry: Entry) -> Identification | None:
+        """Says what an entry is. Its other names decide where its canonical name leaves that open."""
+        found = self.place(entry.name, entry.species_type)
+        if found and found.is_sure and found.match_kind != "everyday" and found.taxon.is_species_or_below:
+            return found
+        is_a_guess = found and found.match_kind in ("moved", "spelling") and not found.is_narrower
+        if not (found and found.is_sure) and (is_a_guess or not has_latin_name(entry)):
+            agreed = self._of_common_names(entry)
+            if agreed and not has_latin_name(entry):
+                return agreed
+            if found and agreed and agreed.taxa == found.taxa:
+                return found._replace(penalties=(penalties.NAMES_AGREE,))
+        titles = longer_names(entry)
+        is_named_in_full = found and found.is_sure and found.taxon.is_species_or_below
+        if not titles or (is_named_in_full and titles != longer_names(entry, or_equal=True)):
+            return found
+        return self._of_titles(entry, titles) or (
+            found if found and found.match_kind in ("moved", "spelling") else self._genus(entry)
+        )
+
+    def _of_common_names(self, entry: Entry) -> Identification | None:
+        """Returns the one taxon that an entry's common names surely mean, if there is just one."""
+        found = filter(None, (self.identify(name, entry.species_type) for name in entry.common_names))
+        sure = {
+            each.taxon: each
+            for each in found
+            if each.is_sure and each.taxon.is_species_or_below and not each.is_narrower
+        }
+        return sure.popitem()[1]._replace(match_kind="everyday") if len(sure) == 1 else None
+
+    def _of_titles(self, entry: Entry, titles: list[str]) -> Identification | None:
+        first, *others = [self.identify(title, entry.species_type) for title in titles]
+        agree = first and all(
+            each and each.is_sure and not each.is_narrower and each.taxa == first.taxa for each in (first, *others)
+        )
+        return first._replace(match_kind="everyday") if first and agree else None
+
+    def _genus(self, entry: Entry) -> Identification | None:
+        """Any word may be the name of some genus, so only one of the hobby's counts here."""
+        genus = self.taxonomy.identify(entry.genus, entry.species_type)
+        if genus and genus.taxon.in_hobby and genus.taxon.rank == "genus" and genus.match_kind != "everyday":
+            return genus._replace(match_kind="genus").doubted(penalties.GENUS_ALONE)
+        return None
+
+
+def _new_taxon(name: str, rank: str, parent: Taxon | None, kingdom: str) -> Taxon:
+    filing = (parent.species_type, parent.program_class) if parent else (None, None)
+    return Taxon(
+        key_of(name).removesuffix(" sp"),
+        parent.kingdom if parent else kingdom,
+        name,
+        rank,
+        parent,
+        False,
+        False,
+        None,
+        *filing,
+    )
+
+
+def _moved_under(family: Taxon, taxon: Taxon) -> Taxon:
+    parent = _moved_under(family, taxon.parent) if taxon.is_species_or_below and taxon.parent else family
+    filing = taxon if taxon.species_type else family
+    return replace(taxon, parent=parent, species_type=filing.species_type, program_class=filing.program_class)
+
+
+def longer_names(entry: Entry, *, or_equal: bool = False) -> list[str]:
+    """The common names that go on from its canonical name, as a shop's titles do after being cut to two words."""
+    if not entry.common_names:
+        return []
+    start = folded_words(entry.name)
+    whole = [name for name in entry.common_names if folded_words(name)[: len(start)] == start]
+    return [
+        text
+        for text, name in zip(whole, map(parse, whole), strict=True)
+        if or_equal or name.authors or len(next(iter(name.parts), name).words) > len(start)
+    ]

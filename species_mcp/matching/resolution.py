@@ -1,0 +1,45 @@
+"""The one answer to "which species is this?". Each caller chooses what to do with it, and decides nothing else."""
+
+from typing import Literal, NamedTuple
+
+from species_mcp.backbone.identification import Identification
+from species_mcp.index.entries import Entry
+from species_mcp.matching.candidates import Candidate
+
+Status = Literal["matched", "suggested", "ambiguous", "genus_only", "none"]
+STATUSES: tuple[Status, ...] = ("matched", "suggested", "ambiguous", "genus_only", "none")
+
+
+class Resolution(NamedTuple):
+    status: Status
+    candidates: list[Candidate]
+    genus: str | None = None
+    # What the authority takes the name to mean. The taxonomy is not asked about a name that is safely the club's own.
+    identification: Identification | None = None
+    # Why a row's two names leave it in doubt.
+    doubt: str = ""
+
+    @property
+    def entry(self) -> Entry | None:
+        """The catalogue's species, if it is safe to act on."""
+        return self.candidates[0].entry if self.status == "matched" else None
+
+    @property
+    def missing(self) -> Identification | None:
+        """The species that the name surely means, if the catalogue lacks it."""
+        found = self.identification
+        is_missing = (
+            found and self.status in ("genus_only", "none") and found.is_sure and found.taxon.is_species_or_below
+        )
+        return found if is_missing else None
+
+    @property
+    def explanation(self) -> str:
+        """Says in a few words why it is this species, or why it is none."""
+        names = " or ".join(each.entry.name for each in self.candidates[:3])
+        if self.entry:
+            return f"it is {names}"
+        if self.missing:
+            return f"it is {self.missing.taxon.name}, which the catalogue lacks"
+        guess = f"it may be {names}" if self.status in ("suggested", "ambiguous") else ""
+        return "; ".join(filter(None, (self.doubt, guess))) or "its names fit no one species"
