@@ -31,8 +31,9 @@ from species_mcp.store.values import Row, Values
 
 # These tables say nothing of any member, so the journal may keep their values.
 _PUBLIC_TABLES = {*(kind.table.name for kind in NAME_KINDS), *(table for table, _ in LINK_TABLES.values())}
-# A member has one registration for a species, so these tell the row whatever else the member edits.
-_IDENTIFYING_COLUMNS = {REGISTRATIONS: ("member_id", "species_group_id")}
+# A member has one registration for a species, so these tell the row whatever else the member edits. The date tells
+# it from one that the member made anew.
+_IDENTIFYING_COLUMNS = {REGISTRATIONS: ("member_id", "species_group_id", "registered_at")}
 # A trigger may set such a column at every write, ours included.
 _TIME_OF_EDIT = re.compile("updated|modified")
 _SIMILAR_EPITHETS = 0.75

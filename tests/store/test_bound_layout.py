@@ -134,6 +134,19 @@ def test_a_member_with_both_species_of_a_merge_keeps_one_registration_and_one_en
     ]
 
 
+@on_bound
+@pytest.mark.parametrize("taking_back", ["undo", "unmerge"])
+def test_a_registration_made_anew_under_the_same_id_stays_with_the_survivor(agent, db, taking_back):
+    db.insert("cares_registration", member_id=2, species_group_id=SWORDTAIL_TYPO, registered_at="2018-01-01")
+    merged = agent.ok(CURATE, "merge", **PAIR)
+    db.sql("DELETE FROM cares_registration")
+    db.insert("cares_registration", member_id=2, species_group_id=SWORDTAIL, registered_at="2026-01-01")
+    which = {"change_id": merged["change_id"]} if taking_back == "undo" else {"defunct_group_id": SWORDTAIL_TYPO}
+    answer = agent.ok(CURATE, taking_back, **which)
+    assert "cares_registration" in str(answer["warnings" if taking_back == "undo" else "not_restored"])
+    assert db.sql("SELECT id, species_group_id FROM cares_registration") == [(1, SWORDTAIL)]
+
+
 @on("half_bound")
 def test_beside_name_ids_the_species_id_decides(agent, db):
     db.sql("UPDATE submissions SET species_id = ? WHERE id = 1", BRONZE)
