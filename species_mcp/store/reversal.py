@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any
 
 from species_mcp.errors import Conflict
@@ -43,7 +44,7 @@ def reverse(work: UnitOfWork, change: Change, steps: list[Step]) -> Reversal:
     work.identify_species(set(species))
     inverses = _inverses(work, steps)
     for done, step in enumerate(inverses):
-        _apply(work, step, reversal)
+        inverses[done] = _apply(work, step, reversal)
         if reversal.obstacles:
             _look_ahead(work, inverses[done + 1 :], inverses[: done + 1], reversal)
             return reversal
@@ -63,7 +64,7 @@ def reverse_what_is_left(work: UnitOfWork, change: Change | None, steps: list[St
     for step in (
         piece for each in _inverses(work, steps) for piece in each.pieces(by_column=each.table == SPECIES.name)
     ):
-        _apply(work, step := _under_a_free_key(work, step), reversal := Reversal())
+        step = _apply(work, step, reversal := Reversal())
         # Without its species, the rest would only make orphans.
         if reversal.obstacles and (step.table, step.action) == (SPECIES.name, "insert"):
             raise Conflict(
@@ -90,16 +91,18 @@ def _inverses(work: UnitOfWork, steps: list[Step]) -> list[Step]:
     return [step.inverse() for step in reversed(steps) if not is_of_dropped_links(step)]
 
 
-def _under_a_free_key(work: UnitOfWork, step: Step) -> Step:
+def _under_free_keys(work: UnitOfWork, step: Step) -> Step:
     """A row that nothing can refer to gets a new id, if a newer row has taken its own."""
-    shape = work.schema.tables.get(step.table)
-    if step.action != "insert" or not (shape and shape.reuses_keys) or work.schema.incoming[step.table]:
+    shape = work.schema.tables[step.table]
+    if step.action != "insert" or not shape.reuses_keys or work.schema.incoming[step.table] or shape.key != step.key:
         return step
-    if shape.key != step.key or shape.key[0] in work.schema.species_columns(step.table) or not _current(work, step):
+    (key,) = step.key
+    if key in work.schema.species_columns(step.table) or not (taken := _current(work, step)):
         return step
-    (row,) = step.named(step.after)
-    row[shape.key[0]] = max(each[shape.key[0]] for each in work.rows(step.table, {})) + 1
-    return replace(step, after=[tuple(row.values())])
+    rows = step.named(step.after)
+    free = count(max(each[key] for each in (*rows, *work.rows(step.table, {}))) + 1)
+    rows = [row | {key: next(free)} if (row[key],) in taken else row for row in rows]
+    return replace(step, after=[tuple(row.values()) for row in rows])
 
 
 def _reused(work: UnitOfWork, species: dict[int, ChangedSpecies]) -> list[Row]:
@@ -115,19 +118,21 @@ def _new_faults(work: UnitOfWork, inverses: list[Step], tolerated: set[str]) -> 
     ]
 
 
-def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> None:
+def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> Step:
+    """Returns the step with the keys that its rows got."""
     if not work.schema.has(step.table, *step.columns):
         reversal.obstacles.append({"table": step.table, "issue": "no longer has the columns that were changed"})
-        return
+        return step
     if step.action == "insert":
         _drop_what_triggers_made(work, step.table, list(_current(work, step).values()))
+    step = _under_free_keys(work, step)
     found = _own_rows(work, step, reversal)
     rows = list(found.values())
     for key in work.schema.incoming[step.table] if step.action == "delete" else ():
         _drop_what_triggers_made(work, key.table, work.dependents(key, rows))
     reversal.obstacles += [] if reversal.obstacles else _new_dependents(work, step, rows)
     if reversal.obstacles:
-        return
+        return step
     try:
         with work.recoverable():
             if step.action == "delete":
@@ -141,6 +146,7 @@ def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> None:
         shape = work.schema.tables[step.table]
         clashing = step.named(step.after or step.before)
         reversal.obstacles += [shape.describe(row, "would clash with a newer row") for row in clashing]
+    return step
 
 
 def _drop_what_triggers_made(work: UnitOfWork, table: str, rows: list[Row]) -> None:
@@ -257,7 +263,7 @@ def _look_ahead(work: UnitOfWork, remaining: list[Step], earlier: list[Step], re
     seen = set().union(*map(keys_of, earlier))
     for step in remaining:
         if keys_of(step).isdisjoint(seen) and work.schema.has(step.table, *step.columns):
-            _own_rows(work, step, reversal)
+            _own_rows(work, _under_free_keys(work, step), reversal)
         seen |= keys_of(step)
 
 

@@ -147,6 +147,18 @@ def test_a_registration_made_anew_under_the_same_id_stays_with_the_survivor(agen
     assert db.sql("SELECT id, species_group_id FROM cares_registration") == [(1, SWORDTAIL)]
 
 
+@on_bound
+def test_undo_restores_a_dropped_registration_whose_id_another_has_taken(agent, db):
+    for species in (SWORDTAIL, SWORDTAIL_TYPO):
+        db.insert("cares_registration", member_id=2, species_group_id=species, registered_at="2020-01-01")
+    merged = agent.ok(CURATE, "merge", **PAIR)
+    db.insert("cares_registration", member_id=4, species_group_id=OSCAR)
+    undone, query = agent.undo(merged), "SELECT id, member_id, species_group_id FROM cares_registration ORDER BY id"
+    assert db.sql(query) == [(1, 2, SWORDTAIL), (2, 4, OSCAR), (3, 2, SWORDTAIL_TYPO)]
+    agent.undo(undone)
+    assert db.sql(query) == [(1, 2, SWORDTAIL), (2, 4, OSCAR)]
+
+
 @on("half_bound")
 def test_beside_name_ids_the_species_id_decides(agent, db):
     db.sql("UPDATE submissions SET species_id = ? WHERE id = 1", BRONZE)
