@@ -7,7 +7,7 @@ from species_mcp.errors import Conflict, counted
 from species_mcp.store import journal
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step, Transfer
-from species_mcp.store.tables import NAME_KINDS, SPECIES_ID, SUBMISSIONS, Change
+from species_mcp.store.tables import NAME_KINDS, SPECIES, SPECIES_ID, SUBMISSIONS, Change
 
 
 def net_transfers(steps: Iterable[Step]) -> dict[int, Transfer]:
@@ -28,6 +28,16 @@ def transferred(session: Session, change: Change | None, steps: Sequence[Step], 
         each for each, row in links.items() if any((kind.id, row.get(kind.id)) in moved for kind in NAME_KINDS)
     }
     return _carried(session, change, with_a_name) | (_updated(steps) & {*among})
+
+
+def bound_since(session: Session, steps: Sequence[Step]) -> set[int]:
+    """The submissions that the steps gave to a new species by its names, and that the portal has since bound to it."""
+    inserts = (step for step in steps if (step.table, step.action) == (SPECIES.name, "insert"))
+    made = {key for step in inserts for (key,) in step.project(step.after, step.key)} if session.schema.is_bound else ()
+    given = {each.submission_id: each.new for each in net_transfers(steps).values() if each.new in made}
+    by_name = given.keys() - _updated(step for step in steps if SPECIES_ID in step.columns)
+    rows = session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in by_name])
+    return {row["id"] for row in rows if row[SPECIES_ID] == given[row["id"]]}
 
 
 def require_traceable(session: Session, change: Change, steps: Sequence[Step], among: Iterable[int]) -> None:

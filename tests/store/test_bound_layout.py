@@ -194,11 +194,19 @@ def test_changes_from_before_the_portals_migration_still_undo(agent, db, layout)
 
 
 @on_unbound_portal
-def test_a_split_from_before_the_migration_is_not_undone_from_under_its_submissions(agent, db):
+@pytest.mark.parametrize("layout", ["half_bound", "bound"])
+def test_a_split_from_before_the_migration_is_undone_unless_a_newer_submission_needs_it(agent, db, layout):
+    owners = credited(db)
     split = agent.ok(CURATE, "split", group_id=PANDA, scientific_name="Corydoras panda 'Longfin'", submission_ids=[2])
-    before = db.migrate_to("bound").state(journal=True)
-    assert agent.refused("CONFLICT", CURATE, "undo", change_id=split["change_id"])["details"]["row_count"] == 1
-    assert db.state(journal=True) == before
+    newer = Portal(db.migrate_to(layout)).award(5, split["to_group_id"])
+    before = db.state(journal=True)
+    rows = agent.refused("CONFLICT", CURATE, "undo", change_id=split["change_id"])["details"]["rows"]
+    assert [row["key"] for row in rows] == [{"id": newer}] and db.state(journal=True) == before
+    db.sql("DELETE FROM submissions WHERE id = ?", newer)
+    undone = agent.undo(split)
+    assert credited(db) == owners and not db.breaches()
+    agent.undo(undone)
+    assert credited(db)[2] == {split["to_group_id"]} and not db.breaches()
 
 
 @on_unbound_portal

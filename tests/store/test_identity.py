@@ -168,6 +168,14 @@ def test_ordinary_activity_does_not_block_an_undo(agent, db):
     )
 
 
+@on_portal
+def test_unmerge_says_that_the_portal_has_removed_the_survivor(agent, db):
+    merge(agent)
+    Portal(db).delete_species(SWORDTAIL)
+    refused = agent.refused("CONFLICT", CURATE, "unmerge", defunct_group_id=SWORDTAIL_TYPO)
+    assert "survivor is gone" in refused["error"] and refused["details"] == {"survivor_group_id": SWORDTAIL}
+
+
 @on_unbound_portal
 def test_moving_a_later_submission_needs_force(agent, db):
     merged, portal = merge(agent), Portal(db)

@@ -17,7 +17,7 @@ from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.reversal import reverse
 from species_mcp.store.steps import Step
 from species_mcp.store.tables import NAME_KINDS, SUBMISSIONS, Change, MergedSpecies, Species, Submission
-from species_mcp.store.transfers import net_transfers, require_traceable, transferred
+from species_mcp.store.transfers import bound_since, net_transfers, require_traceable, transferred
 from species_mcp.store.unit_of_work import split_flaw
 from species_mcp.store.values import Row
 
@@ -53,12 +53,15 @@ def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> 
     require_traceable(db, change, steps, held)
     tolerated = {*json.loads(change.flaws), *flaws_in_names(editor.index, species)}
     tolerated |= set(map(unsettled_flaw, canonical_names(db).unsettled(db, species)))
+    # No step takes these off the change's new species, which cannot be deleted while they are on it.
+    freed = bound_since(db, steps)
+    db.change_all([(each, db.ownership.pointing_at(None)) for each in db.among(Submission, "id", freed)])
     reversal = reverse(db, change, steps)
     obstacles = reversal.obstacles or [
         *(row for flaw, row in flaws_in_names(editor.index, species).items() if flaw not in tolerated),
         *_names_gone_elsewhere(editor, db.steps[first_step:], species),
     ]
-    if obstacles := obstacles or _mend_submissions(editor, change, steps, tolerated | db.flaws):
+    if obstacles := obstacles or _mend_submissions(editor, change, steps, freed, tolerated | db.flaws):
         raise _blocked(editor, change_id, species, obstacles)
     canonical_names(db).settle(db, [each for each in species if unsettled_flaw(each) not in tolerated])
     moved = [
@@ -81,11 +84,14 @@ def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> 
         editor.warn(f"Passed over {counted(count, 'row')} of {table}, edited or replaced since. Look in the portal.")
 
 
-def _mend_submissions(editor: Editor, change: Change, steps: list[Step], tolerated: set[str]) -> list[Row]:
+def _mend_submissions(
+    editor: Editor, change: Change, steps: list[Step], freed: set[int], tolerated: set[str]
+) -> list[Row]:
     """Sends back those that the reversed rows did not, as after the portal's migration. Returns what it cannot mend."""
     db, transfers = editor.db, net_transfers(steps)
     owners = db.owners_of_submissions(transfers)
-    for submission in db.among(Submission, "id", [each for each in owners if owners[each][0] == transfers[each].new]):
+    left = [each for each in owners if each in freed or owners[each][0] == transfers[each].new]
+    for submission in db.among(Submission, "id", left):
         if species := db.get(Species, transfers[submission.id].old):
             link(editor, [submission], species)
         else:

@@ -49,7 +49,13 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
     mark = log.mark_of(defunct_id)
     if mark is None or editor.db.get(Species, defunct_id):
         raise NotFound(f"No merged species has group_id {defunct_id}. curate_taxonomy history lists the merges.")
-    survivor, merge = species_by_id(editor, mark.group_id), log.merge_of(mark)
+    if (survivor := editor.db.get(Species, mark.group_id)) is None:
+        raise Conflict(
+            f"Species {defunct_id} was merged into species {mark.group_id}, and that survivor is gone: it was deleted "
+            "or merged away in the portal. Make the entry again with split or manage_species create.",
+            survivor_group_id=mark.group_id,
+        )
+    merge = log.merge_of(mark)
     with lifting(editor, log.merges_since(mark.id, mark.group_id)):
         moved, staying, passed_over = _take_back(editor, merge)
     species = species_by_id(editor, defunct_id)
