@@ -2,12 +2,22 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from species_mcp.errors import Conflict, counted
 from species_mcp.store import journal
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step, Transfer
 from species_mcp.store.tables import NAME_KINDS, SPECIES, SPECIES_ID, SUBMISSIONS, Change
+from species_mcp.store.unit_of_work import UnitOfWork, typed_and_approved
+
+
+class ApprovedSince(NamedTuple):
+    """The submissions that were pending when a change moved them, and have been approved for that species since."""
+
+    ids: set[int]
+    # Those whose typed name has changed too, each with that species. They no longer owe it to the change.
+    retyped: dict[int, int]
 
 
 def net_transfers(steps: Iterable[Step]) -> dict[int, Transfer]:
@@ -28,6 +38,19 @@ def transferred(session: Session, change: Change | None, steps: Sequence[Step], 
         each for each, row in links.items() if any((kind.id, row.get(kind.id)) in moved for kind in NAME_KINDS)
     }
     return _carried(session, change, with_a_name) | (_updated(steps) & {*among})
+
+
+def approved_since(work: UnitOfWork, steps: Sequence[Step]) -> ApprovedSince:
+    pending = {key: each for key, each in net_transfers(steps).items() if each.approved_on is None}
+    rows = work.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in pending])
+    found, owners = ApprovedSince(set(), {}), work.ownership.owners(work, rows)
+    for row in rows:
+        then, (typed_name, approved_on) = pending[row["id"]], typed_and_approved(row)
+        if approved_on is not None and then.new is not None and owners[row["id"]][0] == then.new:
+            found.ids.add(row["id"])
+            if typed_name != then.typed_name:
+                found.retyped[row["id"]] = then.new
+    return found
 
 
 def bound_since(session: Session, steps: Sequence[Step]) -> set[int]:

@@ -219,7 +219,7 @@ class UnitOfWork(Session):
         rows = self.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in before])
         after = self.ownership.owners(self, rows)
         return [
-            Transfer(row["id"], before[row["id"]][0], after[row["id"]][0], *_typed_and_approved(row))
+            Transfer(row["id"], before[row["id"]][0], after[row["id"]][0], *typed_and_approved(row))
             for row in rows
             if before[row["id"]][0] != after[row["id"]][0]
         ]
@@ -412,7 +412,7 @@ def split_flaw(submission_id: int) -> str:
     return json.dumps(["split", submission_id])
 
 
-def _typed_and_approved(submission: Row) -> tuple[str, str | None]:
+def typed_and_approved(submission: Row) -> tuple[str, str | None]:
     typed, approved_on = (
         submission.get("species_latin_name") or submission.get("species_common_name"),
         submission["approved_on"],

@@ -176,6 +176,25 @@ def test_unmerge_says_that_the_portal_has_removed_the_survivor(agent, db):
     assert "survivor is gone" in refused["error"] and refused["details"] == {"survivor_group_id": SWORDTAIL}
 
 
+@on("portal", "half_bound", "bound")
+@pytest.mark.parametrize("taking_back", ["undo", "unmerge"])
+@pytest.mark.parametrize("typed", ["Xiphophorus helleri", "Xiphophorus hellerii"])
+def test_a_submission_that_moved_while_pending_and_was_approved_since(agent, db, taking_back, typed):
+    portal, is_retyped = Portal(db), typed == "Xiphophorus hellerii"
+    pending = portal.award(5, SWORDTAIL_TYPO, "Red Swordtail", "Xiphophorus helleri")
+    db.sql("UPDATE submissions SET approved_on = NULL WHERE id = ?", pending)
+    merged = merge(agent)
+    db.sql("UPDATE submissions SET species_latin_name = ? WHERE id = ?", typed, pending)
+    portal.approve(pending, SWORDTAIL, "Red Swordtail", typed)
+    which = {"change_id": merged["change_id"]} if taking_back == "undo" else {"defunct_group_id": SWORDTAIL_TYPO}
+    if taking_back == "undo" and not is_retyped:
+        assert agent.refused("CONFLICT", CURATE, "undo", **which)["details"]["submission_ids"] == [pending]
+        which["force"] = True
+    answer = agent.ok(CURATE, taking_back, **which)
+    assert ("1 submission, approved since" in str(answer.get("warnings"))) != is_retyped
+    assert portal.species_credited(pending) == {SWORDTAIL if is_retyped else SWORDTAIL_TYPO} and not db.breaches()
+
+
 @on_unbound_portal
 def test_moving_a_later_submission_needs_force(agent, db):
     merged, portal = merge(agent), Portal(db)

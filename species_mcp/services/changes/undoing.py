@@ -17,7 +17,14 @@ from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.reversal import reverse
 from species_mcp.store.steps import Step
 from species_mcp.store.tables import NAME_KINDS, SUBMISSIONS, Change, MergedSpecies, Species, Submission
-from species_mcp.store.transfers import bound_since, net_transfers, require_traceable, transferred
+from species_mcp.store.transfers import (
+    ApprovedSince,
+    approved_since,
+    bound_since,
+    net_transfers,
+    require_traceable,
+    transferred,
+)
 from species_mcp.store.unit_of_work import split_flaw
 from species_mcp.store.values import Row
 
@@ -31,8 +38,10 @@ def undo(editor: Editor, change_id: int, *, force: bool) -> Undone:
     change, first_step, log = _undoable(editor, change_id), len(editor.db.steps), MergeLog(editor)
     steps = journal.steps_of(editor.db, change_id)
     if remade := _remade_merges(log, change, steps):
+        approved = approved_since(editor.db, steps)
         for merge in remade:
             unmerge(editor, merge.defunct_id)
+        _move_only_by_force(editor, change, approved.ids & net_transfers(editor.db.steps[first_step:]).keys(), force)
     else:
         _require_the_earlier_merges(editor, change, steps)
         with lifting(editor, _later_merges(log, change, steps)):
@@ -53,6 +62,7 @@ def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> 
     require_traceable(db, change, steps, held)
     tolerated = {*json.loads(change.flaws), *flaws_in_names(editor.index, species)}
     tolerated |= set(map(unsettled_flaw, canonical_names(db).unsettled(db, species)))
+    approved = approved_since(db, steps)
     # No step takes these off the change's new species, which cannot be deleted while they are on it.
     freed = bound_since(db, steps)
     db.change_all([(each, db.ownership.pointing_at(None)) for each in db.among(Submission, "id", freed)])
@@ -61,38 +71,42 @@ def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> 
         *(row for flaw, row in flaws_in_names(editor.index, species).items() if flaw not in tolerated),
         *_names_gone_elsewhere(editor, db.steps[first_step:], species),
     ]
-    if obstacles := obstacles or _mend_submissions(editor, change, steps, freed, tolerated | db.flaws):
+    if obstacles := obstacles or _mend_submissions(editor, change, steps, freed, approved, tolerated | db.flaws):
         raise _blocked(editor, change_id, species, obstacles)
     canonical_names(db).settle(db, [each for each in species if unsettled_flaw(each) not in tolerated])
     moved = [
         each.submission_id for each in net_transfers(db.steps[first_step:]).values() if each.approved_on is not None
     ]
-    later = sorted({*moved} - transferred(db, change, steps, moved))
-    moving = f"{counted(len(later), 'submission')}, approved since change {change_id},"
-    if later and not force:
-        raise Conflict(
-            f"{moving} would count for another species. Repeat with force=true to go ahead.",
-            requires="force",
-            submissions_affected=len(later),
-            submission_ids=later[:50],
-        )
-    if later:
-        editor.warn(f"{moving} followed the names back. If that is wrong, use link_submissions.")
+    _move_only_by_force(editor, change, {*moved} - (transferred(db, change, steps, moved) - approved.ids), force)
     for table, count in reversal.deleted.items():
         editor.warn(f"Passed over {counted(count, 'row')} of {table}, deleted since.")
     for table, count in reversal.doubtful.items():
         editor.warn(f"Passed over {counted(count, 'row')} of {table}, edited or replaced since. Look in the portal.")
 
 
+def _move_only_by_force(editor: Editor, change: Change, later: set[int], force: bool) -> None:
+    moving = f"{counted(len(later), 'submission')}, approved since change {change.change_id},"
+    if later and not force:
+        raise Conflict(
+            f"{moving} would count for another species. Repeat with force=true to go ahead.",
+            requires="force",
+            submissions_affected=len(later),
+            submission_ids=sorted(later)[:50],
+        )
+    if later:
+        editor.warn(f"{moving} followed the names back. If that is wrong, use link_submissions.")
+
+
 def _mend_submissions(
-    editor: Editor, change: Change, steps: list[Step], freed: set[int], tolerated: set[str]
+    editor: Editor, change: Change, steps: list[Step], freed: set[int], approved: ApprovedSince, tolerated: set[str]
 ) -> list[Row]:
     """Sends back those that the reversed rows did not, as after the portal's migration. Returns what it cannot mend."""
     db, transfers = editor.db, net_transfers(steps)
     owners = db.owners_of_submissions(transfers)
-    left = [each for each in owners if each in freed or owners[each][0] == transfers[each].new]
+    left = {each: transfers[each].old for each in owners if each in freed or owners[each][0] == transfers[each].new}
+    left |= {each: group_id for each, group_id in approved.retyped.items() if db.get(Species, group_id)}
     for submission in db.among(Submission, "id", left):
-        if species := db.get(Species, transfers[submission.id].old):
+        if species := db.get(Species, left[submission.id]):
             link(editor, [submission], species)
         else:
             db.change(submission, **links_to(editor, None, {}))

@@ -24,7 +24,7 @@ from species_mcp.store import layout
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.reversal import reverse_what_is_left
 from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, OWN_PREFIX, SPECIES, Species, Submission
-from species_mcp.store.transfers import require_traceable, transferred
+from species_mcp.store.transfers import approved_since, require_traceable, transferred
 from species_mcp.store.values import Row
 
 
@@ -40,6 +40,8 @@ class _TakenBack(NamedTuple):
     submissions_moved: int
     # The submissions that were made since with one of the names that went back. They stay with the survivor.
     submissions_staying: int
+    # Those that went back although they were approved for the survivor.
+    approved_since: int
     passed_over: list[Row]
 
 
@@ -57,7 +59,7 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
         )
     merge = log.merge_of(mark)
     with lifting(editor, log.merges_since(mark.id, mark.group_id)):
-        moved, staying, passed_over = _take_back(editor, merge)
+        moved, staying, approved, passed_over = _take_back(editor, merge)
     species = species_by_id(editor, defunct_id)
     namesakes = {each.group_id for each in editor.exact_names.canonical(species.name)} - {defunct_id}
     if any(same_name_flaw(defunct_id, each) not in merge.flaws for each in namesakes):
@@ -67,6 +69,11 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
     if staying:
         editor.warn(
             f"{counted(staying, 'submission')} made since the merge stay with {survivor.name}; split moves them."
+        )
+    if approved:
+        editor.warn(
+            f"{counted(approved, 'submission')}, approved since the merge, went back to {species.name}. "
+            "If that is wrong, use link_submissions."
         )
     if lost := [each for each in passed_over if not each["table"].startswith(OWN_PREFIX)]:
         editor.warn(
@@ -88,7 +95,8 @@ def _take_back(editor: Editor, merge: Merge) -> _TakenBack:
     held = [each["id"] for each in db.ownership.counting_for(db, survivor.group_id)]
     if merge.change:
         require_traceable(db, merge.change, merge.steps, held)
-    its_own, before = transferred(db, merge.change, merge.steps, held), db.owners_of_submissions(held)
+    approved, before = approved_since(db, merge.steps), db.owners_of_submissions(held)
+    its_own = transferred(db, merge.change, merge.steps, held) - approved.retyped.keys()
     passed_over = reverse_what_is_left(db, merge.change, merge.steps, merge.flaws)
     layout.take_back_links(db, merge.steps)
     after = db.owners_of_submissions(held)
@@ -96,7 +104,7 @@ def _take_back(editor: Editor, merge: Merge) -> _TakenBack:
     link(editor, db.among(Submission, "id", staying), survivor)
     going = [each for each in sorted(its_own) if survivor.group_id in after[each] and len(before[each]) == 1]
     link(editor, db.among(Submission, "id", going), species_by_id(editor, merge.defunct_id))
-    return _TakenBack(len(its_own), len(staying), passed_over)
+    return _TakenBack(len(its_own), len({*staying} - approved.ids), len(approved.ids & its_own), passed_over)
 
 
 @contextmanager
