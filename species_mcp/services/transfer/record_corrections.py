@@ -92,14 +92,13 @@ class Corrector:
         """The values that the row is to change, by the file's columns."""
         given, present = _given(record), values_of(held)
         edits = {column: value for column, value in given.items() if value != present[column]}
+        if (record.mark or edits) and record.mark is not None and self._marks.is_foreign(record.mark, held):
+            raise _problem(_FOREIGN, record)
         if not edits or record.mark is None or self._marks.is_current(record.mark, held):
             if self._agreement(record, held) < 2:
                 raise _problem(_UNLIKE, record)
             return edits
-        edited = self._marks.edited(record.mark, held, given)
-        if edited is None:
-            raise _problem(_FOREIGN, record)
-        if not edited.isdisjoint(edits):
+        if not self._marks.edited(record.mark, held, given).isdisjoint(edits):
             raise _problem(_COPIED if record.shares_id else _OUTDATED, record)
         report.caution("Records that have changed since the export were left as they are", str(record.place))
         return {}

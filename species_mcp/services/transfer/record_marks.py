@@ -45,15 +45,16 @@ class Marks:
         return "".join(_part(submission, value) for value in (self._origin, *values_of(submission).values()))
 
     def is_current(self, mark: str, submission: Submission) -> bool:
-        return mark[_LETTERS_PER_PART:] == self.of(submission)[_LETTERS_PER_PART:]
+        return mark == self.of(submission)
 
-    def edited(self, mark: str, submission: Submission, given: Mapping[str, Any]) -> set[str] | None:
-        """The columns in which a row differs from what was exported. None if this record never had such a mark."""
+    def is_foreign(self, mark: str, submission: Submission) -> bool:
+        """True if this record never had such a mark."""
+        return len(mark) != len(self.of(submission)) or not mark.startswith(_part(submission, self._origin))
+
+    def edited(self, mark: str, submission: Submission, given: Mapping[str, Any]) -> set[str]:
+        """The columns in which a row differs from what was exported."""
         parts = [mark[start : start + _LETTERS_PER_PART] for start in range(0, len(mark), _LETTERS_PER_PART)]
-        columns = list(values_of(submission))
-        if len(parts) != 1 + len(columns) or parts[0] != _part(submission, self._origin):
-            return None
-        exported = dict(zip(columns, parts[1:], strict=True))
+        exported = dict(zip(values_of(submission), parts[1:], strict=True))
         return {column for column, value in given.items() if _part(submission, value) != exported[column]}
 
 

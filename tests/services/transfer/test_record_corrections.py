@@ -90,6 +90,14 @@ Member 7,,Ameca splendens,2019-07-20,15"""
         assert club.export()[:3] == before
 
 
+def test_another_catalogues_row_is_a_problem_even_if_it_has_the_same_values(club, tmp_path):
+    with connect(tmp_path / "theirs.db", data_dir=tmp_path) as agent:
+        rows = edited(Club(agent, tmp_path, RECORDS).export(), 1, points="20")
+    found = problems(club.load(rows, continue_on_error=True))
+    assert list(found) == [2, 3, 4] and all("not from this catalogue" in issue for issue in found.values())
+    assert club.column("points") == ["5", "10", "20"]
+
+
 @pytest.mark.parametrize("way", ["directly", "proposed"])
 @pytest.mark.parametrize("status", [{}, {"status": ""}])
 def test_an_old_export_applies_its_correction_and_keeps_later_changes(club, way, status):
