@@ -1,10 +1,10 @@
 """Storing a unit of work as a change, and reading a change's steps back."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from sqlmodel import col, select
+from sqlmodel import col, or_, select
 
 from species_mcp.store import identity
 from species_mcp.store.queries import among
@@ -96,6 +96,13 @@ def steps_of(session: Session, change_id: int) -> list[Step]:
     if sum(map(len, steps := session.all(query))) > _QUICK_TO_DECODE:
         session.expect_slow_work()
     return list(map(Step.decode, steps))
+
+
+def steps_on(session: Session, tables: Collection[str]) -> Iterator[Step]:
+    """The steps of all changes to these tables, oldest first."""
+    session.expect_slow_work()
+    is_wanted = or_(*(col(ChangeStep.step).startswith(f'["{table}",') for table in tables))
+    return map(Step.decode, session.all(select(ChangeStep.step).where(is_wanted).order_by(col(ChangeStep.step_id))))
 
 
 def species_of(session: Session, change_id: int) -> dict[int, ChangedSpecies]:

@@ -10,6 +10,14 @@ from species_mcp.store.session import Session
 from species_mcp.store.steps import Step, Transfer
 from species_mcp.store.tables import NAME_KINDS, SPECIES, SPECIES_ID, SUBMISSIONS, Change
 from species_mcp.store.unit_of_work import UnitOfWork, typed_and_approved
+from species_mcp.store.values import Row
+
+
+class Withdrawal(NamedTuple):
+    # The species that the record counted for, as it was before any merges that had moved it.
+    group_id: int | None
+    # What the record held before, in the columns that have been written since.
+    earlier: Row
 
 
 class ApprovedSince(NamedTuple):
@@ -61,6 +69,22 @@ def bound_since(session: Session, steps: Sequence[Step]) -> set[int]:
     by_name = given.keys() - _updated(step for step in steps if SPECIES_ID in step.columns)
     rows = session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in by_name])
     return {row["id"] for row in rows if row[SPECIES_ID] == given[row["id"]]}
+
+
+def withdrawals(session: Session) -> dict[int, Withdrawal]:
+    """By submission, its latest withdrawal that the journal still holds."""
+    found: dict[int, Withdrawal] = {}
+    before_merges: dict[int, int | None] = {}
+    for step in journal.steps_on(session, [SUBMISSIONS.name, *(kind.table.name for kind in NAME_KINDS)]):
+        left = {each.submission_id: before_merges.pop(each.submission_id, each.old) for each in step.transfers or ()}
+        before_merges |= left if step.merge else {}
+        for values in step.before if (step.table, step.action) == (SUBMISSIONS.name, "update") else ():
+            row = dict(zip(step.columns, values, strict=True))
+            if "withdrawn_on" in row and row["withdrawn_on"] is None:
+                found[row["id"]] = Withdrawal(left.get(row["id"]), row)
+            elif known := found.get(row["id"]):
+                found[row["id"]] = known._replace(earlier=row | known.earlier)
+    return found
 
 
 def require_traceable(session: Session, change: Change, steps: Sequence[Step], among: Iterable[int]) -> None:

@@ -1,6 +1,7 @@
 """Deciding what a row with a `submission_id` may change in the stored record."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from species_mcp.errors import Conflict
@@ -21,7 +22,9 @@ from species_mcp.services.transfer.breeding_records import (
 from species_mcp.services.transfer.columns import MARK, NAME
 from species_mcp.services.transfer.record_marks import Marks, values_of
 from species_mcp.services.transfer.report import Place, Report
-from species_mcp.store.tables import Submission
+from species_mcp.store.tables import MergedSpecies, Submission
+from species_mcp.store.transfers import Withdrawal, withdrawals
+from species_mcp.store.values import as_text
 from species_mcp.times import timestamp
 
 _NAMES = (NAME, "common_name")
@@ -85,7 +88,8 @@ class Corrector:
         if edits.get("status") == WITHDRAWN:
             return correction._replace(relinks=True)
         if "status" in edits if held.withdrawn_on else not _has_same_names(edits, values_of(held)):
-            return correction._replace(relinks=True, entry=self._entry(record, held))
+            entry = self._entry(record, held, edits)
+            return correction._replace(relinks=(entry and entry.group_id) != self._species_of[held.id], entry=entry)
         return correction
 
     def _edits(self, record: BreedingRecord, held: Submission, report: Report) -> dict[str, Any]:
@@ -116,14 +120,36 @@ class Corrector:
         )
         return same_member + same_date + same_species
 
-    def _entry(self, record: BreedingRecord, held: Submission) -> Entry | None:
-        """The species that the row names, or if it names none the one that the record does."""
-        if record.latin or record.common:
-            return record.entry
-        entry, is_safe, _, _ = identify_submission(
-            resolver_for(self._reader, None), *map(values_of(held).__getitem__, _NAMES)
-        )
-        return entry if is_safe else None
+    def _entry(self, record: BreedingRecord, held: Submission, edits: Mapping[str, Any]) -> Entry | None:
+        """A record keeps its species, which a curator may have chosen, unless new names surely mean another."""
+        resolver, present = resolver_for(self._reader, record.values.get("species_type")), values_of(held)
+        linked, earlier = self._last_link(held)
+        names = [edits.get(column, present[column]) for column in _NAMES]
+        meant = identify_submission(resolver, *names)
+        if linked is None:
+            return meant.entry if meant.is_safe else None
+        old_names = [as_text(earlier.get(_COLUMN_OF[column], present[column])) for column in _NAMES]
+        before = identify_submission(resolver, *old_names)
+        has_same_latin = bool(names[0]) and squash(names[0]) == squash(old_names[0])
+        if meant.is_safe:
+            return linked if meant.entry is before.entry and (before.is_safe or has_same_latin) else meant.entry
+        is_another = meant.missing and not (before.missing and before.missing.taxon == meant.missing.taxon)
+        return None if is_another else linked
+
+    def _last_link(self, held: Submission) -> tuple[Entry | None, Mapping[str, Any]]:
+        """The species that a record counts for, or did until it was withdrawn, and the values that it had then."""
+        group_id, entries = self._species_of[held.id], self._reader.index.entries
+        earlier: Mapping[str, Any] = {}
+        if held.withdrawn_on and group_id is None and held.id in self._withdrawals:
+            group_id, earlier = self._withdrawals[held.id]
+        if group_id is not None and group_id not in entries:
+            marks = self._reader.db.among(MergedSpecies, "defunct_group_id", [group_id])
+            group_id = marks[-1].group_id if marks else None
+        return entries.get(group_id or 0), earlier
+
+    @cached_property
+    def _withdrawals(self) -> dict[int, Withdrawal]:
+        return withdrawals(self._reader.db)
 
 
 def _problem(issue: str, record: BreedingRecord) -> Conflict:

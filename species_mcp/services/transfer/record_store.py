@@ -16,7 +16,7 @@ from species_mcp.services.transfer.breeding_records import WITHDRAWN, BreedingRe
 from species_mcp.services.transfer.record_corrections import Correction
 from species_mcp.services.transfer.record_marks import Marks, values_of
 from species_mcp.services.transfer.report import Place, Report
-from species_mcp.store.tables import COMMON, SCIENTIFIC, SUBMISSIONS, Submission
+from species_mcp.store.tables import COMMON, SCIENTIFIC, SUBMISSIONS, Species, Submission
 from species_mcp.store.values import Row
 from species_mcp.times import timestamp
 
@@ -55,11 +55,10 @@ class RecordStore:
                 common = columns.get("species_common_name", held.typed(COMMON))
                 columns |= self._links(entry, latin, common)
                 columns |= {"species_type": entry.species_type, "species_class": entry.program_class} if entry else {}
-            before = values_of(held)
+            before = self._shown(held, with_species=correction.relinks)
             if self._change(held, columns, correction.place, report):
-                report.note(
-                    "changed", correction.place, f"submission {held.id}: {_differences(before, values_of(held))}"
-                )
+                after = self._shown(held, with_species=correction.relinks)
+                report.note("changed", correction.place, f"submission {held.id}: {_differences(before, after)}")
 
     def add(self, records: Sequence[BreedingRecord], report: Report) -> None:
         """Stores rows without an id, unless they are there already."""
@@ -96,6 +95,11 @@ class RecordStore:
                 f"{unlinked:,} new records count for no species. audit with checks=unlinked_submission offers to link "
                 "them, and to add the species that are missing."
             )
+
+    def _shown(self, submission: Submission, *, with_species: bool) -> dict[str, Any]:
+        db = self._editor.db
+        species = db.get(Species, db.owners_of_submissions([submission.id])[submission.id][0]) if with_species else None
+        return values_of(submission) | {"counts_for": species.name if species else None}
 
     def _links(self, entry: Entry | None, latin: str, common: str) -> Row:
         self._editor.db.identify_species({entry.group_id} if entry else set())

@@ -151,13 +151,58 @@ def test_a_withdrawn_record_comes_back_to_its_species_from_a_row_that_names_none
     assert club.agent.get("Danio rerio")["breeder_count"] == 1
 
 
+def test_a_withdrawn_record_comes_back_to_the_species_that_a_curator_gave_it(club):
+    club.agent.ok(CURATE, "split", species="Danio rerio", scientific_name="Danio rerio 'Gold'", submission_ids=[1])
+    club.agent.ok(CURATE, "link_submissions", submission_ids=[3], species="Badis badis")
+    club.load([row | {"status": "withdrawn"} for row in club.export()])
+    assert club.column("counts_for") == ["", "", ""]
+    club.agent.ok(CURATE, "merge", canonical_species="Ameca splendens", defunct_species="Badis badis", force=True)
+    club.load([row | {"status": "approved"} for row in club.export()])
+    assert club.column("counts_for") == ["Danio rerio 'Gold'", "Ameca splendens", "Ameca splendens"]
+
+
+def test_a_record_withdrawn_during_a_merge_comes_back_to_its_own_species(club):
+    merged = club.agent.ok(CURATE, "merge", canonical_species="Badis badis", defunct_species="Betta rubra", force=True)
+    club.correct(3, status="withdrawn")
+    club.agent.undo(merged)
+    club.correct(3, status="approved")
+    assert club.column("counts_for")[2] == "Betta rubra"
+
+
+def test_a_withdrawn_record_goes_by_its_names_if_they_were_corrected_or_its_species_is_gone(club):
+    split = club.agent.ok(
+        CURATE, "split", species="Danio rerio", scientific_name="Danio rerio 'Gold'", submission_ids=[1]
+    )
+    club.correct(1, status="withdrawn")
+    club.correct(3, status="withdrawn", scientific_name="Ameca splendens")
+    club.agent.ok(SPECIES, "delete", group_id=split["to_group_id"])
+    club.load([row | {"status": "approved"} for row in club.export()])
+    assert club.column("counts_for") == ["Danio rerio", "Badis badis", "Ameca splendens"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "species"),
+    [
+        ({"common_name": "Golden one"}, "Danio rerio 'Gold'"),
+        ({"common_name": "Golden one", "scientific_name": ""}, "Danio rerio 'Gold'"),
+        ({"scientific_name": "Mystery fish"}, "Danio rerio 'Gold'"),
+        ({"scientific_name": "Betta rubra"}, "Betta rubra"),
+        ({"scientific_name": "Poecilia reticulata"}, ""),
+    ],
+)
+def test_new_names_keep_a_curators_link_unless_they_surely_mean_another_species(club, cells, species):
+    club.agent.ok(CURATE, "split", species="Danio rerio", scientific_name="Danio rerio 'Gold'", submission_ids=[1])
+    listed = club.correct(1, **cells)["changed"][0]["issue"]
+    assert club.column("counts_for")[0] == species and ("counts_for" in listed) == ("Gold" not in species)
+
+
 def test_changed_gives_old_and_new_values_but_no_member(club):
     assert club.correct(1, member="Member 5", points="10")["changed"][0]["issue"] == (
         "submission 1: member (not shown), points 5 to 10"
     )
     assert club.correct(2, scientific_name="Ameca splendens", status="approved")["changed"][0]["issue"] == (
         "submission 2: scientific_name 'Badis badis' to 'Ameca splendens', status 'pending' to 'approved', "
-        "approved_on empty to '2025-04-16'"
+        "approved_on empty to '2025-04-16', counts_for 'Badis badis' to 'Ameca splendens'"
     )
     assert club.column("member")[0] == "Member 5" and club.column("counts_for")[1] == "Ameca splendens"
 
