@@ -215,7 +215,7 @@ def test_a_merge_of_an_earlier_format_is_refused_if_its_submissions_cannot_be_tr
     agent.ok(NAMES, "delete", common_name_id=agent.name_id(SWORDTAIL, "common", "Swordtail"))
     bred = agent.ok(CURATE, "merge", **PAIR)
     unbred = agent.ok(CURATE, "merge", canonical_group_id=BRONZE, defunct_group_id=ZEBRA)
-    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[9]', '$[8]')")
+    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[10]', '$[9]', '$[8]')")
     db.sql("UPDATE mcp_change SET carried_submissions = iif(change_id = ?, '[6, 7, 8]', '[]')", bred["change_id"])
     before = db.migrate_to(layout).state(journal=True)
     assert "migration" in agent.refused("CONFLICT", CURATE, "undo", change_id=bred["change_id"], force=True)["error"]

@@ -219,7 +219,7 @@ def test_a_later_submission_that_need_not_move_stays_without_force(agent, db):
 def test_a_change_of_the_released_format_tells_later_submissions_by_their_date(agent, db):
     merged = merge(agent)
     db.sql("UPDATE mcp_change SET carried_submissions = NULL")
-    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[9]', '$[8]', '$[7]', '$[6]', '$[5]')")
+    db.sql("UPDATE mcp_change_step SET step = json_remove(step, '$[10]', '$[9]', '$[8]', '$[7]', '$[6]', '$[5]')")
     later = Portal(db).award(5, SWORDTAIL, "Red Swordtail", "Xiphophorus helleri")
     assert agent.ok(CURATE, "undo", change_id=merged["change_id"], preview=True)
     db.sql("UPDATE submissions SET approved_on = '2999-01-01 00:00:00' WHERE id = ?", later)
