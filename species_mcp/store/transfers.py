@@ -2,12 +2,30 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from species_mcp.errors import Conflict, counted
 from species_mcp.store import journal
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step, Transfer
-from species_mcp.store.tables import NAME_KINDS, SPECIES_ID, SUBMISSIONS, Change
+from species_mcp.store.tables import NAME_KINDS, SPECIES, SPECIES_ID, SUBMISSIONS, Change
+from species_mcp.store.unit_of_work import UnitOfWork, typed_and_approved
+from species_mcp.store.values import Row
+
+
+class Withdrawal(NamedTuple):
+    # The species that the record counted for, as it was before any merges that had moved it.
+    group_id: int | None
+    # What the record held before, in the columns that have been written since.
+    earlier: Row
+
+
+class ApprovedSince(NamedTuple):
+    """The submissions that were pending when a change moved them, and have been approved for that species since."""
+
+    ids: set[int]
+    # Those whose typed name has changed too, each with that species. They no longer owe it to the change.
+    retyped: dict[int, int]
 
 
 def net_transfers(steps: Iterable[Step]) -> dict[int, Transfer]:
@@ -28,6 +46,45 @@ def transferred(session: Session, change: Change | None, steps: Sequence[Step], 
         each for each, row in links.items() if any((kind.id, row.get(kind.id)) in moved for kind in NAME_KINDS)
     }
     return _carried(session, change, with_a_name) | (_updated(steps) & {*among})
+
+
+def approved_since(work: UnitOfWork, steps: Sequence[Step]) -> ApprovedSince:
+    pending = {key: each for key, each in net_transfers(steps).items() if each.approved_on is None}
+    rows = work.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in pending])
+    found, owners = ApprovedSince(set(), {}), work.ownership.owners(work, rows)
+    for row in rows:
+        then, (typed_name, approved_on) = pending[row["id"]], typed_and_approved(row)
+        if approved_on is not None and then.new is not None and owners[row["id"]][0] == then.new:
+            found.ids.add(row["id"])
+            if typed_name != then.typed_name:
+                found.retyped[row["id"]] = then.new
+    return found
+
+
+def bound_since(session: Session, steps: Sequence[Step]) -> set[int]:
+    """The submissions that the steps gave to a new species by its names, and that the portal has since bound to it."""
+    inserts = (step for step in steps if (step.table, step.action) == (SPECIES.name, "insert"))
+    made = {key for step in inserts for (key,) in step.project(step.after, step.key)} if session.schema.is_bound else ()
+    given = {each.submission_id: each.new for each in net_transfers(steps).values() if each.new in made}
+    by_name = given.keys() - _updated(step for step in steps if SPECIES_ID in step.columns)
+    rows = session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in by_name])
+    return {row["id"] for row in rows if row[SPECIES_ID] == given[row["id"]]}
+
+
+def withdrawals(session: Session) -> dict[int, Withdrawal]:
+    """By submission, its latest withdrawal that the journal still holds."""
+    found: dict[int, Withdrawal] = {}
+    before_merges: dict[int, int | None] = {}
+    for step in journal.steps_on(session, [SUBMISSIONS.name, *(kind.table.name for kind in NAME_KINDS)]):
+        left = {each.submission_id: before_merges.pop(each.submission_id, each.old) for each in step.transfers or ()}
+        before_merges |= left if step.merge else {}
+        for values in step.before if (step.table, step.action) == (SUBMISSIONS.name, "update") else ():
+            row = dict(zip(step.columns, values, strict=True))
+            if "withdrawn_on" in row and row["withdrawn_on"] is None:
+                found[row["id"]] = Withdrawal(left.get(row["id"]), row)
+            elif known := found.get(row["id"]):
+                found[row["id"]] = known._replace(earlier=row | known.earlier)
+    return found
 
 
 def require_traceable(session: Session, change: Change, steps: Sequence[Step], among: Iterable[int]) -> None:

@@ -134,6 +134,31 @@ def test_a_member_with_both_species_of_a_merge_keeps_one_registration_and_one_en
     ]
 
 
+@on_bound
+@pytest.mark.parametrize("taking_back", ["undo", "unmerge"])
+def test_a_registration_made_anew_under_the_same_id_stays_with_the_survivor(agent, db, taking_back):
+    db.insert("cares_registration", member_id=2, species_group_id=SWORDTAIL_TYPO, registered_at="2018-01-01")
+    merged = agent.ok(CURATE, "merge", **PAIR)
+    db.sql("DELETE FROM cares_registration")
+    db.insert("cares_registration", member_id=2, species_group_id=SWORDTAIL, registered_at="2026-01-01")
+    which = {"change_id": merged["change_id"]} if taking_back == "undo" else {"defunct_group_id": SWORDTAIL_TYPO}
+    answer = agent.ok(CURATE, taking_back, **which)
+    assert "cares_registration" in str(answer["warnings" if taking_back == "undo" else "not_restored"])
+    assert db.sql("SELECT id, species_group_id FROM cares_registration") == [(1, SWORDTAIL)]
+
+
+@on_bound
+def test_undo_restores_a_dropped_registration_whose_id_another_has_taken(agent, db):
+    for species in (SWORDTAIL, SWORDTAIL_TYPO):
+        db.insert("cares_registration", member_id=2, species_group_id=species, registered_at="2020-01-01")
+    merged = agent.ok(CURATE, "merge", **PAIR)
+    db.insert("cares_registration", member_id=4, species_group_id=OSCAR)
+    undone, query = agent.undo(merged), "SELECT id, member_id, species_group_id FROM cares_registration ORDER BY id"
+    assert db.sql(query) == [(1, 2, SWORDTAIL), (2, 4, OSCAR), (3, 2, SWORDTAIL_TYPO)]
+    agent.undo(undone)
+    assert db.sql(query) == [(1, 2, SWORDTAIL), (2, 4, OSCAR)]
+
+
 @on("half_bound")
 def test_beside_name_ids_the_species_id_decides(agent, db):
     db.sql("UPDATE submissions SET species_id = ? WHERE id = 1", BRONZE)
@@ -169,11 +194,19 @@ def test_changes_from_before_the_portals_migration_still_undo(agent, db, layout)
 
 
 @on_unbound_portal
-def test_a_split_from_before_the_migration_is_not_undone_from_under_its_submissions(agent, db):
+@pytest.mark.parametrize("layout", ["half_bound", "bound"])
+def test_a_split_from_before_the_migration_is_undone_unless_a_newer_submission_needs_it(agent, db, layout):
+    owners = credited(db)
     split = agent.ok(CURATE, "split", group_id=PANDA, scientific_name="Corydoras panda 'Longfin'", submission_ids=[2])
-    before = db.migrate_to("bound").state(journal=True)
-    assert agent.refused("CONFLICT", CURATE, "undo", change_id=split["change_id"])["details"]["row_count"] == 1
-    assert db.state(journal=True) == before
+    newer = Portal(db.migrate_to(layout)).award(5, split["to_group_id"])
+    before = db.state(journal=True)
+    rows = agent.refused("CONFLICT", CURATE, "undo", change_id=split["change_id"])["details"]["rows"]
+    assert [row["key"] for row in rows] == [{"id": newer}] and db.state(journal=True) == before
+    db.sql("DELETE FROM submissions WHERE id = ?", newer)
+    undone = agent.undo(split)
+    assert credited(db) == owners and not db.breaches()
+    agent.undo(undone)
+    assert credited(db)[2] == {split["to_group_id"]} and not db.breaches()
 
 
 @on_unbound_portal

@@ -91,7 +91,9 @@ def _is_a_fair_label(survey: Survey, entry: Entry, text: str) -> bool:
         return False
     if name.parts or re.search(r"""["“‘]| '""", text) or BREEDING_WORDS.intersection(name.words) - {"fin", "finned"}:
         return False
-    return not (own and found and found.is_recognised) or any(each in own.taxon.lineage for each in found.taxa)
+    return not (own and found and (found.is_recognised or found.is_a_close_guess)) or any(
+        each in own.taxon.lineage for each in found.taxa
+    )
 
 
 def shared_name(survey: Survey) -> Iterator[Suggestion]:

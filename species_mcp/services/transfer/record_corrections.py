@@ -1,6 +1,7 @@
 """Deciding what a row with a `submission_id` may change in the stored record."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from species_mcp.errors import Conflict
@@ -20,7 +21,9 @@ from species_mcp.services.transfer.breeding_records import (
 from species_mcp.services.transfer.columns import MARK, NAME
 from species_mcp.services.transfer.record_marks import Marks, values_of
 from species_mcp.services.transfer.report import Place, Report
-from species_mcp.store.tables import Submission
+from species_mcp.store.tables import MergedSpecies, Submission
+from species_mcp.store.transfers import Withdrawal, withdrawals
+from species_mcp.store.values import as_text
 from species_mcp.times import timestamp
 
 _NAMES = (NAME, "common_name")
@@ -84,21 +87,21 @@ class Corrector:
         if edits.get("status") == WITHDRAWN:
             return correction._replace(relinks=True)
         if "status" in edits if held.withdrawn_on else not _has_same_names(edits, values_of(held)):
-            return correction._replace(relinks=True, entry=self._entry(record, held))
+            entry = self._entry(record, held, edits)
+            return correction._replace(relinks=(entry and entry.group_id) != self._species_of[held.id], entry=entry)
         return correction
 
     def _edits(self, record: BreedingRecord, held: Submission, report: Report) -> dict[str, Any]:
         """The values that the row is to change, by the file's columns."""
         given, present = _given(record), values_of(held)
         edits = {column: value for column, value in given.items() if value != present[column]}
+        if (record.mark or edits) and record.mark is not None and self._marks.is_foreign(record.mark, held):
+            raise _problem(_FOREIGN, record)
         if not edits or record.mark is None or self._marks.is_current(record.mark, held):
             if self._agreement(record, held) < 2:
                 raise _problem(_UNLIKE, record)
             return edits
-        edited = self._marks.edited(record.mark, held, given)
-        if edited is None:
-            raise _problem(_FOREIGN, record)
-        if not edited.isdisjoint(edits):
+        if not self._marks.edited(record.mark, held, given).isdisjoint(edits):
             raise _problem(_COPIED if record.shares_id else _OUTDATED, record)
         report.caution("Records that have changed since the export were left as they are", str(record.place))
         return {}
@@ -116,11 +119,36 @@ class Corrector:
         )
         return same_member + same_date + same_species
 
-    def _entry(self, record: BreedingRecord, held: Submission) -> Entry | None:
-        """The species that the row names, or if it names none the one that the record does."""
-        if record.latin or record.common:
-            return record.entry
-        return self._reader.resolver.resolve_row(*map(values_of(held).__getitem__, _NAMES)).entry
+    def _entry(self, record: BreedingRecord, held: Submission, edits: Mapping[str, Any]) -> Entry | None:
+        """A record keeps its species, which a curator may have chosen, unless new names surely mean another."""
+        resolve = partial(self._reader.resolver.resolve_row, species_type=record.values.get("species_type"))
+        (linked, earlier), present = self._last_link(held), values_of(held)
+        latin, common = (edits.get(column, present[column]) for column in _NAMES)
+        now = resolve(latin, common)
+        if linked is None:
+            return now.entry
+        old_latin, old_common = (as_text(earlier.get(_COLUMN_OF[column], present[column])) for column in _NAMES)
+        before, has_same_latin = resolve(old_latin, old_common), bool(latin) and squash(latin) == squash(old_latin)
+        if now.entry:
+            was_offered = has_same_latin and now.entry in [each.entry for each in before.candidates[:1]]
+            return linked if now.entry is before.entry or was_offered else now.entry
+        is_another = now.missing and not (before.missing and before.missing.taxon == now.missing.taxon)
+        return None if is_another else linked
+
+    def _last_link(self, held: Submission) -> tuple[Entry | None, Mapping[str, Any]]:
+        """The species that a record counts for, or did until it was withdrawn, and the values that it had then."""
+        group_id, entries = self._species_of[held.id], self._reader.index.entries
+        earlier: Mapping[str, Any] = {}
+        if held.withdrawn_on and group_id is None and held.id in self._withdrawals:
+            group_id, earlier = self._withdrawals[held.id]
+        if group_id is not None and group_id not in entries:
+            marks = self._reader.db.among(MergedSpecies, "defunct_group_id", [group_id])
+            group_id = marks[-1].group_id if marks else None
+        return entries.get(group_id or 0), earlier
+
+    @cached_property
+    def _withdrawals(self) -> dict[int, Withdrawal]:
+        return withdrawals(self._reader.db)
 
 
 def _problem(issue: str, record: BreedingRecord) -> Conflict:
