@@ -10,6 +10,7 @@ from species_mcp.calls.arguments import Groups
 from species_mcp.calls.call import Call
 from species_mcp.calls.kinds import FilePath, Flag, Id, Moment
 from species_mcp.calls.operation import operation
+from species_mcp.calls.proposing import items_as_they_stand
 from species_mcp.errors import Forbidden, Invalid, counted, quoted
 from species_mcp.files.paths import written_whole
 from species_mcp.index.entries import Entry
@@ -119,6 +120,7 @@ def _export_page(call: Call, arguments: Export, file_format: str, path: Path | N
     """Returns the number of species or changes, and the page."""
     from species_mcp.pages.rendering import render
 
+    items = items_as_they_stand(call, arguments.proposal_id) if arguments.proposal_id else []
     with call.reading() as reader:
         entries, ids = arguments.chosen(reader)
         if arguments.kind == "species":
@@ -136,10 +138,10 @@ def _export_page(call: Call, arguments: Export, file_format: str, path: Path | N
         else:
             page = "changes"
             if arguments.proposal_id:
-                data = change_report.report_of_proposal(reader, arguments.proposal_id, ids)
+                data = change_report.report_of_proposal(reader, arguments.proposal_id, items, ids)
             else:
                 data = change_report.report_since(reader, arguments.since or "", ids)
-            count = len(data["changes"])
+            count = data["count"]
     text = render(page, file_format, **data)
     if path:
         with written_whole(path) as file:

@@ -6,6 +6,7 @@ from base64 import b64encode
 from datetime import date
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
@@ -54,7 +55,8 @@ def _environment(file_format: str) -> Environment:
     is_html = file_format == "html"
     environment = Environment(
         loader=PackageLoader(__package__),
-        autoescape=is_html,
+        # This also keeps what a macro has escaped for Markdown from being escaped again.
+        autoescape=True,
         finalize=_without_controls if is_html else _as_markdown,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -68,7 +70,7 @@ def _environment(file_format: str) -> Environment:
         "latin_fields": words.LATIN_FIELDS,
     }
     environment.filters |= {"latin": _latin, "link": _link, "label": words.label, "shown": _shown, "day": _day}
-    environment.filters["number"] = "{:,}".format
+    environment.filters |= {"number": "{:,}".format, "one_line": _one_line, "alike": _alike}
     return environment
 
 
@@ -76,8 +78,25 @@ def _without_controls(value: object) -> object:
     return storable(value) if type(value) is str else value
 
 
-def _as_markdown(value: object) -> str:
-    return value if isinstance(value, Markup) else markdown_text(storable(str(value)))
+def _as_markdown(value: object) -> Markup:
+    return value if isinstance(value, Markup) else Markup(markdown_text(storable(str(value))))
+
+
+def _one_line(text: Markup) -> Markup:
+    return Markup(" ").join(text.split())
+
+
+def _alike(species: list[dict[str, Any]], field: str) -> list[list[dict[str, Any]]]:
+    """Groups a report's species by how this field changes. Losses come first, and values that were blank last."""
+
+    def rank(each: dict[str, Any]) -> tuple[bool, float, str]:
+        move = each["moves"][field]
+        old, new = (value if isinstance(value, int | float) else 0 for value in (move["old"], move["new"]))
+        told = move if field in ("base_points", "is_cares_species") else (move["new"], move["old"])
+        return move["old"] is None, new - old, repr(told)
+
+    changing = sorted((each for each in species if field in each["moves"]), key=rank)
+    return [list(group) for _, group in groupby(changing, rank)]
 
 
 def _latin(name: str) -> Markup:

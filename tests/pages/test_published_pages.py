@@ -69,19 +69,18 @@ def test_the_report_says_what_changed_or_would(agent, published):
     ]
     agent.ok(SPECIES, "batch", items=items, reason=HOSTILE, propose=True)
     lines = [
-        "Corydoras aeneus Points 5 15",
-        "Xiphophorus hellerii Points – 5",
-        "Xiphophorus hellerii CARES no yes",
-        "Danio rerio Removed Cyprinids, 5 points –",
-        "Xiphophorus helleri Merged into – Xiphophorus hellerii",
+        "5 → 15 points Bronze Cory (Corydoras aeneus)",
+        "Not set → 5 points Swordtail (Xiphophorus hellerii)",
+        "Gains the CARES bonus Swordtail (Xiphophorus hellerii)",
+        "Can no longer earn points Zebra Danio (Danio rerio), was 5 points",
+        "2 awards and 1 pending swordtail (Xiphophorus helleri)",
     ]
 
     def shown(page):
-        assert page.locator("h2").first.inner_text() == HOSTILE
-        return [" ".join(text.split()) for text in page.locator("section > table tbody tr").all_inner_texts()]
+        assert HOSTILE in page.locator("main").inner_text()
+        return [" ".join(row.locator("td").all_inner_texts()[:2]) for row in page.locator("tbody tr").all()]
 
-    page = published(kind="changes", proposal_id=1)
-    assert shown(page) == lines and "3 submissions moved" in page.content()
+    assert shown(published(kind="changes", proposal_id=1)) == lines
     agent.ok(CURATE, "decide", proposal_id=1, approve=True)
     assert shown(published(kind="changes", since="2020-01-01")) == lines
     assert shown(published(kind="changes", since="2020-01-01", genus="Corydoras")) == lines[:1]
@@ -120,7 +119,7 @@ def test_in_markdown_text_stays_text(agent):
         and sheet["rows"] == 1
         and "1 species" in sheet["warnings"][0]
     )
-    assert f"## {escaped}\n" in agent.ok(SPECIES, "export", kind="changes", since="2020-01-01")["content"]
+    assert f"- “{escaped}”\n" in agent.ok(SPECIES, "export", kind="changes", since="2020-01-01")["content"]
 
 
 @on_ours

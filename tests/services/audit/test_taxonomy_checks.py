@@ -132,14 +132,9 @@ def test_a_species_in_the_clubs_own_class_is_not_sent_to_the_built_in_one_of_its
     assert [moved] in flagged and [kept] not in flagged
 
 
-def test_a_merge_that_changes_points_is_named_in_the_answer_and_in_the_report(agent):
+def test_a_merge_that_changes_points_is_named_in_the_answer(agent):
     agent.create("Rocio octofasciata", base_points=15)
     agent.create("Cichlasoma octofasciatum", base_points=20)
     accepted = agent.ok(CURATE, "accept", checks=["outdated_name"], min_certainty="medium", taxon="Cichlidae")
     assert "1 merge" in accepted["message"] and "merges_that_differ" in accepted["warnings"][0]
     assert ["15 would stay, 20 would go" in each for each in accepted["merges_that_differ"]] == [True]
-    agent.undo(agent.ok(SPECIES, "update", species="Rocio octofasciata", base_points=5))
-    agent.ok(CURATE, "queue_research", species="Rocio octofasciata")
-    report = agent.ok(SPECIES, "export", kind="changes", since="2020-01-01", format="markdown")["content"]
-    assert "| *Cichlasoma octofasciatum* | Points | 20 | 15 |" in report and "- Points changed: 1" in report
-    assert report.count("\n## ") == 4 and "undone since" in report

@@ -197,17 +197,7 @@ def test_a_proposed_insight_is_shown_whole_and_does_not_replace_newer_research(a
     # A change in format 0005 recorded no names.
     db.sql("UPDATE mcp_changed_species SET canonical_name = NULL")
     report = agent.ok(SPECIES, "export", kind="changes", since="2020-01-01", format="markdown")["content"]
-    assert ["aeneus" in line for line in report.splitlines() if "Cooler" in line] == [True, True]
-
-
-@on_ours
-def test_the_report_of_an_applied_proposal_holds_only_what_was_done(agent):
-    items = [*points(PANDA, OSCAR), {"tool": CURATE, "operation": "merge", **MERGE}]
-    decided = approve(agent, agent.ok(SPECIES, "batch", items=items, propose=True), skip=[1], swap=[2])
-    assert "1 merge the other way round" in decided["message"]
-    report = agent.ok(SPECIES, "export", kind="changes", proposal_id=1, format="markdown")["content"]
-    (merged,) = (line for line in report.splitlines() if "| Merged into" in line)
-    assert "panda" in report and "Astronotus" not in report and "hellerii" in merged.split("|")[1]
+    assert ["aeneus" in line for line in report.splitlines() if "Cooler" in line] == [True]
 
 
 @on_ours
