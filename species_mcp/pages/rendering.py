@@ -70,7 +70,7 @@ def _environment(file_format: str) -> Environment:
         "latin_fields": words.LATIN_FIELDS,
     }
     environment.filters |= {"latin": _latin, "link": _link, "label": words.label, "shown": _shown, "day": _day}
-    environment.filters |= {"number": "{:,}".format, "one_line": _one_line, "alike": _alike}
+    environment.filters |= {"number": "{:,}".format, "one_line": _one_line, "alike": _alike, "plain": _plain}
     return environment
 
 
@@ -84,6 +84,11 @@ def _as_markdown(value: object) -> Markup:
 
 def _one_line(text: Markup) -> Markup:
     return Markup(" ").join(text.split())
+
+
+def _plain(message: str) -> str:
+    """Puts words in the place of the fields' names in a message. A quoted value stays as it is."""
+    return re.sub(r"(?<![\w'])[a-z]+(_[a-z]+)+\b", lambda name: words.label(name[0]).lower(), message)
 
 
 def _alike(species: list[dict[str, Any]], field: str) -> list[list[dict[str, Any]]]:

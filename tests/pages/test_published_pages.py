@@ -70,10 +70,10 @@ def test_the_report_says_what_changed_or_would(agent, published):
     agent.ok(SPECIES, "batch", items=items, reason=HOSTILE, propose=True)
     lines = [
         "5 → 15 points Bronze Cory (Corydoras aeneus)",
-        "Not set → 5 points Swordtail (Xiphophorus hellerii)",
-        "Gains the CARES bonus Swordtail (Xiphophorus hellerii)",
+        "Not set → 5 points Green Swordtail (Xiphophorus hellerii)",
+        "Gains the CARES bonus Green Swordtail (Xiphophorus hellerii)",
         "Can no longer earn points Zebra Danio (Danio rerio), was 5 points",
-        "2 awards and 1 pending swordtail (Xiphophorus helleri)",
+        "2 awards and 1 pending Green Swordtail (Xiphophorus helleri)",
     ]
 
     def shown(page):

@@ -100,9 +100,8 @@ def _identified(facts: Sequence[Fact], ids: dict[Any, int]) -> Iterator[Fact]:
         ids[fact.new or fact.old] = ids.setdefault(fact.old or fact.new, -1 - len(ids))
     for fact in facts:
         other = ids.get(fact.old) if fact.submissions else ids.get(fact.new) if fact.field == MERGED_INTO else None
-        yield fact._replace(
-            group_id=fact.group_id or ids.get(fact.canonical_name), other_group_id=fact.other_group_id or other
-        )
+        own = fact.group_id or ids.get(fact.canonical_name)
+        yield fact._replace(group_id=own, other_group_id=fact.other_group_id or other)
 
 
 def _species(every: Sequence[Fact], facts: Sequence[Fact], causes: dict[object, Cause]) -> dict[Any, Data]:
@@ -117,10 +116,12 @@ def _species(every: Sequence[Fact], facts: Sequence[Fact], causes: dict[object, 
     last = {(each.group_id, each.field): each for each in every}
     gone = {key for (key, field), each in last.items() if field == NAME and not each.new}
     arriving = {each.old for each in facts if each.is_of_a_list and each.group_id in gone}
+    arriving |= {name for each in facts if each.field == NAME for name in (each.old, each.new)}
 
     def story(key: int) -> Data:
-        fields, ends = {each.field: each for each in own[key]}, key
-        while (merge := last.get((ends, MERGED_INTO))) and merge.new and merge.other_group_id:
+        fields, ends, merges = {each.field: each for each in own[key]}, key, set()
+        while (merge := last.get((ends, MERGED_INTO))) and merge.new and merge.other_group_id and ends not in merges:
+            merges.add(ends)
             ends = merge.other_group_id
         was, name = fields[NAME][3:5] if NAME in fields else [names[key] or "A species that is gone"] * 2
         fate = "new" if not was else "deleted" if ends in gone else "merged" if not name else "renamed" * (was != name)
@@ -131,8 +132,9 @@ def _species(every: Sequence[Fact], facts: Sequence[Fact], causes: dict[object, 
                 cause = causes.get(_key(fields[MERGED_INTO] if fate == "merged" else final), Cause())
                 moves[field] = {"old": old, "new": final.new, **cause._asdict()}
         listed = (each for each in own[key] if each.field not in (*_FILING, NAME, MERGED_INTO, SUBMISSIONS))
+        # The names that come with a merge, a rename or a new species go without saying.
         details = [each for each in listed if each.old or not each.is_of_a_list or each.new not in arriving]
-        details = [each for each in details if name and (was or each.topic) and (each.old or each.new != was)]
+        details = [each for each in details if name and (was or each.topic) and names[key]]
         found = {"was": was, "name": name or was, "fate": fate, "ends": ends, "into": names.get(ends)}
         return found | {"moves": moves, "details": details, "names": common[key]}
 

@@ -53,12 +53,12 @@ def test_changes_that_were_undone_come_to_nothing(agent):
 def test_a_merged_species_gets_the_points_and_name_that_it_ends_with(agent):
     agent.ok(CURATE, "batch", items=[merge(BRONZE, PANDA)])
     agent.ok(CURATE, "batch", items=[merge(OSCAR, BRONZE)])
-    agent.ok(CURATE, "rename", group_id=OSCAR, new_name="Astronotus crassipinnis")
+    agent.ok(CURATE, "rename", group_id=OSCAR, new_canonical_species_name="crassipinnis")
     text = report(agent)
     assert rows(text) == [
         ["10 → 15 points", "Panda Cory (Corydoras panda), now under Astronotus crassipinnis", "Listed twice"],
         ["5 → 15 points", "Bronze Cory (Corydoras aeneus), now under Astronotus crassipinnis", "Listed twice"],
-        ["4 awards", "Panda Cory (Corydoras panda)", "Oscar (Astronotus crassipinnis)", "Listed twice"],
+        ["4 awards", "Panda Cory (Corydoras panda)", "Fat Oscar (Astronotus crassipinnis)", "Listed twice"],
     ]
     assert "removed" not in text and "_" not in text and "Member" not in text
 
@@ -104,7 +104,7 @@ def test_a_proposed_import_shows_its_new_species_and_the_rows_that_it_refused(ag
     agent.ok(SPECIES, "import", content=content, continue_on_error=True, propose=True)
     added, refused = report(agent, 1).split("## Rows that were refused")
     assert "*Betta imbellis*" in added and ", Anabantoids, 10 points\n" in added
-    assert "- Row 3: " in refused and "lots" in refused and "_" not in refused
+    assert "- Row 3: Betta pugnax: points 'lots' is not a whole number" in refused
 
 
 @on_ours
@@ -132,7 +132,17 @@ def test_many_species_that_change_alike_go_on_in_the_appendix(agent):
 @on_ours
 def test_a_species_that_a_proposal_creates_and_renames_is_one_species(agent):
     fields = {"canonical_genus": "Betta", "canonical_species_name": "imbelis", "species_type": "Fish"}
-    create = {"tool": SPECIES, "operation": "create", "program_class": "Anabantoids", "force": True, **fields}
-    propose(agent, create, {"operation": "rename", "species": "Betta imbelis", "new_name": "Betta imbellis"})
+    create = {"tool": SPECIES, "operation": "create", "program_class": "Anabantoids", **fields}
+    propose(
+        agent, create, {"operation": "rename", "species": "Betta imbelis", "new_canonical_species_name": "imbellis"}
+    )
     text = report(agent, 1)
     assert "Added to the list (1)" in text and "*Betta imbellis*" in text and "imbelis" not in text
+
+
+@on_ours
+def test_an_item_whose_species_is_gone_is_explained_without_ids(agent):
+    propose(agent, points(ZEBRA, 20))
+    agent.ok(SPECIES, "delete", group_id=ZEBRA)
+    text = report(agent, 1)
+    assert "has been taken off the list" in text and str(ZEBRA) not in text.split("## Out of date")[1]
