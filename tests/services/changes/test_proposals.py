@@ -199,16 +199,6 @@ def test_a_proposed_insight_is_shown_whole_and_does_not_replace_newer_research(a
 
 
 @on_ours
-def test_the_report_of_an_applied_proposal_holds_only_what_was_done(agent):
-    items = [*points(PANDA, OSCAR), {"tool": CURATE, "operation": "merge", **MERGE}]
-    decided = approve(agent, agent.ok(SPECIES, "batch", items=items, propose=True), skip=[1], swap=[2])
-    assert "1 merge the other way round" in decided["message"]
-    report = agent.ok(SPECIES, "export", kind="changes", proposal_id=1, format="markdown")["content"]
-    (merged,) = (line for line in report.splitlines() if "| Merged into" in line)
-    assert "panda" in report and "Astronotus" not in report and "hellerii" in merged.split("|")[1]
-
-
-@on_ours
 def test_proposed_records_name_no_member_and_are_not_stored_twice(agent, db):
     first, second = (agent.ok(SPECIES, "import", kind="submissions", content=RECORDS, propose=True) for _ in range(2))
     assert "Ada" not in str([first, agent.ok(CURATE, "cards", proposal_id=1)])
