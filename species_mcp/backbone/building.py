@@ -158,7 +158,12 @@ def _sink_what_only_ncbi_accepts(draft: Draft) -> None:
         reader = LatinReader(Backbone(Table(Path(folder) / "draft")))
         guesses = [reader.read(parse(node.name), node.kingdom) for node in unconfirmed]
     for node, guess in zip(unconfirmed, guesses, strict=True):
-        into = guess and guess.is_sure and not node.in_hobby and draft.find(guess.taxon.name, node.kingdom)
+        into = (
+            guess
+            and (guess.is_sure or guess.is_a_close_guess)
+            and not node.in_hobby
+            and draft.find(guess.taxon.name, node.kingdom)
+        )
         draft.nodes[node.id] = node
         if into and into.publisher == INATURALIST:
             draft.sink(node, [into])

@@ -128,7 +128,8 @@ class Authority:
         species_type = "Plant" if is_plant else species_type
         found, kingdom = self.taxonomy.identify(name, species_type), kingdom_of(species_type) or ANIMALS
         group = self.taxonomy.group_of(name, species_type, found)
-        if found and group and found.is_sure and found.is_verbatim and shares_epithet(name, group.name):
+        is_known = found and found.is_sure and found.is_verbatim
+        if group and is_known and shares_epithet(name, group.name) and not self._are_kept_apart(name, group):
             taxon = replace(group, name=name)
         else:
             above = next((each for each in (group.lineage if group else ()) if not each.is_species_or_below), None)
@@ -140,6 +141,10 @@ class Authority:
         families = (each for each in self.taxonomy.named(opinion.family) if each.kingdom == taxon.kingdom)
         family = next(families, None) or _new_taxon(opinion.family.capitalize(), "family", taxon.at("order"), kingdom)
         return _moved_under(family, taxon)
+
+    def _are_kept_apart(self, name: str, taxon: Taxon) -> bool:
+        accepted = self.checklists.accepted_name(taxon.name, taxon.species_type)
+        return accepted is not None and key_of(accepted) == taxon.key != key_of(name)
 
     def _place_entry(self, entry: Entry) -> Identification | None:
         """Says what an entry is. Its other names decide where its canonical name leaves that open."""

@@ -141,7 +141,11 @@ class Acceptance:
             for each in done.facts
             if each.group_id not in removed and each.field in fields
         }
-        promises = [(each[0], each.field, each.new) for each in shown if each.field in WORTH and each.old != each.new]
+        promises = [
+            (each[0], each.field, each.new)
+            for each in shown
+            if each.field in WORTH and each.new not in (None, False, each.old)
+        ]
         for group_id, field in results:
             holders = [group_id, *(drop for drop, keep in merged.items() if keep == group_id and field != NAME)]
             promises += [

@@ -12,7 +12,7 @@ from species_mcp.services.changes.runner import Done, Runner
 from species_mcp.services.changes.staleness import Expectations
 from species_mcp.services.context import Editor, Item
 from species_mcp.services.results import Written
-from species_mcp.store.tables import SPECIES, Proposal
+from species_mcp.store.tables import SPECIES, Proposal, Species
 
 _REASONS_GIVEN = 20
 
@@ -74,10 +74,22 @@ def apply_items(
             elif shown.number not in skip:
                 results += runner.run(shown.number, shown.item, partial(require_as_shown, shown)).results
         except CatalogueError as error:
-            stale[shown.number] = error.message
+            stale[shown.number] = _gone(runner.editor, shown) or error.message
         expectations.note(shown.facts, is_applied=shown.number not in skip and shown.number not in stale)
     runner.pass_on_warnings(results)
     return stale
+
+
+def _gone(editor: Editor, shown: StoredItem) -> str | None:
+    """Names a species that the item was shown to change, and that no longer exists."""
+    gone = (
+        each
+        for each in shown.facts
+        if each.group_id and each.canonical_name and not editor.db.get(Species, each.group_id)
+    )
+    return next(
+        (f"{each.canonical_name} has been taken off the list, or merged into another species." for each in gone), None
+    )
 
 
 def _run_swapped(runner: Runner, shown: StoredItem) -> Done:

@@ -125,14 +125,14 @@ def standing_of(reader: Reader, proposal: Proposal, stale: Mapping[int, str]) ->
     """Returns the items, each with its state. `stale` says which of an open proposal's cannot be applied now."""
     left_out = {int(number): why for number, why in json.loads(proposal.left_out or "{}").items()} | dict(stale)
     change = _change_of(reader, proposal)
-    happened = by_item(account_of_change(reader, change.change_id)) if change and not change.pruned else None
+    happened = by_item(account_of_change(reader, change.change_id)) if change else {}
 
     def standing(each: StoredItem) -> StoredItem:
         if each.number in left_out:
             return each._replace(state="stale" if left_out[each.number] else "skipped", why_stale=left_out[each.number])
         if proposal.status != APPLIED:
             return each._replace(state="waiting" if proposal.status == OPEN else "rejected")
-        facts = each.facts if happened is None else happened.get(each.number, [])
+        facts = happened.get(each.number, [])
         went = {fact.group_id for fact in facts if fact.field == MERGED_INTO}
         pair = sorted(each.pair, key=lambda side: side["group_id"] in went)
         return each._replace(state="undone" if change and change.undone else "applied", facts=facts, pair=pair)

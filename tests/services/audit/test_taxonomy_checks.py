@@ -15,7 +15,7 @@ def found(agent, check, **options):
 
 def accept(agent, *checks):
     accepted = agent.ok(CURATE, "accept", checks=list(checks), min_certainty="medium")
-    assert accepted["skipped"] == 0
+    assert accepted["skipped_suggestions"] == []
     return accepted
 
 

@@ -60,7 +60,7 @@ def test_a_loaded_checklist_wins(agent, tmp_path):
     agent.ok(CURATE, "load_checklist", path="list.csv", source="Ours")
     (absent,) = resolve(agent, "Brachydanio rerio")
     assert (absent["status"], absent["reference"]["source"], absent["reference"]["program_class"]) == (
-        "none",
+        "genus_only",
         "Ours",
         "Cyprinids",
     )
