@@ -10,8 +10,8 @@ from sqlmodel import SQLModel
 from species_mcp.errors import CatalogueError
 from species_mcp.settings import load_settings
 from species_mcp.store.database import engine_for
-from species_mcp.store.migrating import migrate
 from species_mcp.store.tables import VERSION_TABLE
+from species_mcp.store.upgrades import migrate
 
 
 def run_scripts(connection: Connection) -> None:

@@ -10,16 +10,16 @@ from species_mcp.calls.dispatch import Dispatcher
 from species_mcp.calls.operation import Operation
 from species_mcp.operations import (
     TOOLS,
-    auditing,
-    common,
-    exporting,
+    audits,
+    curation,
+    every_tool,
+    exports,
+    imports,
     names,
-    proposals,
     research,
+    reviews,
     sources,
     species,
-    taxonomy,
-    transfer,
     views,
 )
 from species_mcp.settings import Settings, load_settings
@@ -49,8 +49,8 @@ def _as_json(value: object) -> object:
 
 
 class _Tool:
-    batch = _Method(common.batch, common.Batch)
-    help = _Method(common.show_help, common.Help)
+    batch = _Method(every_tool.batch, every_tool.Batch)
+    help = _Method(every_tool.show_help, every_tool.Help)
 
     def __init__(self, tool: str, dispatcher: Dispatcher, caller: Caller) -> None:
         self.tool, self.dispatcher, self.caller = tool, dispatcher, caller
@@ -64,8 +64,8 @@ class SpeciesTool(_Tool):
     delete = _Method(species.delete, species.Delete)
     set_base_points = _Method(species.set_base_points, species.SetBasePoints)
     set_cares_status = _Method(species.set_cares_status, species.SetCaresStatus)
-    import_ = _Method(transfer.import_file, transfer.Import)
-    export = _Method(exporting.export_file, exporting.Export)
+    import_ = _Method(imports.import_file, imports.Import)
+    export = _Method(exports.export_file, exports.Export)
     view = _Method(views.view, views.ViewArguments)
 
 
@@ -75,27 +75,27 @@ class NamesTool(_Tool):
     delete = _Method(names.delete, names.OneName)
     list = _Method(names.list_names, names.List)
     resolve = _Method(names.resolve, names.Resolve)
-    reconcile = _Method(transfer.reconcile, transfer.Reconcile)
+    reconcile = _Method(imports.reconcile, imports.Reconcile)
 
 
 class TaxonomyTool(_Tool):
-    rename = _Method(taxonomy.rename, taxonomy.Rename)
-    merge = _Method(taxonomy.merge, taxonomy.Merge)
-    unmerge = _Method(taxonomy.unmerge, taxonomy.Unmerge)
-    set_rule = _Method(taxonomy.set_rule, taxonomy.SetRule)
-    split = _Method(taxonomy.split, taxonomy.Split)
-    link_submissions = _Method(taxonomy.link_submissions, taxonomy.LinkSubmissions)
-    history = _Method(taxonomy.list_history, taxonomy.History)
-    undo = _Method(taxonomy.undo, taxonomy.Undo)
-    define_class = _Method(taxonomy.define_class, taxonomy.DefineClass)
-    find_duplicates = _Method(auditing.find_duplicates, auditing.FindDuplicates)
-    audit = _Method(auditing.audit, auditing.Audit)
-    accept = _Method(auditing.accept, auditing.Accept)
-    dismiss = _Method(auditing.dismiss, auditing.Dismiss)
-    remove_orphans = _Method(auditing.remove_orphans, auditing.RemoveOrphans)
-    review = _Method(proposals.review, proposals.Review)
-    decide = _Method(proposals.decide, proposals.Decide)
-    cards = _Method(proposals.cards, proposals.Cards)
+    rename = _Method(curation.rename, curation.Rename)
+    merge = _Method(curation.merge, curation.Merge)
+    unmerge = _Method(curation.unmerge, curation.Unmerge)
+    set_rule = _Method(curation.set_rule, curation.SetRule)
+    split = _Method(curation.split, curation.Split)
+    link_submissions = _Method(curation.link_submissions, curation.LinkSubmissions)
+    history = _Method(curation.list_history, curation.History)
+    undo = _Method(curation.undo, curation.Undo)
+    define_class = _Method(curation.define_class, curation.DefineClass)
+    find_duplicates = _Method(audits.find_duplicates, audits.FindDuplicates)
+    audit = _Method(audits.audit, audits.Audit)
+    accept = _Method(audits.accept, audits.Accept)
+    dismiss = _Method(audits.dismiss, audits.Dismiss)
+    remove_orphans = _Method(audits.remove_orphans, audits.RemoveOrphans)
+    review = _Method(reviews.review, reviews.Review)
+    decide = _Method(reviews.decide, reviews.Decide)
+    cards = _Method(reviews.cards, reviews.Cards)
     load_checklist = _Method(sources.load_checklist, sources.LoadChecklist)
     sync = _Method(sources.sync, sources.SyncArguments)
     queue_research = _Method(research.queue_research, research.QueueResearch)

@@ -12,10 +12,10 @@ import atheris
 
 with atheris.instrument_imports(include=["species_mcp.files", "species_mcp.services.transfer"]):
     from species_mcp.services.context import Remarks
-    from species_mcp.services.transfer.importing import ImportRequest, prepare_import
+    from species_mcp.services.importing.pipeline import ImportRequest, prepare_import
 
 from species_mcp import CatalogueError, open_catalogue
-from tests.services.transfer.test_lists import LISTS
+from tests.services.importing.test_lists import LISTS
 
 reported = set()
 

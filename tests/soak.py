@@ -50,7 +50,7 @@ def write(path, kind, pipe):
 def run_writer(path, kind, kill_after=None):
     """Returns the number of acknowledged writes, and the seconds for which it ran."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tests.benchmarks.data", "tests.support.client", "species_mcp.store.migrating"])
+    context.set_forkserver_preload(["tests.benchmarks.data", "tests.support.client", "species_mcp.store.upgrades"])
     ours, theirs = context.Pipe(duplex=False)
     writer = context.Process(target=write, args=(path, kind, theirs))
     writer.start()

@@ -12,17 +12,17 @@ from species_mcp.calls.arguments import Arguments, CatalogueWrite, Journalled, P
 from species_mcp.calls.call import Call, Caller
 from species_mcp.calls.kinds import SPECIES_TYPE
 from species_mcp.calls.operation import Operation, Tools
-from species_mcp.calls.parsing import find_operation, find_tool, parse_arguments
-from species_mcp.calls.proposing import propose
+from species_mcp.calls.proposed_calls import propose
 from species_mcp.calls.rate_limit import RateLimit
+from species_mcp.calls.requests import find_operation, find_tool, parse_arguments
 from species_mcp.errors import CatalogueError, Invalid
 from species_mcp.files.paths import working_folder
 from species_mcp.logs import log
 from species_mcp.scratch import remove_abandoned
-from species_mcp.services.catalogue.classes import Classes
 from species_mcp.services.context import Backend, Editor, Reader, Remarks
+from species_mcp.services.importing.starter import load_starter_once
 from species_mcp.services.research.fields import field_definitions
-from species_mcp.services.transfer.starter import load_starter_once
+from species_mcp.services.rules.classes import Classes
 from species_mcp.settings import Rights, Settings
 from species_mcp.store.database import open_database
 

@@ -7,12 +7,12 @@ from typing import Any
 from species_mcp import limits
 from species_mcp.calls.arguments import CatalogueWrite, Writing
 from species_mcp.calls.call import Call
-from species_mcp.calls.parsing import find_operation, find_tool, parse_arguments
+from species_mcp.calls.requests import find_operation, find_tool, parse_arguments
 from species_mcp.errors import CatalogueError, Invalid, counted
 from species_mcp.services.changes.runner import Runner
 from species_mcp.services.context import Editor, Item, Remarks, Request
+from species_mcp.services.importing.row_items import RowRunner
 from species_mcp.services.results import Written
-from species_mcp.services.transfer.row_items import RowRunner
 from species_mcp.settings import Rights
 
 _WARNINGS_REPEATED = 5

@@ -8,9 +8,9 @@ from typing import Any
 
 from species_mcp.calls.arguments import Journalled, Paged
 from species_mcp.calls.call import Caller
-from species_mcp.calls.describing import explain
+from species_mcp.calls.descriptions import explain
 from species_mcp.calls.operation import Operation
-from species_mcp.cli.common import person, read_pairs, settings_from
+from species_mcp.cli.options import person, read_pairs, settings_from
 from species_mcp.cli.terminal import progress_bar
 from species_mcp.library import Catalogue
 

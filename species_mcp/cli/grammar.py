@@ -16,22 +16,22 @@ from species_mcp.memory import building
 
 # Each command's module has the functions `NAME_flags` and `run_NAME`.
 COMMANDS = {
-    "serve": ("serving", "Run the MCP server"),
-    "call": ("calling", "Run one operation and print its JSON"),
-    "import": ("transferring", "Load a spreadsheet of species or of breeding records"),
-    "export": ("transferring", "Write the catalogue as .csv, .xlsx, .json, or as a page in .html or .md"),
-    "reconcile": ("reconciling", "Say which species each row of a member's sheet means, and what it is worth"),
-    "audit": ("auditing", "Show what is wrong with the catalogue, or fix it"),
-    "review": ("reviewing", "Open the page on which proposals and suggestions are decided"),
-    "sync": ("syncing", "Check the whole catalogue with an online authority"),
-    "backup": ("maintaining", "Copy the database to a file, while it is in use"),
-    "restore": ("maintaining", "Replace the database with a backup, keeping what it held"),
-    "check": ("maintaining", "Check the database's integrity and schema"),
-    "prune": ("maintaining", "Drop what undo needs of older changes; they stay in the history"),
-    "build-taxonomy": ("taxonomy", "Build the built-in taxonomy again, from the publishers' downloads"),
-    "install": ("installing", "Add this server to Cursor, Claude or VS Code"),
-    "config": ("installing", "Print a new entry for a client's file, for you to add"),
-    "bundle": ("bundling", "Write a bundle that Claude Desktop installs with a double click"),
+    "serve": ("serve_command", "Run the MCP server"),
+    "call": ("call_command", "Run one operation and print its JSON"),
+    "import": ("file_commands", "Load a spreadsheet of species or of breeding records"),
+    "export": ("file_commands", "Write the catalogue as .csv, .xlsx, .json, or as a page in .html or .md"),
+    "reconcile": ("reconcile_command", "Say which species each row of a member's sheet means, and what it is worth"),
+    "audit": ("audit_command", "Show what is wrong with the catalogue, or fix it"),
+    "review": ("review_command", "Open the page on which proposals and suggestions are decided"),
+    "sync": ("sync_command", "Check the whole catalogue with an online authority"),
+    "backup": ("maintenance_commands", "Copy the database to a file, while it is in use"),
+    "restore": ("maintenance_commands", "Replace the database with a backup, keeping what it held"),
+    "check": ("maintenance_commands", "Check the database's integrity and schema"),
+    "prune": ("maintenance_commands", "Drop what undo needs of older changes; they stay in the history"),
+    "build-taxonomy": ("taxonomy_command", "Build the built-in taxonomy again, from the publishers' downloads"),
+    "install": ("install_commands", "Add this server to Cursor, Claude or VS Code"),
+    "config": ("install_commands", "Print a new entry for a client's file, for you to add"),
+    "bundle": ("bundle_command", "Write a bundle that Claude Desktop installs with a double click"),
 }
 
 

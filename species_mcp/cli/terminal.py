@@ -10,7 +10,7 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from species_mcp.cli.common import settings_from, undo_command
+from species_mcp.cli.options import settings_from, undo_command
 from species_mcp.errors import CatalogueError
 
 

@@ -3,9 +3,6 @@
 from dataclasses import replace
 from functools import cache
 
-from species_mcp.backbone.identification import Identification, MatchKind
-from species_mcp.backbone.identifying import Taxonomy
-from species_mcp.backbone.taxa import ANIMALS, LABEL, PLANTS, Taxon, kingdom_of
 from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
 from species_mcp.matching.checklists import Checklists
@@ -13,6 +10,9 @@ from species_mcp.nomenclature import penalties
 from species_mcp.nomenclature.opinion import Opinion, fits_kingdom
 from species_mcp.nomenclature.parser import key_of, parse, shares_epithet
 from species_mcp.nomenclature.text import folded_words
+from species_mcp.taxonomy.built_in import Taxonomy
+from species_mcp.taxonomy.identification import Identification, MatchKind
+from species_mcp.taxonomy.taxa import ANIMALS, LABEL, PLANTS, Taxon, kingdom_of
 
 _FAMILY_ENDINGS = ("idae", "aceae")
 
@@ -65,16 +65,14 @@ class Authority:
     def former_keys(self, taxon: Taxon) -> list[str]:
         """Lists the keys of the other scientific names that the taxon has or had."""
         listed = self.checklists.synonyms_of(taxon.name) if self.checklists.sources else ()
-        return list(dict.fromkeys([*self.taxonomy.backbone.former_keys(taxon), *sorted(listed)]))
+        return list(dict.fromkeys([*self.taxonomy.file.former_keys(taxon), *sorted(listed)]))
 
     def has_other_names(self, name: str, species_type: str | None) -> bool:
-        return self.taxonomy.backbone.has_other_names(key_of(name)) or bool(
-            self.checklists.opinions(name, species_type)
-        )
+        return self.taxonomy.file.has_other_names(key_of(name)) or bool(self.checklists.opinions(name, species_type))
 
     def is_unconfirmed(self, name: str) -> bool:
         """True for a former name that only the model-compiled layer of the taxonomy gives."""
-        return self.taxonomy.backbone.is_unconfirmed(key_of(name)) and not self.checklists.opinions(name, None)
+        return self.taxonomy.file.is_unconfirmed(key_of(name)) and not self.checklists.opinions(name, None)
 
     def opinions(self, entry: Entry) -> list[Opinion]:
         """Says what each checklist calls the entry, or without any, what the taxonomy would rename it to."""

@@ -1,7 +1,5 @@
 """The candidates that the authority supplies, and those that it rules out."""
 
-from species_mcp.backbone.identification import Identification
-from species_mcp.backbone.taxa import LABEL, Taxon, share_family
 from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.entries import Entry
 from species_mcp.index.holders import holders_of
@@ -15,6 +13,8 @@ from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.parser import key_of, parse, plain_binomial, shares_epithet
 from species_mcp.nomenclature.penalties import CLEAR_LEAD, RESEMBLES, SAFE, Penalty
 from species_mcp.nomenclature.text import squash
+from species_mcp.taxonomy.identification import Identification
+from species_mcp.taxonomy.taxa import LABEL, Taxon, share_family
 
 # Of several entries for one taxon, the one whose name stands earliest here is its entry.
 _MATCH_KINDS = ("accepted", "former", "moved", "spelling", "everyday")

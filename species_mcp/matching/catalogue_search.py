@@ -10,9 +10,9 @@ from species_mcp.index.typed_names import TypedNames, has_latin_name, words_of
 from species_mcp.matching.authority import Authority
 from species_mcp.matching.candidates import Candidate, candidate, ranked, top
 from species_mcp.matching.doubts import doubted
-from species_mcp.matching.everyday import EverydayMatcher
-from species_mcp.matching.exact import ExactMatcher
-from species_mcp.matching.latin import LatinMatcher
+from species_mcp.matching.everyday_matches import EverydayMatcher
+from species_mcp.matching.exact_matches import ExactMatcher
+from species_mcp.matching.latin_matches import LatinMatcher
 from species_mcp.nomenclature import penalties
 from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.penalties import CLEAR_LEAD, SAFE, STRONG, Penalty

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from species_mcp.backbone.identification import Identification
 from species_mcp.index.entries import Entry
 from species_mcp.matching.candidates import Candidate
+from species_mcp.taxonomy.identification import Identification
 
 Status = Literal["matched", "suggested", "ambiguous", "genus_only", "none"]
 STATUSES: tuple[Status, ...] = ("matched", "suggested", "ambiguous", "genus_only", "none")

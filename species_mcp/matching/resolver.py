@@ -2,8 +2,6 @@
 
 from functools import cache
 
-from species_mcp.backbone.identification import Identification
-from species_mcp.backbone.taxa import LABEL, Taxon
 from species_mcp.index.catalogue_index import CatalogueIndex
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
@@ -20,6 +18,8 @@ from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.penalties import CLEAR_LEAD, LIKELY, SAFE, STRONG
 from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.taxonomy.identification import Identification
+from species_mcp.taxonomy.taxa import LABEL, Taxon
 
 # The catalogue's own names come first, whatever the built-in taxonomy says of them.
 _OWN_NAMES = ("canonical", "synonym", "common_name", "code")

@@ -1,10 +1,10 @@
 """A row's scientific and common names together. The first weighs more, and the second may narrow it or cast doubt."""
 
-from species_mcp.backbone.taxa import Taxon, share_family
 from species_mcp.matching.authority import Authority
 from species_mcp.matching.candidates import candidate
 from species_mcp.matching.resolution import Resolution
 from species_mcp.nomenclature import penalties
+from species_mcp.taxonomy.taxa import Taxon, share_family
 
 
 class TwoNames:

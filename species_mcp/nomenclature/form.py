@@ -2,7 +2,7 @@
 
 import re
 
-from species_mcp.nomenclature.garbling import in_latin_letters
+from species_mcp.nomenclature.garbled_text import in_latin_letters
 
 _GENUS = re.compile(r"(?:[×+] ?)?[^\W\d_]{2,}(?:-[^\W\d_]+)*")
 _ABBREVIATED_GENUS = re.compile(r"[^\W\d_]{1,3}\.")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.text import folded_words
 from species_mcp.nomenclature.vocabulary import SHOP_PHRASES, SHOP_WORDS
 

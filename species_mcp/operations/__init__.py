@@ -2,17 +2,17 @@
 
 from species_mcp.calls.operation import Tool
 from species_mcp.operations import (
-    auditing,
-    common,
-    exporting,
+    audits,
+    curation,
+    every_tool,
+    exports,
+    imports,
     names,
     older,
-    proposals,
     research,
+    reviews,
     sources,
     species,
-    taxonomy,
-    transfer,
     views,
 )
 
@@ -25,29 +25,29 @@ _MANAGE_SPECIES = Tool(
     "Species",
     "Search, read, change, import and export the catalogue's species.",
     *(species.search, species.get, species.create, species.update, species.delete),
-    *(species.set_base_points, species.set_cares_status, transfer.import_file, exporting.export_file, views.view),
-    *(common.batch, common.show_help),
+    *(species.set_base_points, species.set_cares_status, imports.import_file, exports.export_file, views.view),
+    *(every_tool.batch, every_tool.show_help),
     unlisted=older.OPERATIONS,
 )
 _MANAGE_NAMES = Tool(
     "manage_names",
     "Names",
     "Resolve typed names, or a whole sheet, to species; list, add, correct, move and delete names.",
-    *(names.add, names.update, names.delete, names.list_names, names.resolve, transfer.reconcile),
-    *(common.batch.with_example(items=[_ADD_A_NAME]), common.show_help.with_example(topic="add")),
+    *(names.add, names.update, names.delete, names.list_names, names.resolve, imports.reconcile),
+    *(every_tool.batch.with_example(items=[_ADD_A_NAME]), every_tool.show_help.with_example(topic="add")),
     unlisted=older.OPERATIONS,
 )
 _CURATE_TAXONOMY = Tool(
     "curate_taxonomy",
     "Taxonomy",
     "Reshape species, keep rules, fix faults, check sources, research, and undo.",
-    *(taxonomy.rename, taxonomy.merge, taxonomy.unmerge, taxonomy.split, taxonomy.link_submissions),
-    *(taxonomy.list_history, taxonomy.undo, taxonomy.define_class, taxonomy.set_rule),
-    *(auditing.find_duplicates, auditing.audit, auditing.accept, auditing.dismiss, auditing.remove_orphans),
-    *(proposals.review, proposals.decide, proposals.cards),
+    *(curation.rename, curation.merge, curation.unmerge, curation.split, curation.link_submissions),
+    *(curation.list_history, curation.undo, curation.define_class, curation.set_rule),
+    *(audits.find_duplicates, audits.audit, audits.accept, audits.dismiss, audits.remove_orphans),
+    *(reviews.review, reviews.decide, reviews.cards),
     *(sources.load_checklist, sources.sync),
     *(research.queue_research, research.claim_research, research.submit_insights),
-    *(common.batch.with_example(items=[_RENAME]), common.show_help.with_example(topic="merge")),
+    *(every_tool.batch.with_example(items=[_RENAME]), every_tool.show_help.with_example(topic="merge")),
     unlisted=older.OPERATIONS,
     app_uri=REVIEW_APP,
 )

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from species_mcp.nomenclature.text import fold
-from species_mcp.services.catalogue.classes import Classes
-from species_mcp.services.catalogue.names import name_ids
+from species_mcp.services.catalogue.name_edits import name_ids
 from species_mcp.services.catalogue.search import Filters, select_species
 from species_mcp.services.context import Reader
+from species_mcp.services.rules.classes import Classes
 from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, SPECIES_TYPES
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from species_mcp.calls.describing import describe, is_of_a_proposal
+from species_mcp.calls.descriptions import describe, is_of_a_proposal
 from species_mcp.calls.operation import Operation
 from species_mcp.operations import TOOLS
 from species_mcp.operations.views import VIEWS

@@ -17,7 +17,7 @@ from species_mcp.calls.call import Call
 from species_mcp.calls.kinds import Flag, Id, Name, ScientificName, SpeciesType
 from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid
-from species_mcp.services.catalogue import names, resolving
+from species_mcp.services.catalogue import name_edits, resolved_names
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Page
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, NameKind, StoredName
@@ -43,7 +43,7 @@ class OneName(CatalogueWrite):
         return COMMON if self.common_name_id else SCIENTIFIC
 
     def find(self, reader: Reader) -> StoredName:
-        return names.name_by_id(reader, self.kind, getattr(self, self.kind.id))
+        return name_edits.name_by_id(reader, self.kind, getattr(self, self.kind.id))
 
 
 class Add(OneSpecies, CatalogueWrite):
@@ -60,12 +60,12 @@ class Add(OneSpecies, CatalogueWrite):
     {"species": "Danio rerio", "common_name": "Striped Danio"},
     aliases=["add_common_name", "add_scientific_name"],
 )
-def add(editor: Editor, arguments: Add) -> names.NamesWritten:
+def add(editor: Editor, arguments: Add) -> name_edits.NamesWritten:
     """Takes a name of either kind, or one of each. Warns if another species has it too. With `preferred`, the common
     name may be one that the species has already."""
     if arguments.preferred and not arguments.common_name:
         raise Invalid.field("preferred", "is only for a common name", "common_name as well")
-    return names.add_names(editor, arguments.find(editor), _texts(arguments), preferred=arguments.preferred)
+    return name_edits.add_names(editor, arguments.find(editor), _texts(arguments), preferred=arguments.preferred)
 
 
 class UpdateName(OneName):
@@ -84,12 +84,12 @@ class UpdateName(OneName):
     {"common_name_id": 1, "common_name": "Corrected Name"},
     aliases=["update_common_name", "update_scientific_name"],
 )
-def update(editor: Editor, arguments: UpdateName) -> names.NamesWritten:
+def update(editor: Editor, arguments: UpdateName) -> name_edits.NamesWritten:
     """Moving a name that submissions use needs `force`, and they then count for the new species only."""
     kind, texts = arguments.kind, _texts(arguments)
     if kind.other in texts:
         raise Invalid.field(kind.other.text, f"does not go with {kind.id}", kind.text)
-    return names.update_name(
+    return name_edits.update_name(
         editor,
         arguments.find(editor),
         texts.get(kind),
@@ -105,10 +105,10 @@ def update(editor: Editor, arguments: UpdateName) -> names.NamesWritten:
     {"common_name_id": 1, "force": True},
     aliases=["delete_common_name", "delete_scientific_name"],
 )
-def delete(editor: Editor, arguments: OneName) -> names.NameDeleted:
+def delete(editor: Editor, arguments: OneName) -> name_edits.NameDeleted:
     """Needs `force` for a species' last name of its kind, and for a name that submissions use. Those submissions stay
     with the species through another of its names."""
-    return names.delete_name(editor, arguments.find(editor), force=arguments.force)
+    return name_edits.delete_name(editor, arguments.find(editor), force=arguments.force)
 
 
 class List(MaybeSpecies, Paged):
@@ -118,11 +118,11 @@ class List(MaybeSpecies, Paged):
 
 
 @operation("list", "a species' names with their ids, or who uses a name", {"species": "Danio rerio"})
-def list_names(reader: Reader, arguments: List) -> Page[names.ListedName]:
+def list_names(reader: Reader, arguments: List) -> Page[name_edits.ListedName]:
     """With a name's text it finds every species that has exactly that name, case and spacing aside. With no argument
     it lists all names."""
     chosen = [kind for kind in NAME_KINDS if arguments.name_type in (None, kind.label)]
-    return names.list_names(reader, chosen, arguments.chosen_id(reader), _texts(arguments), arguments.window)
+    return name_edits.list_names(reader, chosen, arguments.chosen_id(reader), _texts(arguments), arguments.window)
 
 
 class Resolve(Arguments):
@@ -139,11 +139,11 @@ class Resolve(Arguments):
     {"names": ["neon tetras", "Paracheirodon axelrodii", "Corydoras panda", "Apistogramma sp."]},
     never_cut=True,
 )
-def resolve(call: Call, arguments: Resolve) -> resolving.ResolvedNames:
+def resolve(call: Call, arguments: Resolve) -> resolved_names.ResolvedNames:
     """`matched` is safe to act on. `suggested` is likely, but a person should confirm it. `ambiguous` means that
     several species fit equally, `genus_only` that only the genus is known, and `none` that nothing fits."""
     with call.reading() as reader:
-        resolved = resolving.resolve_names(reader, arguments.names, arguments.species_type, call.caller.progress)
+        resolved = resolved_names.resolve_names(reader, arguments.names, arguments.species_type, call.caller.progress)
         if arguments.details:
-            resolving.add_details(reader, resolved["results"])
+            resolved_names.add_details(reader, resolved["results"])
         return resolved

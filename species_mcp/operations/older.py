@@ -7,22 +7,22 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, ClassVar, cast
 
 from species_mcp.calls import kinds
+from species_mcp.calls.aliases import KindOfName, renamed
 from species_mcp.calls.arguments import Arguments, CatalogueWrite, Groups, MaybeSpecies, Paged
 from species_mcp.calls.call import Call
 from species_mcp.calls.kinds import Flag, Id, Ids, Name, ScientificName
 from species_mcp.calls.operation import Operation, operation
-from species_mcp.calls.renaming import KindOfName, renamed
 from species_mcp.errors import Invalid
 from species_mcp.operations import names as ours
 from species_mcp.operations.sources import Days, SyncArguments, SyncChoice, sync_species
-from species_mcp.services.catalogue import names
+from species_mcp.services.catalogue import name_edits
 from species_mcp.services.catalogue.lookup import species_by_id
 from species_mcp.services.catalogue.name_rows import equal_names
 from species_mcp.services.catalogue.search import Filters, SpeciesSummary, select_species, summary
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.curation import recommendations
 from species_mcp.services.results import Page
-from species_mcp.services.sources import red_list
+from species_mcp.services.sources import assessments
 from species_mcp.services.sources.attempts import IUCN, iucn_times
 from species_mcp.services.sources.sync_report import Synced
 from species_mcp.store import portal
@@ -31,12 +31,12 @@ from species_mcp.times import timestamp
 
 
 @operation("add_species_synonym", "add both names", {"group_id": 1, "common_name": "Newcomer"})
-def add_species_synonym(editor: Editor, arguments: ours.Add) -> names.NamesWritten:
+def add_species_synonym(editor: Editor, arguments: ours.Add) -> name_edits.NamesWritten:
     """Of a pair, one name may be there already."""
     species = arguments.find(editor)
     given = {kind: text for kind in NAME_KINDS if (text := getattr(arguments, kind.text))}
     new = {kind: text for kind, text in given.items() if not equal_names(editor, kind, species.group_id, text)}
-    return names.add_names(editor, species, new or given, preferred=arguments.preferred)
+    return name_edits.add_names(editor, species, new or given, preferred=arguments.preferred)
 
 
 class UpdateSynonym(CatalogueWrite):
@@ -49,14 +49,16 @@ class UpdateSynonym(CatalogueWrite):
 
 
 @operation("update_species_synonym", "correct a common name", {"name_id": 1, "common_name": "Corrected Name"})
-def update_species_synonym(editor: Editor, arguments: UpdateSynonym) -> names.NamesWritten:
+def update_species_synonym(editor: Editor, arguments: UpdateSynonym) -> name_edits.NamesWritten:
     """A `scientific_name` is added to its species."""
-    name, text = names.name_by_id(editor, COMMON, arguments.name_id), arguments.scientific_name
+    name, text = name_edits.name_by_id(editor, COMMON, arguments.name_id), arguments.scientific_name
     done = []
     if arguments.common_name:
-        done.append(names.update_name(editor, name, arguments.common_name, None, force=arguments.force, preferred=None))
+        done.append(
+            name_edits.update_name(editor, name, arguments.common_name, None, force=arguments.force, preferred=None)
+        )
     if text and not equal_names(editor, SCIENTIFIC, name.group_id, text):
-        done.append(names.add_names(editor, species_by_id(editor, name.group_id), {SCIENTIFIC: text}))
+        done.append(name_edits.add_names(editor, species_by_id(editor, name.group_id), {SCIENTIFIC: text}))
     message = " ".join(each["message"] for each in done) or "Nothing to change."
     return {"group_id": name.group_id, "common_name_id": name.name_id, "message": message}
 
@@ -72,10 +74,10 @@ class BulkRemove(CatalogueWrite):
 
 
 @operation("bulk_remove_names", "remove a name from every species", {"kind": "common", "text": "Oscar", "force": True})
-def bulk_remove_names(editor: Editor, arguments: BulkRemove) -> names.NamesDeleted:
+def bulk_remove_names(editor: Editor, arguments: BulkRemove) -> name_edits.NamesDeleted:
     """All go or none. It needs `force` if `delete` would for any of them."""
     kind = COMMON if arguments.kind == COMMON.label else SCIENTIFIC
-    return names.delete_names(editor, kind, arguments.text, arguments.name_ids or (), force=arguments.force)
+    return name_edits.delete_names(editor, kind, arguments.text, arguments.name_ids or (), force=arguments.force)
 
 
 class SyncIucn(SyncChoice):
@@ -99,12 +101,12 @@ class OfSpecies(MaybeSpecies, Paged):
 
 @operation("get_iucn_sync_log", "attempts to read the Red List, newest first", {"limit": 5})
 def get_iucn_sync_log(reader: Reader, arguments: OfSpecies) -> Page[dict[str, Any]]:
-    return red_list.sync_log(reader, arguments.window, arguments.chosen_id(reader))
+    return assessments.sync_log(reader, arguments.window, arguments.chosen_id(reader))
 
 
 @operation("get_iucn_sync_stats", "Red List coverage, and the attempts by outcome", {})
-def get_iucn_sync_stats(reader: Reader, arguments: Arguments) -> red_list.Coverage:
-    return red_list.coverage(reader)
+def get_iucn_sync_stats(reader: Reader, arguments: Arguments) -> assessments.Coverage:
+    return assessments.coverage(reader)
 
 
 @operation("get_species_missing_iucn", "the species with no Red List category", {"limit": 5})

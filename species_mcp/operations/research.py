@@ -12,7 +12,7 @@ from species_mcp.calls.kinds import Limit, Name
 from species_mcp.calls.operation import operation
 from species_mcp.operations.species import NarrowedSpecies
 from species_mcp.services.context import Editor
-from species_mcp.services.research import queue, submitting
+from species_mcp.services.research import findings, queue
 
 _TOKENS = kinds.integer(0, 10**12)
 _COUNT = re.compile(".*token.*|input|output|total")
@@ -111,16 +111,16 @@ class SubmitInsights(OneSpecies, CatalogueWrite):
         "researcher": "my-model",
     },
 )
-def submit_insights(editor: Editor, arguments: SubmitInsights) -> submitting.Submitted:
+def submit_insights(editor: Editor, arguments: SubmitInsights) -> findings.Submitted:
     """species://research/fields/{type} gives each field's kind and unit. `claim_value` is {text}, {items},
     {value, unit, note}, {min, max, unit, note} or {iucn_status, full_name, year_assessed}, by that kind.
     °F, inches and US gallons are converted.
     `methodology` is extraction, which needs a source, or model_inference. A source is {url, title, type,
     accessed_date, credibility, doi}.
     All are saved or none, and each supersedes the earlier one of its field. It needs no claim."""
-    effort = submitting.Effort(
+    effort = findings.Effort(
         arguments.researcher or editor.actor, arguments.run_id, *(arguments.token_usage or (0, 0.0))
     )
     if arguments.insights:
-        return submitting.submit_insights(editor, arguments.find(editor), arguments.insights, effort)
-    return submitting.record_failure(editor, arguments.find(editor), arguments.error or "", effort)
+        return findings.submit_insights(editor, arguments.find(editor), arguments.insights, effort)
+    return findings.record_failure(editor, arguments.find(editor), arguments.error or "", effort)

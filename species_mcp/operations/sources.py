@@ -64,7 +64,7 @@ def load_checklist(call: Call, arguments: LoadChecklist) -> Loaded:
     Loading a `source` again replaces it, and `remove` unloads it. `species_type` gives the kingdom where the file
     has none. Genera and higher ranks are skipped."""
     from species_mcp.services.sources.archives import ChecklistFile
-    from species_mcp.services.sources.checklists import Spool
+    from species_mcp.services.sources.checklist_files import Spool
 
     if arguments.remove or arguments.path is None:
         label = arguments.source_to_remove()
@@ -157,7 +157,7 @@ def sync_species(
             "results": [{"group_id": entry.group_id, "canonical_name": entry.name} for entry in entries],
             "message": f"It would check {counted(len(entries), 'species')}.",
         }
-    from species_mcp.services.sources.syncing import Sync
+    from species_mcp.services.sources.sync_run import Sync
 
     return Sync(arguments.source, call.backend, call.write, call.remarks).run(
         entries, len(due), call.caller.progress, call.caller.seconds_to_wait

@@ -25,7 +25,7 @@ from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid
 from species_mcp.nomenclature.form import split_scientific_name
 from species_mcp.services.catalogue import search as searching
-from species_mcp.services.catalogue import species as editing
+from species_mcp.services.catalogue import species_edits as editing
 from species_mcp.services.catalogue.details import SpeciesDetail, species_detail
 from species_mcp.services.catalogue.lookup import species_by_ids
 from species_mcp.services.catalogue.submissions import SubmissionSummary, can_count, submissions_of

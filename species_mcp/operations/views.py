@@ -8,19 +8,16 @@ from typing import Annotated, Any, NamedTuple, NotRequired
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from species_mcp import limits
-from species_mcp.backbone.taxa import LABEL
 from species_mcp.calls import kinds
 from species_mcp.calls.arguments import Paged, about
 from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.matching.checklists import Source
 from species_mcp.nomenclature.text import nearest
-from species_mcp.services.catalogue import rules
-from species_mcp.services.catalogue.classes import Classes
 from species_mcp.services.catalogue.details import species_detail
 from species_mcp.services.catalogue.lookup import species_by_id
+from species_mcp.services.catalogue.name_edits import name_by_id
 from species_mcp.services.catalogue.name_rows import names_of
-from species_mcp.services.catalogue.names import name_by_id
 from species_mcp.services.catalogue.search import Filters, select_species, summary
 from species_mcp.services.catalogue.statistics import statistics
 from species_mcp.services.changes.history import list_changes
@@ -30,8 +27,11 @@ from species_mcp.services.research.fields import ProfileField, fields_of_type
 from species_mcp.services.research.insights import current, fields_of, insights_of
 from species_mcp.services.research.progress import progress
 from species_mcp.services.results import Page, Result, Window
-from species_mcp.services.sources.red_list import coverage, sync_log
+from species_mcp.services.rules import rulings
+from species_mcp.services.rules.classes import Classes
+from species_mcp.services.sources.assessments import coverage, sync_log
 from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, NameKind, StoredName
+from species_mcp.taxonomy.taxa import LABEL
 
 _VARIABLE = re.compile(r"\{(\w+)\}")
 _PATH_KINDS = {
@@ -98,7 +98,7 @@ def _assessed(request: ViewRequest) -> Page[Any]:
 
 def _sources(request: ViewRequest) -> Page[Any]:
     loaded = [source._asdict() for source in request.reader.authority.checklists.sources.values()]
-    if parts := request.reader.authority.taxonomy.backbone.credits:
+    if parts := request.reader.authority.taxonomy.file.credits:
         about = Source(0, LABEL, LABEL, max(each.published for each in parts), "")._asdict()
         loaded.append(about | {"source_id": None, "loaded_at": None, "parts": [each._asdict() for each in parts]})
     return request.window.cut(loaded, lambda source: source)
@@ -180,7 +180,7 @@ VIEWS = [
     View(
         "species://rules",
         "The club's rules for classes, points and CARES",
-        lambda request: request.window.cut(rules.stored_rules(request.reader), rules.fields_of),
+        lambda request: request.window.cut(rulings.stored_rules(request.reader), rulings.fields_of),
         is_list=True,
     ),
     View(

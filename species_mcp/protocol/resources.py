@@ -45,7 +45,7 @@ class _ViewReader(Middleware):
     def _read(self, uri: str) -> list[ReadResourceContents]:
         # It is not listed, since clients find it through its tool, and every listed resource is JSON.
         if uri == REVIEW_APP:
-            from species_mcp.pages.rendering import review_page
+            from species_mcp.pages.renderer import review_page
 
             return [ReadResourceContents(review_page(), _APP)]
         with self._catalogue.open().reading() as reader:

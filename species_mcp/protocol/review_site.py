@@ -16,7 +16,7 @@ from species_mcp import limits
 from species_mcp.calls.call import Caller
 from species_mcp.errors import Invalid
 from species_mcp.library import Catalogue
-from species_mcp.pages.rendering import review_page, review_policy
+from species_mcp.pages.renderer import review_page, review_policy
 
 _LOOPBACK = "127.0.0.1"
 _OPERATIONS = ("review", "cards", "decide", "accept", "dismiss", "undo")

@@ -7,14 +7,13 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from species_mcp import limits
-from species_mcp.backbone.identifying import open_taxonomy
 from species_mcp.errors import CatalogueError, Invalid
 from species_mcp.index.catalogue_index import CatalogueIndex, IndexState, Part
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.keeper import IndexKeeper
 from species_mcp.index.latin_names import LatinNames
-from species_mcp.index.ordering import Tally
+from species_mcp.index.name_order import Tally
 from species_mcp.index.typed_names import TypedNames
 from species_mcp.matching.authority import Authority
 from species_mcp.matching.checklists import Checklists
@@ -32,6 +31,7 @@ from species_mcp.store.session import Session
 from species_mcp.store.steps import Step
 from species_mcp.store.tables import CATALOGUE_TABLES, NAME_KINDS, SPECIES
 from species_mcp.store.unit_of_work import UnitOfWork
+from species_mcp.taxonomy.built_in import open_taxonomy
 
 R = TypeVar("R")
 

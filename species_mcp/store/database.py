@@ -18,7 +18,6 @@ from species_mcp import limits
 from species_mcp.errors import Conflict, DatabaseError, Forbidden
 from species_mcp.store import journal
 from species_mcp.store.engine import LOCKED, Engine, Locked, Transaction, Version
-from species_mcp.store.locking import Committed, WriteLock
 from species_mcp.store.rehearsal import Rehearsal
 from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.schema import Schema
@@ -26,6 +25,7 @@ from species_mcp.store.session import Session
 from species_mcp.store.sqlite import SqliteEngine
 from species_mcp.store.sqlite_files import remove_database
 from species_mcp.store.unit_of_work import Aborted, UnitOfWork
+from species_mcp.store.write_lock import Committed, WriteLock
 
 R = TypeVar("R")
 
@@ -145,7 +145,7 @@ class Database:
         return schema
 
     def _upgrade(self) -> None:
-        from species_mcp.store.migrating import upgrade
+        from species_mcp.store.upgrades import upgrade
 
         with self._upgrading:
             upgrade(self.engine)

@@ -11,9 +11,9 @@ from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
-from species_mcp.backbone.identifying import open_taxonomy
-from species_mcp.backbone.own_tables import hobby_files, read_hobby
-from species_mcp.backbone.taxa import BUILD, FOLDER
+from species_mcp.taxonomy.build.own_tables import hobby_files, read_hobby
+from species_mcp.taxonomy.built_in import open_taxonomy
+from species_mcp.taxonomy.taxa import BUILD, FOLDER
 from tests.benchmarks import data
 from tests.benchmarks.speed import megabytes, milliseconds
 from tests.support.client import CURATE, NAMES, SPECIES

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.parser import is_plain, parse, plain_binomial
 from species_mcp.nomenclature.penalties import SAME_WORD
 from species_mcp.nomenclature.spelling import compare

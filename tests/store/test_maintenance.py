@@ -7,8 +7,8 @@ import pytest
 
 from species_mcp.cli import main
 from species_mcp.store.database import engine_for
-from species_mcp.store.migrating import upgrade
 from species_mcp.store.revisions import REVISIONS
+from species_mcp.store.upgrades import upgrade
 from tests.support.client import CURATE, SPECIES, connect
 from tests.support.databases import BRONZE, OSCAR, PANDA, ZEBRA, Db
 from tests.support.marks import on, on_ours, on_portal

@@ -71,7 +71,7 @@ def test_two_servers_starting_at_once_both_come_up(request, new_club, tmp_path, 
     db = new_club("portal") if layout == "portal" else tmp_path / "new.db"
     db = request.getfixturevalue("postgres").url() if layout == "postgres" else db
     # Each imports everything first, so that the two really meet at the database.
-    script = """import sys, species_mcp.store.migrating, species_mcp.store.database as opening
+    script = """import sys, species_mcp.store.upgrades, species_mcp.store.database as opening
 print(flush=True); input(); opening.open_database(sys.argv[1])"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (

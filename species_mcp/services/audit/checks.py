@@ -7,7 +7,7 @@ from functools import cache
 
 from species_mcp.errors import NotFound, quoted
 from species_mcp.memory import building
-from species_mcp.services.audit import filing_checks, name_checks, record_checks, reference_checks, trade_names
+from species_mcp.services.audit import filing_checks, name_checks, record_checks, source_checks, trade_names
 from species_mcp.services.audit.dismissals import Dismissals
 from species_mcp.services.audit.duplicates import duplicate_species
 from species_mcp.services.audit.fixes import Update
@@ -16,10 +16,10 @@ from species_mcp.services.audit.namesakes import RENAMING_CHECKS, merging_namesa
 from species_mcp.services.audit.shop_titles import shop_listing
 from species_mcp.services.audit.suggestions import CERTAINTIES, ShownSuggestion, Suggestion
 from species_mcp.services.audit.survey import Survey
-from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, class_key
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Page, Window
+from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, class_key
 from species_mcp.store.portal_rules import class_decides_awards
 
 # What matters most to members' points comes first.
@@ -33,8 +33,8 @@ CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
         filing_checks.breaks_rule,
         filing_checks.class_outlier,
         trade_names.not_a_binomial,
-        reference_checks.outdated_name,
-        reference_checks.unknown_name,
+        source_checks.outdated_name,
+        source_checks.unknown_name,
         record_checks.orphaned_rows,
         name_checks.garbled_text,
         name_checks.duplicate_name,
@@ -44,7 +44,7 @@ CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
         name_checks.scientific_as_common,
         insight_disagrees,
         filing_checks.missing_points,
-        reference_checks.missing_iucn,
+        source_checks.missing_iucn,
     )
 }
 # These two concern most species of a young catalogue, and one call deals with each.

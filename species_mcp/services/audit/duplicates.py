@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from species_mcp.backbone.taxa import Taxon
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.holders import holders_of
@@ -19,6 +18,7 @@ from species_mcp.services.audit.fixes import (
 from species_mcp.services.audit.suggestions import Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.audit.trade_names import merchandise_in
+from species_mcp.taxonomy.taxa import Taxon
 
 # A name or an epithet that more species share than this says little by itself, and pairing them all is quadratic.
 _FEW_SHARE_A_NAME = 4

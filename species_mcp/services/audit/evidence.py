@@ -9,12 +9,10 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from species_mcp.backbone.identification import Identification
-from species_mcp.backbone.taxa import LABEL
 from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
 from species_mcp.matching.authority import longer_names
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.parser import key_of, parse, plain_binomial, shares_epithet
 from species_mcp.nomenclature.penalties import DOUBT, SAME_WORD
 from species_mcp.nomenclature.spelling import compare, singular
@@ -24,7 +22,9 @@ from species_mcp.services.audit import clues
 from species_mcp.services.audit.clues import LOW, MEDIUM, Clue, Proof
 from species_mcp.services.audit.suggestions import Certainty
 from species_mcp.services.audit.survey import Survey
-from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, class_key
+from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, class_key
+from species_mcp.taxonomy.identification import Identification
+from species_mcp.taxonomy.taxa import LABEL
 
 CARES_POPULATION = "its CARES status must not pass to the wider species: keep it apart, or clear that status first"
 

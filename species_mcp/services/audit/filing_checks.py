@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from species_mcp.backbone.taxa import Taxon
 from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
 from species_mcp.services.audit.fixes import (
@@ -11,16 +10,17 @@ from species_mcp.services.audit.fixes import (
 )
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
-from species_mcp.services.catalogue.classes import (
+from species_mcp.services.curation.rule_edits import is_empty, is_same
+from species_mcp.services.rules.classes import (
     CATCH_ALL_CLASSES,
     HABITAT_CLASSES,
     Classes,
     class_key,
     follows_lineage,
 )
-from species_mcp.services.catalogue.rules import CLASS, POINTS
-from species_mcp.services.curation.rule_setting import is_empty, is_same
+from species_mcp.services.rules.rulings import CLASS, POINTS
 from species_mcp.store.portal_rules import allows_points
+from species_mcp.taxonomy.taxa import Taxon
 
 _CLEAR_MAJORITY = 2 / 3
 Verdict = tuple[Certainty, str, str]

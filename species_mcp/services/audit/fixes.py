@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from species_mcp.errors import Conflict
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.services.catalogue.name_rows import equal_names
 from species_mcp.services.context import Editor, Request

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.nomenclature.form import is_scientific
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin, root
 from species_mcp.nomenclature.text import name_key, squash

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from species_mcp.index.entries import Entry
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.parser import is_plain, parse
 from species_mcp.nomenclature.text import name_key
 from species_mcp.nomenclature.titles import pieces_of, without_shop_words

@@ -7,13 +7,11 @@ from functools import cached_property
 
 from sqlmodel import col, select
 
-from species_mcp.backbone.identification import Identification
-from species_mcp.backbone.taxa import LABEL
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
 from species_mcp.index.holders import holders_of, same_name
 from species_mcp.index.latin_names import LatinNames
-from species_mcp.index.ordering import Tally
+from species_mcp.index.name_order import Tally
 from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
 from species_mcp.matching.authority import Authority
 from species_mcp.matching.checklists import Checklists
@@ -21,15 +19,17 @@ from species_mcp.nomenclature.opinion import Opinion
 from species_mcp.nomenclature.parser import key_of, shares_epithet
 from species_mcp.nomenclature.spelling import looks_latin, singular
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
-from species_mcp.services.catalogue.classes import CATCH_ALL_CLASSES, HABITAT_CLASSES, class_key
 from species_mcp.services.catalogue.name_rows import names_of
-from species_mcp.services.catalogue.rules import Rules, Ruling
 from species_mcp.services.catalogue.taxon_filter import in_taxon
-from species_mcp.services.catalogue.varieties import parent_of, species_name_in
 from species_mcp.services.context import Reader
+from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, HABITAT_CLASSES, class_key
+from species_mcp.services.rules.rulings import Rules, Ruling
+from species_mcp.services.rules.varieties import parent_of, species_name_in
 from species_mcp.store import identity, portal
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.tables import COMMON, NameKind, ReplacedName
+from species_mcp.taxonomy.identification import Identification
+from species_mcp.taxonomy.taxa import LABEL
 
 _NO_HEADS = VAGUE_WORDS | DESCRIBING_WORDS
 _QUOTED = re.compile(r"""["“”‘].*""")

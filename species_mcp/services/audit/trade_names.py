@@ -8,7 +8,7 @@ from species_mcp.index.holders import holders_of
 from species_mcp.index.typed_names import parts_of, words_of
 from species_mcp.matching.authority import longer_names
 from species_mcp.nomenclature.form import is_scientific, split_scientific_name
-from species_mcp.nomenclature.garbling import repair
+from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.parser import key_of, plain_binomial
 from species_mcp.nomenclature.penalties import RESEMBLES
 from species_mcp.nomenclature.spelling import looks_latin, singular

@@ -5,12 +5,12 @@ from typing import Any, NotRequired, TypedDict, cast
 from species_mcp.services.catalogue.lookup import SpeciesLabel, merged_into
 from species_mcp.services.catalogue.name_rows import names_of
 from species_mcp.services.catalogue.preferred_names import chosen_names, usual_name
-from species_mcp.services.catalogue.rules import Rules
 from species_mcp.services.catalogue.search import SpeciesSummary
 from species_mcp.services.catalogue.submissions import can_count, submission_counts
-from species_mcp.services.catalogue.varieties import parent_of, species_name_in
 from species_mcp.services.context import Reader
-from species_mcp.services.sources.red_list import citation
+from species_mcp.services.rules.rulings import Rules
+from species_mcp.services.rules.varieties import parent_of, species_name_in
+from species_mcp.services.sources.assessments import citation
 from species_mcp.store import layout
 from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, Species
 

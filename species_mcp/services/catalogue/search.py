@@ -6,15 +6,15 @@ from typing import NotRequired, TypedDict, cast
 
 from species_mcp.index.catalogue_index import CatalogueIndex, IndexState
 from species_mcp.index.entries import Entry, is_large, names_that_may_hold, read_entries
-from species_mcp.index.ordering import NameOrder, Tally
+from species_mcp.index.name_order import NameOrder, Tally
 from species_mcp.index.substrings import Query, Substrings
 from species_mcp.nomenclature.text import fold
-from species_mcp.services.catalogue.classes import Classes, class_key
 from species_mcp.services.catalogue.lookup import SpeciesLabel, label, similar_species
 from species_mcp.services.catalogue.submissions import Breeding, breedings
 from species_mcp.services.catalogue.taxon_filter import in_taxon
 from species_mcp.services.context import Reader
 from species_mcp.services.results import Page, Window
+from species_mcp.services.rules.classes import Classes, class_key
 from species_mcp.store.ownership import ownership
 
 SORT_ORDERS = ("name", "points", "class", "relevance", "breeders")

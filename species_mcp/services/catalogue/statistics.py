@@ -4,11 +4,11 @@ import heapq
 from collections import Counter
 from typing import TypedDict
 
-from species_mcp.index.ordering import Tally
-from species_mcp.services.catalogue.classes import Classes
+from species_mcp.index.name_order import Tally
 from species_mcp.services.catalogue.lookup import SpeciesLabel, label
 from species_mcp.services.catalogue.submissions import BreederCount, can_count, most_breeders
 from species_mcp.services.context import Reader
+from species_mcp.services.rules.classes import Classes
 from species_mcp.store.tables import SPECIES_TYPES
 
 _TOP = 10

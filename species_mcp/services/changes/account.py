@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from species_mcp.services.catalogue import rules
 from species_mcp.services.changes.facts import MERGED_INTO, NAME, Fact, MovedSubmission, RowCounts, by_item, net
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.research.units import value_text
+from species_mcp.services.rules import rulings
 from species_mcp.services.step_notes import notes_on
 from species_mcp.store import identity, journal, layout, tables
 from species_mcp.store.ownership import LINK_COLUMNS
@@ -129,7 +129,7 @@ def _of_a_species(old: Row, new: Row, note: Row) -> Iterator[Fact]:
 
 
 def _shown(column: str, value: Any) -> Any:
-    if column == rules.CARES:
+    if column == rulings.CARES:
         return is_set(value)
     if column in LINK_TABLES:
         return layout.decode_links(value) or None
@@ -181,11 +181,11 @@ def _of_a_merge(old: Row, new: Row, survivor: Row) -> Iterator[Fact]:
 
 
 def _of_a_rule(old: Row, new: Row, note: Row) -> Iterator[Fact]:
-    row = dict.fromkeys(rules.SCOPE) | note | old | new
-    about = f"Rule for {rules.whom(as_model(tables.Rule, row))}" if any(map(row.get, rules.SCOPE)) else "A rule"
-    for field in (*rules.FIELDS, *(rules.SCOPE if old and new else ())):
+    row = dict.fromkeys(rulings.SCOPE) | note | old | new
+    about = f"Rule for {rulings.whom(as_model(tables.Rule, row))}" if any(map(row.get, rulings.SCOPE)) else "A rule"
+    for field in (*rulings.FIELDS, *(rulings.SCOPE if old and new else ())):
         values = (each.get(field) for each in (old, new))
-        before, after = (bool(each) if field == rules.CARES and each is not None else each for each in values)
+        before, after = (bool(each) if field == rulings.CARES and each is not None else each for each in values)
         yield Fact(None, None, field, before, after, about, "rule")
 
 

@@ -160,7 +160,9 @@ def list_proposals(reader: Reader, window: Window, status: str = OPEN) -> Page[P
 
 def show_proposal(reader: Reader, proposal: Proposal, items: Sequence[StoredItem], window: Window) -> Reviewed:
     changes = changes_of(items, window)
-    shown: Reviewed = {"total_count": 1, "returned_count": 1, "results": [summary_of(reader, proposal)], **changes}
+    shown = cast(
+        Reviewed, {"total_count": 1, "returned_count": 1, "results": [summary_of(reader, proposal)], **changes}
+    )
     listed = {change["item"] for change in changes["changes"]}
     if why_stale := {str(each.number): each.why_stale for each in items if each.why_stale and each.number in listed}:
         shown["why_stale"] = why_stale

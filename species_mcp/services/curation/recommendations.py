@@ -6,7 +6,7 @@ from species_mcp.errors import Conflict, NotFound, quoted
 from species_mcp.nomenclature.form import epithet_form, genus_form, split_scientific_name
 from species_mcp.services.catalogue.lookup import species_by_id
 from species_mcp.services.context import Editor, Reader
-from species_mcp.services.curation.renaming import rename
+from species_mcp.services.curation.renames import rename
 from species_mcp.services.results import Page, Window, Written
 from species_mcp.store import portal
 

@@ -15,7 +15,7 @@ from defusedxml import ElementTree
 
 from species_mcp import limits
 from species_mcp.files.delimited import read_text_table, separated
-from species_mcp.files.reading import WORKBOOK_MAGIC, read_file
+from species_mcp.files.formats import WORKBOOK_MAGIC, read_file
 from species_mcp.files.sheets import HEADER_WITHIN, Line, Unreadable, header_index, over_limit
 from species_mcp.files.streams import as_text, unpacked
 from species_mcp.nomenclature.text import squash

@@ -6,7 +6,7 @@ from species_mcp.services.sources.shapes import Shape, Text, shaped
 from species_mcp.services.sources.web import Outage, WebService
 
 PAUSE_SECONDS = 0.1
-# Without it the service answers from its Backbone, which is frozen.
+# Without it the service answers from its TaxonomyFile, which is frozen.
 _CHECKLIST = "7ddf754f-d193-4cc9-b351-99906754a03b"
 _RANKS = ("SPECIES", "SUBSPECIES", "VARIETY", "FORM", "INFRASPECIFIC_NAME")
 

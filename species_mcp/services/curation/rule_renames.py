@@ -1,0 +1,56 @@
+"""Keeping a club's rules in step when a species or a class gets another name."""
+
+from species_mcp.errors import Invalid, NotFound
+from species_mcp.nomenclature.parser import key_of
+from species_mcp.services.context import Editor, Reader
+from species_mcp.services.curation.rule_edits import Scope, checked_scope, rule_with_scope, scope_of
+from species_mcp.services.rules.classes import class_key
+from species_mcp.services.rules.rulings import (
+    FIELDS,
+    stored_rules,
+    whom,
+)
+from species_mcp.store.tables import Rule
+
+
+def follow_name(editor: Editor, old_name: str, new_name: str) -> None:
+    """Keeps a species' own rule with it through a rename or a merge."""
+    for rule in stored_rules(editor):
+        if rule.taxon and key_of(rule.taxon) == key_of(old_name):
+            _move(editor, rule, scope_of(rule)._replace(taxon=new_name))
+
+
+def follow_class(editor: Editor, species_type: str, old_name: str, new_name: str) -> None:
+    for rule in stored_rules(editor):
+        own_type = rule.species_type or _taxon_type(editor, rule)
+        if (
+            rule.program_class
+            and class_key(rule.program_class) == class_key(old_name)
+            and own_type in (None, species_type)
+        ):
+            editor.db.change(rule, program_class=new_name)
+        if rule.for_class and scope_of(rule).key == Scope(None, old_name, species_type).key:
+            _move(editor, rule, Scope(None, new_name, species_type))
+
+
+def _taxon_type(reader: Reader, rule: Rule) -> str | None:
+    try:
+        return checked_scope(reader, scope_of(rule))[1]
+    except (Invalid, NotFound):
+        return None
+
+
+def _move(editor: Editor, rule: Rule, scope: Scope) -> None:
+    """Where the new scope has a rule already, that one keeps its values and takes those that it lacks."""
+    holder = rule_with_scope(editor, scope)
+    if holder is None or holder.id == rule.id:
+        editor.db.change(rule, **scope._asdict())
+        return
+    if lost := [
+        field
+        for field in FIELDS
+        if getattr(holder, field) is not None and getattr(rule, field) not in (None, getattr(holder, field))
+    ]:
+        editor.warn(f"The rule for {whom(holder)} keeps its {' and '.join(lost)}; that for {whom(rule)} differed.")
+    editor.db.change(holder, **{field: getattr(rule, field) for field in FIELDS if getattr(holder, field) is None})
+    editor.db.remove([rule])

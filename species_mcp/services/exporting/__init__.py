@@ -1,0 +1,1 @@
+"""The catalogue as a file, and the data of the published pages."""

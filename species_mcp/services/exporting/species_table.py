@@ -1,0 +1,72 @@
+"""The catalogue as a file that `import` reads back."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from species_mcp.files import writers
+from species_mcp.files.paths import written_whole
+from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.text import storable
+from species_mcp.services.awards.record_export import TOTAL_COLUMNS, member_totals
+from species_mcp.services.catalogue.preferred_names import chosen_names
+from species_mcp.services.context import Reader
+from species_mcp.services.research.insights import fields_of, insights_of
+from species_mcp.services.rules import rulings
+from species_mcp.services.sheets.columns import EXPORTED, LINK_LISTS, NAME, PREFERRED, RECORD_COLUMNS, RULE
+from species_mcp.store import layout
+from species_mcp.store.tables import Species
+from species_mcp.store.values import as_text
+
+EXTENSIONS = {"csv": (".csv",), "xlsx": (".xlsx",), "json": (".json",)}
+PAGE_EXTENSIONS = {"markdown": (".md", ".markdown"), "html": (".html", ".htm")}
+ExportRow = dict[str, Any]
+
+
+def export_rows(reader: Reader, entries: Sequence[Entry], file_format: str) -> list[ExportRow]:
+    db = reader.db
+    db.expect_slow_work()
+    species = {each.group_id: each for each in db.among(Species, "group_id", [entry.group_id for entry in entries])}
+    links = {field: layout.links_of(db, field, species.values()) for field in LINK_LISTS}
+    insights = insights_of(reader, species) if file_format == "json" else {}
+    rows, chosen = [], chosen_names(reader, species) if file_format == "json" else {}
+    for entry in entries:
+        row = species[entry.group_id].plain_fields() | {NAME: entry.name}
+        row["synonyms"] = [name for name in entry.scientific_names if name != entry.name]
+        row["common_names"] = list(entry.common_names)
+        row |= {field: links[field][entry.group_id] for field in LINK_LISTS}
+        rows.append({column: _writable(row[column]) for column in EXPORTED})
+        if entry.group_id in chosen:
+            rows[-1][PREFERRED] = storable(chosen[entry.group_id])
+        if entry.group_id in insights:
+            rows[-1]["insights"] = list(map(fields_of, insights.pop(entry.group_id)))
+    return rows
+
+
+def _writable(value: Any) -> Any:
+    """Another program may have stored characters that no file format allows."""
+    if isinstance(value, list):
+        return list(map(storable, value))
+    return storable(as_text(value)) if isinstance(value, str | bytes) else value
+
+
+def rule_rows(reader: Reader) -> list[ExportRow]:
+    """In a JSON export they follow the species."""
+    return [{RULE: rulings.fields_of(each)} for each in rulings.stored_rules(reader)]
+
+
+def export_text(rows: Sequence[ExportRow], file_format: str, columns: Sequence[str] = EXPORTED) -> str:
+    return writers.csv_text(columns, rows) if file_format == "csv" else writers.json_text(rows)
+
+
+def write_export(path: Path, rows: list[ExportRow], file_format: str, kind: str) -> None:
+    sheets: dict[str, tuple[Sequence[str], writers.Rows]] = {"Species": (EXPORTED, rows)}
+    if kind == "submissions":
+        sheets = {"Records": (RECORD_COLUMNS, rows), "Totals": (TOTAL_COLUMNS, member_totals(rows))}
+    with written_whole(path) as file:
+        if file_format == "xlsx":
+            writers.write_workbook(file, sheets)
+        else:
+            text = export_text(rows, file_format, next(iter(sheets.values()))[0])
+            # Without the mark, Excel takes a CSV file for Windows-1252.
+            file.write(text.encode("utf-8-sig" if file_format == "csv" else "utf-8"))

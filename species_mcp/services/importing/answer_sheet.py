@@ -1,0 +1,79 @@
+"""A member's sheet, written again with the answer to each row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from species_mcp.files import writers
+from species_mcp.files.paths import written_whole
+from species_mcp.files.sheets import cell_text
+from species_mcp.nomenclature.text import storable
+from species_mcp.services.importing.reconciliation import ReconciledRow
+from species_mcp.services.sheets.sheet_rows import SheetRow
+
+ANSWER_COLUMNS = ("status", "species", "common_name", "class", "points", "cares", "remark")
+
+
+def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
+    """The answer to one row, for a person. It is in the order of `ANSWER_COLUMNS`."""
+    if result["status"] == "matched":
+        differs = result.get("sheet_points") not in (None, result["base_points"]) and result["base_points"] is not None
+        fields = ("canonical_name", "preferred_common_name", "program_class", "base_points")
+        return (
+            "matched",
+            *map(result.get, fields),
+            "yes" if result["is_cares_species"] else "",
+            "the points differ" if differs else "",
+        )
+    reference, likely = result.get("reference"), result["status"] in ("suggested", "ambiguous")
+    if likely or not reference:
+        names = " or ".join(each["canonical_name"] for each in result["candidates"][:3]) if likely else ""
+        return (
+            result["status"],
+            names,
+            "",
+            "",
+            None,
+            "",
+            result.get("reason", "please confirm" if likely else "no such name is known"),
+        )
+    name = reference["accepted_name"]
+    remark = (
+        "only the group is known"
+        if " " not in name
+        else "not in the catalogue"
+        if result.get("reference", {}).get("status") == "matched"
+        else "please confirm; not in the catalogue"
+    )
+    return (
+        "not listed" if result.get("reference", {}).get("status") == "matched" else result["status"],
+        name,
+        "",
+        reference.get("program_class"),
+        reference.get("base_points"),
+        "",
+        result.get("reason", remark),
+    )
+
+
+def write_answers(path: Path, rows: Sequence[SheetRow], results: Sequence[ReconciledRow]) -> None:
+    """The sheet's own columns, and then the answers."""
+    labels: dict[tuple[str, int], str] = {}
+    table = []
+    for row, result in zip(rows, results, strict=True):
+        own, seen = {}, Counter[str]()
+        for place in range(max(len(row.cells), len(row.header.headers))):
+            seen[label := storable(row.header.label(place))] += 1
+            unique = labels.setdefault((label, seen[label]), label if seen[label] == 1 else f"{label} ({seen[label]})")
+            own[unique] = storable(cell_text(row.cells[place])) if place < len(row.cells) else ""
+        answers = (storable(cell) if isinstance(cell, str) else cell for cell in answer_cells(result))
+        table.append(
+            defaultdict(str, own | {f"answer_{name}": cell for name, cell in zip(ANSWER_COLUMNS, answers, strict=True)})
+        )
+    columns = list(dict.fromkeys([*labels.values(), *(f"answer_{name}" for name in ANSWER_COLUMNS)]))
+    with written_whole(path) as file:
+        if path.suffix.lower() == ".xlsx":
+            writers.write_workbook(file, {"Answers": (columns, table)})
+        else:
+            file.write(writers.csv_text(columns, table).encode("utf-8-sig"))

@@ -1,0 +1,168 @@
+"""Writing a planned species list, a table at a time. Names and links are only ever added."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence, Set
+from typing import Any
+
+from species_mcp.errors import counted, quoted
+from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.text import name_key
+from species_mcp.services.catalogue.lookup import species_by_ids
+from species_mcp.services.catalogue.name_rows import ensure_name
+from species_mcp.services.catalogue.preferred_names import chosen_names, prefer
+from species_mcp.services.context import Editor
+from species_mcp.services.curation.rule_edits import RuleStore, apply_rules, scope_of
+from species_mcp.services.importing.plan import Plan, Target
+from species_mcp.services.research.insights import add_insights, current, fields_of, insights_of
+from species_mcp.services.rules.classes import define_class
+from species_mcp.services.rules.rulings import FIELDS
+from species_mcp.services.sheets.columns import LINK_LISTS, PREFERRED
+from species_mcp.services.sheets.row_report import Report
+from species_mcp.store import layout
+from species_mcp.store.canonical_names import canonical_names
+from species_mcp.store.portal_rules import USUAL_POINTS
+from species_mcp.store.tables import COMMON, PLAIN_FIELDS, SCIENTIFIC, SPECIES, Insight
+from species_mcp.store.values import Row
+
+_KINDS = {"synonyms": SCIENTIFIC, "common_names": COMMON}
+_SAME_INSIGHT = ("claim_type", "claim_value", "confidence", "methodology", "sources", "created_at")
+
+
+def own_values(plan: Plan) -> set[tuple[int, str]]:
+    """The ids and fields for which stored species have rows of their own. These have the last word over any rule."""
+    rows = ((target.entry.group_id, row) for target in plan.targets if target.entry for row in target.rows)
+    return {(group_id, field) for group_id, row in rows for field in FIELDS if field in row.values}
+
+
+def apply_plan(editor: Editor, plan: Plan, report: Report, spared: Set[tuple[int, str]] = frozenset()) -> None:
+    """`spared` are the `own_values` of the rest of the list, if the plan is only a part of it."""
+    for species_type, name in plan.classes:
+        define_class(editor, species_type, name, remove=False)
+    stored, given = RuleStore(editor), dict[int, set[str]]()
+    for place, rule, is_for_now in plan.rules:
+        values = {field: value for field in FIELDS if (value := getattr(rule, field)) is not None}
+        with editor.db.item(report.items[place]):
+            rule_id = stored.put(scope_of(rule), values).id
+        given |= {rule_id: given.get(rule_id, set()) | values.keys()} if is_for_now else {}
+    if given and (
+        updated := apply_rules(editor, given, only_empty=plan.only_adds, except_for=own_values(plan) | spared)
+    ):
+        report.caution("Species that took their values from the list's rules", counted(len(updated), "species"))
+    _apply_species(editor, plan.targets, report)
+
+
+def _apply_species(editor: Editor, targets: Sequence[Target], report: Report) -> None:
+    db, first_step = editor.db, len(editor.db.steps)
+    chosen, is_portal = chosen_names(editor, [t.entry.group_id for t in targets if t.entry]), not layout.is_ours(db)
+    stored = species_by_ids(editor, [target.entry.group_id for target in targets if target.entry])
+    by_id = {species.group_id: species for species in stored}
+    links = {field: layout.links_of(db, field, stored) for field in LINK_LISTS}
+    researched = [t.entry.group_id for t in targets if t.entry and any("insights" in row.values for row in t.rows)]
+    insights = insights_of(editor, researched)
+    changes = []
+    for target in targets:
+        if entry := target.entry:
+            held = by_id[entry.group_id].plain_fields()
+            held |= {"synonyms": (entry.name, *entry.scientific_names), "common_names": entry.common_names}
+            held[PREFERRED] = chosen.get(entry.group_id)
+            held["insights"] = _known_insights(insights[entry.group_id])
+            changes.append(
+                _changes(target, held | {field: links[field][entry.group_id] for field in LINK_LISTS}, report)
+            )
+        else:
+            changes.append(_changes(target, {"synonyms": (target.name,)}, report))
+
+    for target, change in zip(targets, changes, strict=True) if is_portal else ():
+        if change.get("base_points", USUAL_POINTS[0]) not in USUAL_POINTS:
+            odd = "Points other than 5, 10, 15 or 20, which the portal's edit form drops on saving"
+            report.caution(odd, f"{change['base_points']} for {target.name}")
+    pairs = list(zip(targets, changes, strict=True))
+    db.change_all([(by_id[t.entry.group_id], _scalars(change)) for t, change in pairs if t.entry and change])
+    new_ids = iter(_create(editor, [pair for pair in pairs if pair[0].entry is None]))
+    group_ids = [target.entry.group_id if target.entry else next(new_ids) for target in targets]
+
+    canonical_names(db).add(db, [(each, t.name) for each, t in zip(group_ids, targets, strict=True) if not t.entry])
+    added: dict[str, list[tuple[int, Any]]] = defaultdict(list)
+    for group_id, change in zip(group_ids, changes, strict=True):
+        for field in _KINDS:
+            if field in change:
+                added[field] += [(group_id, name) for name in change[field]]
+        for field in LINK_LISTS:
+            if field in change:
+                added[field].append((group_id, [*links[field].get(group_id, ()), *change[field]]))
+    for field, kind in _KINDS.items():
+        db.insert_rows(kind.table.name, ("group_id", kind.text), added[field])
+    for field in LINK_LISTS:
+        species = species_by_ids(editor, [group_id for group_id, _ in added[field]])
+        layout.set_links(db, field, [(row, urls) for row, (_, urls) in zip(species, added[field], strict=True)])
+    for group_id, change in zip(group_ids, changes, strict=True):
+        if PREFERRED in change:
+            prefer(editor, ensure_name(editor, COMMON, group_id, change[PREFERRED]), is_preferred=True)
+    add_insights(
+        editor,
+        {each: change["insights"] for each, change in zip(group_ids, changes, strict=True) if "insights" in change},
+    )
+    items = {each: report.items[target.rows[0].place] for each, target in zip(group_ids, targets, strict=True)}
+    db.number_items(items, first_step)
+
+
+def _known_insights(stored: list[Insight]) -> list[Row]:
+    """An undated insight in a file is known if it says what the current one does."""
+    return [{**fields_of(each)} for each in stored] + [
+        {**fields_of(each), "created_at": None} for each in current(stored)
+    ]
+
+
+def _insight_key(insight: Row) -> str:
+    return json.dumps([insight.get(part) for part in _SAME_INSIGHT], sort_keys=True)
+
+
+def _changes(target: Target, held: Row, report: Report) -> Row:
+    """The values that differ and the list items that are new. Counts each row by what it brought."""
+    change: Row = {}
+    for place, row in enumerate(target.rows):
+        brings_news = False
+        for field, value in row.values.items():
+            if type(value) is list:
+                if news := _new_items(field, value, [*held.get(field, ()), *change.get(field, ())]):
+                    change[field], brings_news = change.get(field, []) + news, True
+            elif change.get(field, held.get(field)) != value:
+                change[field], brings_news = value, True
+        report.counts["created" if not (place or target.entry) else "updated" if brings_news else "unchanged"] += 1
+    replaced = [field for field in _scalars(change) if held.get(field) is not None] if target.entry else []
+    if replaced := [f"{field} {quoted(held[field])} to {quoted(change[field])}" for field in replaced]:
+        report.note("changed", target.rows[0].place, f"{target.name}: {', '.join(replaced)}")
+    for name in change.get("synonyms", ()):
+        if not (plain_binomial(name) or is_scientific(name)):
+            report.caution("Synonyms that were kept, though they are not a genus and an epithet", quoted(name, 50))
+    return change
+
+
+def _new_items(field: str, items: list[Any], held: list[Any]) -> list[Any]:
+    key: Callable[[Any], str] = name_key if field in _KINDS else _insight_key if field == "insights" else str
+    seen, news = set(map(key, held)), []
+    for item in items:
+        if (found := key(item)) not in seen:
+            seen.add(found)
+            news.append(item)
+    return news
+
+
+def _scalars(change: Row) -> Row:
+    return {field: value for field, value in change.items() if field in PLAIN_FIELDS}
+
+
+def _create(editor: Editor, new: list[tuple[Target, Row]]) -> list[int]:
+    schema = editor.db.schema
+    given = {field for _, change in new for field in change}
+    fields = [field for field in PLAIN_FIELDS if field in given and field != "is_cares_species"]
+    columns = schema.columns_for(
+        SPECIES.name, dict.fromkeys(["canonical_genus", "canonical_species_name", "is_cares_species", *fields], 0)
+    )
+    values = [
+        (t.genus, t.epithet, int(change.get("is_cares_species", 0)), *map(change.get, fields)) for t, change in new
+    ]
+    place = schema.tables[SPECIES.name].columns.index("group_id")
+    return [row[place] for row in editor.db.insert_rows(SPECIES.name, list(columns), values)]

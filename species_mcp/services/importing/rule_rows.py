@@ -1,0 +1,122 @@
+"""The rows of a list that become rules."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from species_mcp import limits
+from species_mcp.errors import Invalid, NotFound, quoted
+from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.services.context import Reader
+from species_mcp.services.curation.rule_edits import Scope, checked_scope
+from species_mcp.services.importing.species_rows import SpeciesRow
+from species_mcp.services.rules.classes import Classes, covers
+from species_mcp.services.rules.rulings import CLASS, FIELDS
+from species_mcp.services.sheets.cells import class_named
+from species_mcp.services.sheets.columns import RULE
+from species_mcp.services.sheets.group_names import group_named
+from species_mcp.services.sheets.row_report import Place, Report
+from species_mcp.store.tables import Rule
+
+_MOST_COMPARED = 50
+
+
+class RuleRow(NamedTuple):
+    place: Place
+    rule: Rule
+    # False where there is no species to give its values to now, or where the file's species have them already.
+    is_for_now: bool
+
+
+class RuleRows:
+    """Collects a file's rules, and counts their rows."""
+
+    def __init__(self, reader: Reader, classes: Classes, report: Report, *, own_classes: bool) -> None:
+        self._reader, self._classes, self._report, self._has_own_classes = reader, classes, report, own_classes
+        self.found: list[RuleRow] = []
+        self._by_scope: dict[object, list[RuleRow]] = defaultdict(list)
+
+    def take(self, row: SpeciesRow, defaults: Mapping[str, Any], *, may_add: bool) -> bool:
+        """False if the row is about one species."""
+        if RULE in row.values:
+            self._take_exported(row)
+            return True
+        group = (
+            None
+            if row.style.is_export or (plain_binomial(row.name) and "all" not in row.name.lower().split())
+            else group_named(self._reader, row.name)
+        )
+        if group and not group[1]:
+            # The next cell may say it, as in "Tropheus | all species".
+            group = group_named(self._reader, ", ".join([row.name, *row.values.get("common_names", ())[:1]])) or group
+        if group is None or self._reader.exact_names.any_name(row.name):
+            return False
+        name, is_whole = group
+        if is_whole and may_add:
+            self.add(row.place, name, {**defaults, **row.values}, is_for_now=True)
+        elif is_whole:
+            self._skip(row.place, f"{name} would be a rule, and update_only adds none")
+        else:
+            self._skip(
+                row.place, f"{name} is a bare genus; write '{name} sp.' for an entry, or '{name}, all' for a rule"
+            )
+        return True
+
+    def add(self, place: Place, name: str, values: dict[str, Any], *, is_for_now: bool) -> None:
+        try:
+            asked = Scope(name, None, values.get("species_type"))
+            scope, species_type = (
+                checked_scope(self._reader, asked) if is_for_now else (Scope(name, None, None), asked[2])
+            )
+            # A heading such as "Cichlids" is wider than any class, so it gives none.
+            if CLASS in values and sum(covers(values[CLASS], each) for each in self._classes.of(None)) > 1:
+                values = {field: value for field, value in values.items() if field != CLASS}
+            if CLASS in values:
+                values = values | {CLASS: self._class_of(name, values, species_type)}
+        except (Invalid, NotFound) as refusal:
+            self._report.reject(place, f"{name}: {refusal.message}")
+            return
+        if gives := {field: values[field] for field in FIELDS if field in values}:
+            self._keep(RuleRow(place, Rule(**scope._asdict(), **gives), is_for_now), scope)
+        else:
+            self._skip(place, f"{name} would be a rule, but has no class, points or CARES status to give")
+
+    def _keep(self, row: RuleRow, scope: Scope) -> None:
+        for earlier in self._by_scope[scope.key]:
+            for field in FIELDS:
+                before, value = getattr(earlier.rule, field), getattr(row.rule, field)
+                if None not in (before, value) and before != value:
+                    issue = f"{scope.taxon} has {field} {quoted(value)}, but {quoted(before)} in {earlier.place}"
+                    self._report.reject(row.place, issue)
+                    return
+        self._by_scope[scope.key][_MOST_COMPARED:] = [row]
+        self.found.append(row)
+        self._report.counts["rules"] += 1
+
+    def define(self, name: str, values: dict[str, Any], species_type: str | None) -> None:
+        """Makes the row's class one of the club's own, under the type that the row or its species has."""
+        group = None if values.get("species_type", species_type) else self._reader.authority.group_of(name, None)
+        if species_type := values.get("species_type", species_type) or (group.species_type if group else None):
+            values["species_type"] = species_type
+            self._classes.add(species_type, values[CLASS][: limits.CLASS_CHARACTERS])
+
+    def _class_of(self, name: str, values: dict[str, Any], species_type: str | None) -> str:
+        if self._has_own_classes:
+            self.define(name, values, species_type)
+        return class_named(self._classes, species_type, values[CLASS]) or self._classes.require(
+            species_type, values[CLASS]
+        )
+
+    def _take_exported(self, row: SpeciesRow) -> None:
+        rule = Rule(**row.values[RULE])
+        group = None if rule.species_type else self._reader.authority.group_of(rule.taxon or "", None)
+        species_type = rule.species_type or (group and group.species_type)
+        for name in filter(None, (rule.for_class, rule.program_class)):
+            if species_type and not any(covers(name, each) for each in self._classes.of(species_type)):
+                self._classes.add(species_type, name)
+        self.found.append(RuleRow(row.place, rule, is_for_now=False))
+        self._report.counts["rules"] += 1
+
+    def _skip(self, place: Place, why: str) -> None:
+        self._report.counts["skipped"] += 1
+        self._report.note("not_matched", place, why)

@@ -1,0 +1,153 @@
+"""What one row of a species list says."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from species_mcp.errors import Invalid, quoted
+from species_mcp.files.sheets import cell_text
+from species_mcp.readers import read_flag
+from species_mcp.services.research.fields import ProfileFields
+from species_mcp.services.research.insights import InsightFields
+from species_mcp.services.research.validation import checked_insights
+from species_mcp.services.rules.rulings import FIELDS, SCOPE
+from species_mcp.services.sheets import cells
+from species_mcp.services.sheets.column_detection import without_points
+from species_mcp.services.sheets.columns import (
+    EPITHET,
+    EXPORTED,
+    GENUS,
+    LINK_LISTS,
+    NAME,
+    NAME_LISTS,
+    PREFERRED,
+    RULE,
+    Header,
+)
+from species_mcp.services.sheets.row_report import Place, Report
+from species_mcp.services.sheets.row_values import SHARED_READERS, Readers, read_values, scientific_name
+from species_mcp.services.sheets.sheet_rows import SheetRow
+from species_mcp.services.sheets.short_genera import GeneraAbove
+
+_SCALARS: Readers = {
+    **SHARED_READERS,
+    "base_points": cells.remembered(cells.points),
+    "is_cares_species": cells.remembered(read_flag),
+    "iucn_redlist_category": cells.remembered(cells.iucn_category),
+    "iucn_population_trend": cells.remembered(cells.iucn_trend),
+    "iucn_taxon_id": cells.remembered(cells.iucn_id),
+    "iucn_last_synced_at": cells.remembered(cells.moment),
+}
+_RULE_READERS: Readers = {field: _SCALARS.get(field, cells.text) for field in (*SCOPE, *FIELDS)}
+
+
+class Style(NamedTuple):
+    """How far a file's names can be trusted as they are written."""
+
+    # It has the product's own headers, so each name is meant as a canonical name.
+    is_own: bool
+    # It has every column of an export, so even an odd name or class was once in a catalogue.
+    is_export: bool
+
+
+class SpeciesRow(NamedTuple):
+    place: Place
+    name: str
+    values: dict[str, Any]
+    style: Style
+
+
+def _insights(fields: ProfileFields, cell: Any) -> list[InsightFields]:
+    try:
+        return checked_insights(cell if isinstance(cell, list) else [cell], fields, with_provenance=True)
+    except Invalid as refusal:
+        raise ValueError(f"is not valid: {refusal.message}") from None
+
+
+def _rule(cell: Any) -> dict[str, Any]:
+    if not (
+        isinstance(cell, dict) and cell.keys() <= _RULE_READERS.keys() and cell.keys() & SCOPE and cell.keys() & FIELDS
+    ):
+        raise ValueError(f"is not a rule, which has some of {', '.join(_RULE_READERS)}")
+    return {field: _RULE_READERS[field](cell_text(value)) for field, value in cell.items()}
+
+
+def species_readers(fields: ProfileFields, header: Header | None = None) -> Readers:
+    lists: dict[str, Callable[..., list[str]]] = dict.fromkeys(NAME_LISTS, cells.names) | dict.fromkeys(
+        LINK_LISTS, cells.urls
+    )
+    return {
+        **_SCALARS,
+        PREFERRED: cells.text,
+        RULE: _rule,
+        "insights": partial(_insights, fields),
+        **{field: partial(read, bars_only=not header or header.spells(field)) for field, read in lists.items()},
+    }
+
+
+def read_species_rows(
+    sheet_rows: Iterable[SheetRow], fields: ProfileFields, genera: GeneraAbove, report: Report
+) -> list[SpeciesRow]:
+    rows, header = [], None
+    for sheet_row in sheet_rows:
+        if sheet_row.header is not header:
+            header, readers = sheet_row.header, species_readers(fields, sheet_row.header)
+            is_own = header.spells("species_type", "program_class") and (
+                header.spells(NAME) or header.spells(GENUS, EPITHET)
+            )
+            style = Style(is_own, header.spells(*EXPORTED))
+            blanks = frozenset() if style.is_export else cells.BLANKS
+            # Apps name their own image files, which is no reason to lose the species.
+            readers = (
+                readers
+                if style.is_own
+                else {**readers, "image_links": partial(_images, readers["image_links"], report)}
+            )
+        values, faults = read_values(sheet_row, readers, blanks)
+        name = scientific_name(values)
+        if not style.is_own:
+            name = _take_points(name, values, faults)
+        name = genera.spelt_out(name)
+        if PREFERRED in values and not name:
+            values.setdefault("common_names", [values[PREFERRED]])
+        if not (name or faults or values.get("common_names") or RULE in values):
+            faults.append("it has no name")
+        if faults:
+            report.reject(sheet_row.place, (f"{name[:80]}: " if name else "") + "; ".join(faults))
+            continue
+        if not style.is_own:
+            _note_commas(values, report)
+            if "is_cares_species" not in values and "CARES" in sheet_row.cells:
+                values["is_cares_species"] = True
+                report.caution('Species that were marked as CARES, since their rows have a cell "CARES"', name[:50])
+        rows.append(
+            SpeciesRow(sheet_row.place, name, {**sheet_row.section, **values} if sheet_row.section else values, style)
+        )
+    return rows
+
+
+def _images(read: Callable[[Any], list[str]], report: Report, cell: Any) -> list[str]:
+    try:
+        return read(cell)
+    except ValueError:
+        report.caution("Images that were dropped, since they are no URLs", quoted(cell, 40))
+        return []
+
+
+def _take_points(name: str, values: dict[str, Any], faults: list[str]) -> str:
+    """Returns the name without the points that were written after it."""
+    name, written = without_points(name)
+    try:
+        if written and values.setdefault("base_points", cells.points(written)) != int(written):
+            faults.append(f"its name ends in {written} points, but its points are {values['base_points']}")
+    except ValueError as error:
+        faults.append(f"the number after its name {error}")
+    return name
+
+
+def _note_commas(values: Mapping[str, Any], report: Report) -> None:
+    for name in values.get("common_names", ()):
+        if "," in name:
+            report.caution(
+                "A common name with commas is kept as one name (separate several with | or ;)", quoted(name, 50)
+            )

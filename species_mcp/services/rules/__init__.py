@@ -1,0 +1,1 @@
+"""A club's classes and rules, and what they give a species."""

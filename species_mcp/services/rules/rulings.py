@@ -1,0 +1,176 @@
+"""What a club's rules give a species. The built-in classes are the widest rules of all."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast
+
+from sqlmodel import col, select
+
+from species_mcp.nomenclature.parser import key_of, parse
+from species_mcp.nomenclature.spelling import root
+from species_mcp.services.context import Reader
+from species_mcp.services.rules.classes import Classes, class_key, covers
+from species_mcp.services.rules.varieties import parent_of, species_name_in
+from species_mcp.store.portal_rules import allows_points
+from species_mcp.store.queries import on_the_driver
+from species_mcp.store.tables import Rule
+from species_mcp.taxonomy.taxa import LABEL, kingdom_of
+
+CLASS, POINTS, CARES = FIELDS = ("program_class", "base_points", "is_cares_species")
+SCOPE = ("taxon", "for_class", "species_type")
+_RULES = on_the_driver(select(Rule).order_by(col(Rule.id)))
+
+
+class RuleFields(TypedDict):
+    taxon: NotRequired[str]
+    for_class: NotRequired[str]
+    species_type: NotRequired[str]
+    program_class: NotRequired[str]
+    base_points: NotRequired[int]
+    is_cares_species: NotRequired[bool]
+
+
+class Ruling(NamedTuple):
+    value: Any
+    # None for a class that the built-in taxonomy gives.
+    rule: Rule | None
+
+    @property
+    def source(self) -> str:
+        return f"the rule for {whom(self.rule)}" if self.rule else f"the {LABEL} taxonomy"
+
+
+def stored_rules(reader: Reader) -> list[Rule]:
+    return reader.db.all(_RULES)
+
+
+def fields_of(rule: Rule) -> RuleFields:
+    fields = {name: value for name in (*SCOPE, *FIELDS) if (value := getattr(rule, name)) is not None}
+    return cast(RuleFields, fields | ({CARES: bool(fields[CARES])} if CARES in fields else {}))
+
+
+def whom(rule: Rule) -> str:
+    return rule.taxon or (f"the class {rule.for_class}" if rule.for_class else f"the type {rule.species_type}")
+
+
+class _Table(NamedTuple):
+    rules: list[Rule]
+    # The rules for taxa, by the taxon's key, and those for species by their epithet's root too.
+    by_key: dict[str, list[Rule]]
+    by_epithet: dict[str, list[Rule]]
+    has_groups: bool
+
+
+def _table_of(reader: Reader, pending: Sequence[Rule] = ()) -> _Table:
+    table = _Table([*pending, *stored_rules(reader)], {}, {}, has_groups=False)
+    for rule in (rule for rule in table.rules if rule.taxon):
+        table.by_key.setdefault(key := key_of(rule.taxon or ""), []).append(rule)
+        if len(words := key.split()) == 2:
+            table.by_epithet.setdefault(root(words[1]), []).append(rule)
+    named = (each for key in table.by_key if " " not in key for each in reader.authority.named(key))
+    return table._replace(has_groups=any(taxon.rank != "genus" for taxon in named))
+
+
+class Rules:
+    """For each field the narrowest rule wins, so the order in which they were set does not matter."""
+
+    def __init__(self, reader: Reader, pending: Sequence[Rule] = (), classes: Classes | None = None) -> None:
+        """`pending` are rules that are about to be stored, and `classes` may hold some that are about to be defined."""
+        self._reader, self._classes = reader, classes
+        table = _table_of(reader, pending) if pending else reader.until_a_write(_table_of)
+        self.stored, self._by_key, self._by_epithet, self._has_groups = table
+        self._wide: dict[tuple[str | None, str | None], list[Rule]] = {}
+
+    @cached_property
+    def classes(self) -> Classes:
+        return self._classes or Classes(self._reader)
+
+    def of_the_club(self, name: str, species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
+        """By field. A class rule covers the species that another rule puts in that class, whatever theirs is now."""
+        narrow = [*self._of_taxon(name, species_type)] if self._by_key else []
+        found = self._class(narrow, species_type, program_class)
+        program_class = found[CLASS].value if found else program_class
+        return self._values(narrow, species_type, program_class) | found
+
+    def for_new(
+        self, name: str, species_type: str | None = None, program_class: str | None = None
+    ) -> tuple[str | None, dict[str, Ruling]]:
+        """A new species' type and values. A class that is given stands, and decides which class rule applies."""
+        group = None if species_type and program_class else self._reader.authority.group_of(name, species_type)
+        species_type = species_type or (group.species_type if group else None)
+        narrow = [*self._of_taxon(name, species_type)] if self._by_key else []
+        named = program_class or next(filter(None, (rule.program_class for rule in narrow)), None)
+        if species_type is None and len(owners := self.classes.types_with(named or "")) == 1:
+            species_type = owners[0]
+        found: dict[str, Ruling] = {}
+        if program_class is None:
+            # A class that the club has removed is not given.
+            is_fitting = group and group.species_type == species_type
+            usual = self.classes.spelling(species_type, group.program_class or "") if group and is_fitting else None
+            found = self._class(narrow, species_type, usual) or ({CLASS: Ruling(usual, None)} if usual else {})
+        return species_type, self._values(narrow, species_type, found[CLASS].value if found else program_class) | found
+
+    def next_class(self, species_type: str | None, program_class: str) -> str | None:
+        """Where the rules for a class or a type send a species of this class."""
+        return next(filter(None, (rule.program_class for rule in self._of_class(species_type, program_class))), None)
+
+    def _values(self, narrow: list[Rule], species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
+        found: dict[str, Ruling] = {}
+        for rule in (*narrow, *self._of_class(species_type, program_class)):
+            # A rule may be older than the portal's limit on points.
+            if rule.base_points is not None and allows_points(self._reader.db.schema, rule.base_points):
+                found.setdefault(POINTS, Ruling(rule.base_points, rule))
+            if rule.is_cares_species is not None:
+                found.setdefault(CARES, Ruling(bool(rule.is_cares_species), rule))
+        return found
+
+    def _class(self, narrow: list[Rule], species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
+        """A wide rule may move a whole class into one that another rule moves on again."""
+        found: dict[str, Ruling] = {}
+        for _ in range(len(self.stored)):
+            rules = (*narrow, *self._of_class(species_type, program_class))
+            rule = next((each for each in rules if each.program_class), None)
+            given = rule and self.classes.spelling(species_type, rule.program_class or "")
+            if not given or (found and given == program_class):
+                break
+            found, program_class = {CLASS: Ruling(given, rule)}, given
+        return found
+
+    def _of_class(self, species_type: str | None, program_class: str | None) -> list[Rule]:
+        """The rule of the class, that of a wider one such as "Cichlids", and that of the type."""
+        if (its := (species_type, program_class)) not in self._wide:
+            rules = [
+                rule
+                for rule in self.stored
+                if not rule.taxon and rule.species_type == species_type
+                if not rule.for_class or covers(rule.for_class, program_class or "")
+            ]
+            self._wide[its] = sorted(rules, key=lambda rule: -len(class_key(rule.for_class or "")))
+        return self._wide[its]
+
+    def _of_taxon(self, name: str, species_type: str | None) -> Iterator[Rule]:
+        for key in self._keys(name, species_type):
+            for rule in self._by_key.get(key, ()):
+                if None in (rule.species_type, species_type) or kingdom_of(rule.species_type) == kingdom_of(
+                    species_type
+                ):
+                    yield rule
+
+    def _keys(self, name: str, species_type: str | None) -> Iterator[str]:
+        """Those of the taxa that it belongs to, narrowest first. The genus counts as the catalogue spells it."""
+        yield (key := key_of(name))
+        if species := species_name_in(name):
+            # A cultivar of a variety belongs to that variety first.
+            yield " ".join((key_of(species), *parse(name).infraspecific))
+            parent = parent_of(self._reader.index, name)
+            yield from map(key_of, (species, name := parent.name if parent else species))
+        words = key_of(name).split()
+        # A species' rule holds under its other genus, but not under another epithet, which may be a wider species.
+        for rule in self._by_epithet.get(root(words[1]), ()) if len(words) == 2 else ():
+            ours, theirs = (self._reader.authority.place(each, species_type) for each in (name, rule.taxon or ""))
+            if ours and theirs and ours.is_sure and ours.taxa == theirs.taxa and ours.taxon.is_species_or_below:
+                yield key_of(rule.taxon or "")
+        yield from (*key.split()[:1], *words[:1])
+        if self._has_groups:
+            lineage = self._reader.authority.lineage_of(name, species_type)
+            yield from (each.key for each in lineage if not each.is_species_or_below and each.rank != "genus")

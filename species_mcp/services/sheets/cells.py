@@ -1,0 +1,169 @@
+"""Reading a cell as people fill it. Like those of `readers`, each function raises ValueError with the cause."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from species_mcp import limits
+from species_mcp.files.lists import split_list
+from species_mcp.files.sheets import cell_text
+from species_mcp.nomenclature.garbled_text import repair
+from species_mcp.nomenclature.red_list import category_named
+from species_mcp.nomenclature.text import fold
+from species_mcp.nomenclature.urls import web_address
+from species_mcp.readers import read_integer, read_text
+from species_mcp.services.rules.classes import Classes
+from species_mcp.store.tables import IUCN_CATEGORIES, IUCN_TRENDS, SPECIES_TYPES
+from species_mcp.times import read_time
+
+# Ways of leaving a cell empty.
+BLANKS = frozenset(
+    {"", "-", "--", "–", "—", "n/a", "N/A", "n.a.", "NA", "#N/A", "null", "NULL", "None", "none", "NaN", "nan"}
+)
+
+DITTO = frozenset({'"', '""', "''", "”", "“", "〃", "ditto", "Ditto", "DITTO", "do.", "same", "Same"})
+_POINTS = re.compile(r"'?\+?([0-9]{1,9})(?:[.,]0{1,2}|[.,]0{4,})? ?(?:points?|pts?\.?|p)?[*†]{0,3}")
+_TYPES = {
+    word + ending: species_type
+    for word, species_type in [*((each.lower(), each) for each in SPECIES_TYPES), ("invertebrate", "Invert")]
+    for ending in ("", "s", "es")
+}
+_ITEM_KEYS = ("url", "src", "href", "common_name", "scientific_name", "name")
+_NEXT_URL = re.compile(r"[\s,;]{1,9}(?=https?://)")
+_EXPONENT = re.compile(r"[0-9](?:\.[0-9]{1,20})?e\+?0?[0-9]")
+_TAG = re.compile(r"</?(?:i|em|b|strong|u|span)>", re.IGNORECASE)
+
+
+def text(cell: Any, longest: int = limits.NAME_CHARACTERS) -> str:
+    if (tidied := read_text(cell, longest, may_be_empty=True)) in DITTO:
+        raise ValueError("is a ditto mark with no value above it")
+    return tidied
+
+
+def latin_name(cell: Any) -> str:
+    """A line break may wrap the name after its genus. Anywhere else it may start a note, or a second name."""
+    if isinstance(cell, str) and "\n" in cell and " " in cell.partition("\n")[0].strip():
+        raise ValueError("has more than one line")
+    name = text(cell)
+    return repair(_TAG.sub("", name)) if "<" in name else name
+
+
+def points(cell: str, lowest: int = 1) -> int:
+    found = _POINTS.fullmatch(str(float(cell)) if _EXPONENT.fullmatch(cell.lower()) else cell.lower())
+    if found is None or not lowest <= int(found[1]) <= limits.MOST_POINTS:
+        raise ValueError(f"is not a whole number from {lowest} to {limits.MOST_POINTS:,}")
+    return int(found[1])
+
+
+def type_named(cell: str) -> str | None:
+    return _TYPES.get(fold(cell))
+
+
+def species_type(cell: str) -> str:
+    if (found := type_named(cell)) is None:
+        raise ValueError(f"is not one of {', '.join(SPECIES_TYPES)} (`columns` can give the column another meaning)")
+    return found
+
+
+def class_named(classes: Classes, species_type: str | None, cell: str) -> str | None:
+    """Also reads "Livebearer", "New World Cichlids", "Soft Coral", "stem", "SPS" and "tetras"."""
+    if spelled := classes.spelling(species_type, cell):
+        return spelled
+    words, names = _class_words(cell), classes.of(species_type)
+    alike = [name for name in names if _class_words(name) == words]
+    alike = alike or [
+        name for name in names if (telling := words - _GENERAL) and telling == _class_words(name) - _GENERAL
+    ]
+    return alike[0] if len(alike) == 1 else classes.spelling(species_type, _USUAL_WORDS.get(words - _GENERAL, ""))
+
+
+@lru_cache(maxsize=1024)
+def _class_words(name: str) -> frozenset[str]:
+    return frozenset(
+        re.sub("(?<=[hi])es$|s$|y$", "", word).removesuffix("i") for word in re.findall(r"\w+", fold(name))
+    ) - {"and"}
+
+
+_GENERAL = _class_words("plants corals fish water")
+# Model-compiled.
+_USUAL_WORDS = {
+    _class_words(words) - _GENERAL: name
+    for name, others in {
+        "Anabantoids": "labyrinth, gouramis, bettas, bettas and gouramis, anabantids",
+        "Catfish & Loaches": "catfish, loaches, plecos, corys",
+        "Characins": "tetras, characoids, characids",
+        "Cichlids - New World": "american cichlids, south american cichlids, central american cichlids",
+        "Cichlids - Old World": "african cichlids, rift lake cichlids, malawi cichlids, tanganyikan cichlids, mbuna",
+        "Cyprinids": "barbs, danios, rasboras, minnows, barbs and danios",
+        "Killifish": "killies, killis",
+        "Marine": "saltwater",
+        "Miscellaneous": "misc, oddballs",
+        "Anubias & Lagenandra": "anubias",
+        "Apongetons & Criniums": "aponogetons, aponogetons and criniums",
+        "Cryptocoryne": "crypts",
+        "Floating Plants": "floaters",
+        "Primitive Plants": "mosses, moss, ferns, ferns and mosses, algae",
+        "Water Lilies": "lilies",
+        "Hard": "sps, lps, stony, sps and lps",
+        "Soft": "softies, leathers, zoanthids, mushrooms",
+    }.items()
+    for words in others.split(", ")
+}
+
+
+def iucn_category(cell: str) -> str:
+    if (found := category_named(cell)) is None:
+        raise ValueError(f"is not one of {', '.join(IUCN_CATEGORIES)}")
+    return found
+
+
+def iucn_trend(cell: str) -> str:
+    if cell.capitalize() not in IUCN_TRENDS:
+        raise ValueError(f"is not one of {', '.join(IUCN_TRENDS)}")
+    return cell.capitalize()
+
+
+def iucn_id(cell: str) -> int:
+    return read_integer(re.sub(",0{1,2}$", "", cell), 0, limits.LARGEST_ID)
+
+
+def moment(cell: str) -> str:
+    """The time as it is written, so that importing an export changes nothing."""
+    return read_time(cell) and cell
+
+
+def names(cell: Any, *, bars_only: bool) -> list[str]:
+    if isinstance(cell, str):
+        items = (
+            split_list(cell)
+            if bars_only or "|" in cell
+            else re.split(r"[;\r\n]", repair(cell) if "&" in cell and ";" in cell else cell)
+        )
+    else:
+        items = _json_items(cell)
+    return [name for name in map(text, items) if name]
+
+
+def urls(cell: Any, *, bars_only: bool) -> list[str]:
+    items = split_list(cell) if isinstance(cell, str) else _json_items(cell)
+    parts = items if bars_only else [part for item in items for part in _NEXT_URL.split(str(item))]
+    return [web_address(url) for url in (text(part, limits.URL_CHARACTERS) for part in parts) if url]
+
+
+def _json_items(cell: Any) -> list[Any]:
+    """A name may come in an object, as `get` gives it, and names may stand under their languages."""
+    if isinstance(cell, dict) and cell.keys().isdisjoint(_ITEM_KEYS):
+        cell = [item for value in cell.values() for item in (value if isinstance(value, list) else [value])]
+    items = cell if isinstance(cell, list) else [cell]
+    items = [
+        next((item[key] for key in _ITEM_KEYS if key in item), item) if isinstance(item, dict) else item
+        for item in items
+    ]
+    return [item if isinstance(item, list | dict) else cell_text(item) for item in items]
+
+
+def remembered(read: Callable[[str], Any]) -> Callable[[Any], Any]:
+    """Caches a reader, for a column that has few distinct values."""
+    known = lru_cache(maxsize=1024)(lambda cell: read(text(cell)))
+    return lambda cell: known(cell) if isinstance(cell, str) else text(cell)

@@ -1,0 +1,183 @@
+"""Judging a column by its values: for each field, the share of them that could stand in it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from rapidfuzz import fuzz, process
+
+from species_mcp.files.sheets import Line
+from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.parser import parse, plain_binomial
+from species_mcp.nomenclature.red_list import category_named
+from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.services.context import Reader
+from species_mcp.services.rules.classes import Classes, covers
+from species_mcp.services.rules.rulings import CLASS, POINTS
+from species_mcp.services.sheets import cells
+from species_mcp.services.sheets.columns import CLEAR, EPITHET, EXPLICIT, GENUS, NAME, VAGUE, Meanings
+from species_mcp.store.tables import SPECIES_TYPES
+
+COMMON, TYPE, RED_LIST = "common_names", "species_type", "iucn_redlist_category"
+# No field: the name of a family, a zoological class or the like.
+GROUP = "group"
+_FILING = (TYPE, CLASS, RED_LIST)
+_SAMPLE, _MOST_COLUMNS = 40, 60
+# The shares of its values from which a column has a field, and from which it may have it for want of a better one.
+_MOST, _SOME = 0.5, 0.2
+_NEARLY_ALL, _NARROW = 0.9, 5
+# A number after a dash or a colon is points only if a whole word comes before, unlike in "sp. D-13" or "ID: 5".
+_TRAILING_POINTS = re.compile(
+    r"""(.*(?:[a-z]{3}|[A-Z]{4}|[)'"’”]|sp\.))\s*[-–—:=]\s*(\d{1,4})"""
+    r"|(.*?\S)[\s(–—:=-]+(\d{1,4}) ?(?i:points?|pts?\.?)\)?"
+)
+
+
+def without_points(text: str) -> tuple[str, str | None]:
+    """Takes "Betta splendens – 5" apart."""
+    found = _TRAILING_POINTS.fullmatch(text) if len(text) < 200 and not plain_binomial(text) else None
+    return (found[1] or found[3], found[2] or found[4]) if found else (text, None)
+
+
+def reads_as_name(text: str) -> bool:
+    """By its form alone."""
+    name, words = parse(text), text.split()
+    if not 1 < len(words) < 9 or name.is_english or not is_scientific(" ".join(words)):
+        return False
+    is_plain = len(words) == 2 and text == text.capitalize()
+    return (
+        is_plain
+        or name.latin_words == 2
+        or bool(name.is_unspecified or name.qualifier in ("cf.", "aff.") or name.hybrid)
+    )
+
+
+class Judge:
+    def __init__(self, reader: Reader) -> None:
+        self.classes = Classes(reader)
+        self._exact, self._authority = reader.exact_names, reader.authority
+        self._tests: dict[str, Callable[[str], object]] = {
+            NAME: self.is_latin,
+            GENUS: lambda text: self._rank(text) == "genus",
+            EPITHET: lambda text: text.islower() and looks_latin(text),
+            COMMON: lambda text: self.is_known(text) and not self.is_latin(text) and not self._rank(text),
+            TYPE: cells.type_named,
+            CLASS: lambda text: (
+                cells.class_named(self.classes, None, text) or any(covers(text, each) for each in self.classes.of(None))
+            ),
+            POINTS: _is_usual_points,
+            RED_LIST: category_named,
+            GROUP: lambda text: self._rank(text) not in (None, "genus"),
+        }
+
+    def is_latin(self, text: str) -> bool:
+        """ "Nom latin" has the form too, so the taxonomy must know the genus, or both words must look Latin."""
+        name = parse(text := without_points(text)[0])
+        found = self._authority.identify(text) if name.epithet else None
+        is_silence_telling = not self._authority.taxonomy.is_empty
+        if found and found.match_kind != "everyday" and not name.is_english:
+            return found.match_kind != "genus" or found.taxon.key == name.genus_word
+        is_everyday = (found is not None and found.is_recognised) or (
+            found is None and text.istitle() and is_silence_telling
+        )
+        return (
+            reads_as_name(text)
+            and ((name.latin_words == 2 and len(name.epithet or "") > 3) or not (name.epithet and is_silence_telling))
+            and not is_everyday
+        )
+
+    def is_known(self, text: str) -> bool:
+        """True for any name of the catalogue's or the taxonomy's."""
+        found = self._authority.identify(text)
+        return bool(self._exact.any_name(text)) or (found is not None and found.is_recognised)
+
+    def _rank(self, text: str) -> str | None:
+        taxa = self._authority.named(text) if text.isalpha() else []
+        return taxa[0].rank if taxa else None
+
+    def is_foreign(self, field: str, text: str) -> bool:
+        """True for a value in a column of types or classes that is none, and is no misspelt one either."""
+        choices = self.classes.of(None) if field == CLASS else SPECIES_TYPES
+        return (
+            not self._tests[field](text)
+            and process.extractOne(text.title(), choices, scorer=fuzz.ratio, score_cutoff=75) is None
+        )
+
+    def shares(self, lines: Sequence[Line]) -> Callable[[str, int], float]:
+        """Gives the share of a column's values that fit a field. Names that mostly repeat are not a species' own."""
+        rows = [row for _, row in lines[:: len(lines) // 400 + 1]]
+        rows = [row for row in rows if sum(map(bool, row)) > 1] or rows
+
+        @cache
+        def share(field: str, place: int) -> float:
+            values: list[Any] = [row[place] for row in rows if place < len(row)]
+            texts = [each for each in values if isinstance(each, str) and each not in cells.BLANKS and len(each) < 200]
+            sample = texts[:: len(texts) // _SAMPLE + 1]
+            if not sample or field not in self._tests or (field == COMMON and len(set(texts)) * 2 <= len(texts) > 3):
+                return 0
+            # A column that is nearly empty does not hold the names.
+            filled = min(2 * len(texts) / len(rows), 1) if field in (NAME, GENUS, EPITHET) else 1
+            return filled * sum(bool(self._tests[field](each)) for each in sample) / len(sample)
+
+        return share
+
+
+def _is_usual_points(text: str) -> bool:
+    with suppress(ValueError):
+        return cells.points(text) % 5 == 0
+    return False
+
+
+def revise(
+    meanings: Meanings, share: Callable[[str, int], float], width: int, *, common: str, has_header: bool
+) -> Iterator[tuple[int, str]]:
+    """Lets the values outweigh a vague header, or stand in for an unknown one. Yields each column that is dropped.
+
+    `common` is this kind of file's field for common names.
+    """
+    for place, (field, strength) in list(meanings.items()):
+        if field == NAME and strength == VAGUE:
+            meanings[place] = NAME, VAGUE + 0.9 * share(NAME, place)
+        elif field in (TYPE, CLASS) and strength < EXPLICIT:
+            best = max((field, *_FILING, GROUP), key=lambda each: share(each, place))
+            # Under "Class", words that are nothing that we know are the club's own tiers, or mistakes.
+            is_sure = field == CLASS and strength == CLEAR
+            if share(best, place) >= _MOST and best != GROUP:
+                meanings[place] = best, strength if best == field else VAGUE
+            elif share(best, place) >= _MOST or not is_sure:
+                del meanings[place]
+                yield place, field
+    named = sorted(
+        (place for place, (field, _) in meanings.items() if field == NAME), key=lambda place: -meanings[place][1]
+    )
+    for place in named[1:]:
+        if meanings[place][1] < VAGUE + 0.9 * _MOST and share(NAME, named[0]) >= _MOST:
+            meanings[place] = common, VAGUE
+
+    def claim(field: str, least: float = _MOST, test: str | None = None) -> bool:
+        free = [place for place in range(min(width, _MOST_COLUMNS)) if place not in meanings]
+        if any(own == field for own, _ in meanings.values()) or not free:
+            return False
+        if (best := max(shares := [share(test or field, place) for place in free])) >= least:
+            meanings[free[shares.index(best)]] = field, VAGUE + 0.9 * best
+        return best >= least
+
+    if not any(field in (NAME, GENUS) for field, _ in meanings.values()) and not claim(NAME):
+        if claim(GENUS):
+            claim(EPITHET)
+    elif len(named) == 1 and meanings[named[0]][1] < VAGUE + 0.9 * _SOME:
+        # "Name" holds the common names, if another column has the scientific ones.
+        own = meanings[named[0]]
+        meanings[named[0]] = common, VAGUE
+        meanings[named[0]] = meanings[named[0]] if claim(NAME) else own
+    if not any(field in (NAME, EPITHET, common) for field, _ in meanings.values()) and not claim(NAME, _SOME):
+        claim(NAME, _SOME, test=COMMON)
+    claim(common, test=COMMON)
+    if not has_header:
+        claim(TYPE)
+        claim(CLASS)
+    # In a wide table, round numbers are more likely a size or a water's hardness.
+    if not has_header and width <= _NARROW:
+        claim(POINTS, _NEARLY_ALL)

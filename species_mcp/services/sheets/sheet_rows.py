@@ -1,0 +1,367 @@
+"""Finding the rows with data in sheets that also hold titles, headings, repeated headers, totals and notes."""
+
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+
+from species_mcp import limits
+from species_mcp.errors import Invalid, quoted
+from species_mcp.files.sheets import HEADER_WITHIN, Line, Sheet, header_index
+from species_mcp.nomenclature.text import did_you_mean, name_key
+from species_mcp.services.context import Reader
+from species_mcp.services.rules.classes import covers
+from species_mcp.services.sheets.cells import BLANKS, DITTO, class_named, type_named
+from species_mcp.services.sheets.column_detection import Judge, reads_as_name, revise, without_points
+from species_mcp.services.sheets.columns import (
+    EPITHET,
+    EXPLICIT,
+    GENUS,
+    IGNORE,
+    NAME,
+    Header,
+    Headings,
+    Meanings,
+    position_of,
+)
+from species_mcp.services.sheets.group_names import group_named
+from species_mcp.services.sheets.row_report import Place, Report
+
+EVERY_SHEET = "*"
+_NAMING = (NAME, GENUS, EPITHET, "common_names", "common_name")
+_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$", re.IGNORECASE)
+_FOOTER = re.compile(
+    r"#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
+    r"|generated|copyright|compiled|prepared|end|approved|see|please|continued)\b",
+    re.IGNORECASE,
+)
+_SENTENCE_OR_COUNT = re.compile(r"(?:\S+ ){4,}\S+[.!]|[\d.,]+(?: (?:species|entries|rows|records)\b.*)?", re.DOTALL)
+_HEADING = re.compile(
+    r"\W*(?:(?:class|type|group|category)\b\s*\w{0,2}\s*[:.–—-]|\w{1,2} ?[.)–—-] )?\W*(.*?)(?:\(\d+[^()]*\))?\W*",
+    re.I | re.S,
+)
+_POINTS_HEADING = re.compile(r"\b(\d{1,4})[ -]?(?:points?|pts?)\b|^points?\b\W{0,3}(\d{1,4})\b", re.IGNORECASE)
+_TIER = re.compile(r"\b(?:class|group|category|tier) ([a-z]|(?-i:[A-Z\d]{1,3}))\b", re.IGNORECASE)
+
+
+class SheetRow(NamedTuple):
+    place: Place
+    cells: list[Any]
+    header: Header
+    # The type, class and points that the sheet's name and the headings above give it.
+    section: Mapping[str, Any]
+
+
+class RowFinder:
+    def __init__(self, reader: Reader, headings: Headings, report: Report, *, own_classes: bool) -> None:
+        self._reader, self._judge, self._has_own_classes = reader, Judge(reader), own_classes
+        self._headings, self._is_foreign = headings, cache(self._judge.is_foreign)
+        self._classes = self._judge.classes
+        self._points = "base_points" if "base_points" in headings.fields else "points"
+        self._report = report
+
+    def sheet_rows(self, sheets: Sequence[Sheet], wanted: str | None) -> list[SheetRow]:
+        chosen = self._chosen(sheets, wanted)
+        found = [
+            sheet_row for sheet in chosen for sheet_row in self._in_sheet(sheet, sheet.name if len(chosen) > 1 else "")
+        ]
+        seen = {name_key(header) for header in (*self._report.columns, *self._report.unused_columns)}
+        for header, field in self._headings.chosen.items():
+            if (
+                position_of(header) is None
+                and not any(self._is_same(header, each) for each in seen)
+                and field != IGNORE
+            ):
+                expected = (
+                    f"one of {', '.join(map(quoted, [*self._report.columns, *self._report.unused_columns][:40]))}"
+                )
+                raise Invalid.field("columns", f"the file has no column {quoted(header)}", expected)
+        return found
+
+    def _is_same(self, header: str, other: str) -> bool:
+        return self._headings.meaning(header) == self._headings.meaning(other)
+
+    def _chosen(self, sheets: Sequence[Sheet], wanted: str | None) -> list[Sheet]:
+        names = [sheet.name for sheet in sheets if sheet.name]
+        if names and wanted not in (None, EVERY_SHEET):
+            assert wanted is not None
+            by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
+            by_name |= {name_key(sheet.name): sheet for sheet in sheets}
+            if name_key(wanted) not in by_name:
+                issue = f"there is no sheet {quoted(wanted)}" + did_you_mean(wanted, names)
+                raise Invalid.field("sheet", issue, f"one of {', '.join(map(quoted, names[:40]))}")
+            return [by_name[name_key(wanted)]]
+        filled = [sheet for sheet in sheets if sheet.lines]
+        shown = [sheet for sheet in filled if not sheet.is_hidden]
+        tables = [sheet for sheet in shown if self._has_names(sheet.lines)] or shown[:1]
+        if not tables:
+            raise Invalid.field("rows", "the file has none", "a header and at least one row")
+        # Sheets named after classes are parts of one list. Any others may be versions of it.
+        if len(tables) > 1 and wanted is None and not all(self._heading(sheet.name) for sheet in tables):
+            listed = ", ".join(quoted(sheet.name) for sheet in tables[:40])
+            raise Invalid.field(
+                "sheet", f"several sheets hold a table: {listed}", f"one of them, or {EVERY_SHEET} for all"
+            )
+        for sheet in filled:
+            if not any(sheet is table for table in tables):
+                why = "is hidden" if sheet.is_hidden else "has no column of names"
+                self._report.caution("Sheets that were not read", f"{quoted(sheet.name)} {why}")
+        return tables
+
+    def _has_names(self, lines: Sequence[Line]) -> bool:
+        return self._by_words(lines) is not None or self._first_record(lines) is not None
+
+    def _first_record(self, lines: Sequence[Line]) -> int | None:
+        """The first line with a scientific name, in one cell or in two."""
+        for at, (_, cells) in enumerate(lines[:HEADER_WITHIN]):
+            texts = [
+                cell
+                for cell in cells[:60]
+                if isinstance(cell, str) and len(cell) < 100 and not self._headings.meaning(cell)
+            ]
+            joined = (
+                f"{one} {other}"
+                for one, other in pairwise(texts)
+                if one.istitle() and other.islower() and " " not in one
+            )
+            if any(" " in text and self._judge.is_latin(text) for text in (*texts, *joined)):
+                return at
+        return None
+
+    def _by_words(self, lines: Sequence[Line]) -> int | None:
+        def score(cells: Sequence[Any]) -> int:
+            fields = [meaning[0] for meaning in map(self._headings.meaning, cells) if meaning]
+            return self._headings.score(cells) if {*fields} & {*_NAMING} else 0
+
+        return header_index(lines, score)
+
+    def _header_of(self, sheet: Sheet) -> int | None:
+        """A header in known words, or else the first wide row above the first record, if it is no record itself."""
+        first = self._first_record(sheet.lines)
+        by_words = self._by_words(sheet.lines)
+        if (
+            sheet.is_all_records
+            or first is None
+            or (by_words is not None and self._is_above_records(sheet.lines, by_words, first))
+        ):
+            return 0 if sheet.is_all_records else by_words
+        width = sum(map(bool, sheet.lines[first][1]))
+        for at, (_, cells) in enumerate(sheet.lines[:first]):
+            filled = [cell for cell in cells if cell]
+            is_words = all(isinstance(cell, str) and not cell.isdigit() for cell in filled)
+            is_record = is_words and any(" " in cell and self._judge.is_known(cell) for cell in filled)
+            if (
+                is_words
+                and not is_record
+                and len(filled) >= max(2, width - 1)
+                and not self._heading(filled[0]).keys() - {"species_type"}
+            ):
+                return at
+        return None
+
+    def _is_above_records(self, lines: Sequence[Line], at: int, first: int) -> bool:
+        """A record may have a cell such as "Plant", which is a header's word too, but hardly two."""
+        filled = [cell for cell in lines[at][1] if cell]
+        known = sum(self._headings.meaning(cell) is not None for cell in filled)
+        return known > 1 or (at < first and not any(str(cell).isdigit() for cell in filled))
+
+    def _without_foreign_values(self, cells: list[Any], header: Header) -> list[Any]:
+        """Under a vague header, a shop's or an app's own categories stand among the types or classes."""
+        for field, place in header.places if header.guessed else ():
+            cell = cells[place] if place < len(cells) else ""
+            is_filing = field in ("species_type", "program_class") and place in header.guessed
+            if is_filing and cell and isinstance(cell, str) and cell not in BLANKS and self._is_foreign(field, cell):
+                what = "type" if field == "species_type" else "class (own_classes would make it one)"
+                self._report.caution(
+                    f"Values under {quoted(header.label(place))} that were passed over as no {what}", quoted(cell, 40)
+                )
+                cells = [*cells[:place], "", *cells[place + 1 :]]
+        return cells
+
+    def _header(self, cells: Sequence[Any], lines: Sequence[Line]) -> Header:
+        share, lost = self._judge.shares(lines), list[tuple[int, str]]()
+        width = max([len(cells), *(len(row) for _, row in lines[:HEADER_WITHIN])])
+        common = "common_names" if "common_names" in self._headings.fields else "common_name"
+
+        def by_values(meanings: Meanings) -> None:
+            # Our own headers, and a class column where the club brings its own classes, are taken at their word.
+            for place, (field, _) in meanings.items():
+                is_ours = field in ("species_type", "program_class") and place < len(cells) and cells[place] == field
+                if is_ours or (field == "program_class" and self._has_own_classes):
+                    meanings[place] = field, EXPLICIT + meanings[place][1] / 10
+            lost.extend(revise(meanings, share, width, common=common, has_header=bool(cells)))
+            for place, (field, strength) in list(meanings.items()):
+                if field not in (*self._headings.fields, IGNORE):
+                    meanings[place] = self._points if field == "base_points" else IGNORE, strength
+
+        header = self._headings.header(cells, by_values)
+        if not cells and header.has(self._points) and header.places_of[self._points][0] in header.guessed:
+            self._report.caution(
+                "Without a header, the points were taken from", header.label(header.places_of[self._points][0])
+            )
+        for place, field in lost:
+            if any(place < len(row) and row[place] for _, row in lines[:HEADER_WITHIN]):
+                what = "classes (own_classes would make them so)" if field == "program_class" else "types"
+                self._report.caution(
+                    f"Columns that were not used, since their values are mostly no {what}", quoted(header.label(place))
+                )
+        return header if any(map(header.has, _NAMING)) else self._without_names(lines)
+
+    def _in_sheet(self, sheet: Sheet, label: str) -> Iterator[SheetRow]:
+        at = self._header_of(sheet)
+        start = 0 if at is None else at + 1
+        header = self._header([] if at is None else sheet.lines[at][1], sheet.lines[start:])
+        self._describe(header, sheet.lines[start:])
+        above: list[Any] = []
+        # In a list without a header, what stands before the first name is its title.
+        first_record = (self._first_record(sheet.lines) or 0) if at is None else 0
+        titles = {number for number, cells in sheet.lines[:first_record][:3] if sum(map(bool, cells)) == 1}
+        section = self._heading(sheet.name)
+        for number, cells in sheet.lines[: at or 0]:
+            filled = [cell for cell in cells if cell]
+            section |= (heading := self._heading(filled[0]) if len(filled) == 1 else {})
+            if not heading:
+                self._report.note("ignored_rows", Place(number, label), f"{quoted(filled[0], 60)} is above the header")
+        lone = (cell for _, cells in sheet.lines[start:] if sum(map(bool, cells)) == 1 for cell in cells if cell)
+        has_class_headings = "program_class" in section or any("program_class" in self._heading(cell) for cell in lone)
+        for number, cells in sheet.lines[start:]:
+            filled, place = [cell for cell in cells if cell], Place(number, label)
+            first = filled[0] if isinstance(filled[0], str) else ""
+            if sheet.is_all_records:
+                yield SheetRow(place, self._without_foreign_values(cells, header), header, section)
+            elif self._has_only_a_heading(filled, header) and (heading := self._heading(first)):
+                section = self._under(section, heading)
+            elif self._headings.is_header_word(first) and self._is_header(cells, header):
+                if [name_key(str(cell)) for cell in filled] != [name_key(each) for each in header.headers if each]:
+                    header = self._header(cells, [line for line in sheet.lines if line[0] > number][:HEADER_WITHIN])
+                self._describe(header, [])
+            elif _is_a_footer(cells, filled, header):
+                self._report.note("ignored_rows", place, quoted(first, 60))
+            elif self._is_a_remark(filled, first, header, has_class_headings, is_on_top=number in titles):
+                # The rows under a heading that is no class must not inherit the class before it.
+                is_a_class = has_class_headings and first[:1].isalnum() and not _SENTENCE_OR_COUNT.fullmatch(first)
+                if is_a_class:
+                    kept = _before(section, {"program_class"}) | {
+                        each: section[each] for each in section.keys() & {self._points}
+                    }
+                    section = kept | {"program_class": first[: limits.CLASS_CHARACTERS]}
+                if not (is_a_class and self._has_own_classes):
+                    self._report.note("ignored_rows", place, quoted(first, 60))
+            else:
+                if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):
+                    cells = [
+                        above[at] if at < len(above) and above[at] and isinstance(cell, str) and cell in DITTO else cell
+                        for at, cell in enumerate(cells)
+                    ]
+                yield SheetRow(place, self._without_foreign_values(above := cells, header), header, section)
+
+    def _under(self, section: dict[str, Any], heading: dict[str, Any]) -> dict[str, Any]:
+        """A heading starts afresh all that was given below its own kind, and a type stands above any class."""
+        kept = _before(section, heading)
+        if "species_type" in heading:
+            kept = {field: value for field, value in kept.items() if field == self._points}
+        return kept | heading
+
+    def _has_only_a_heading(self, filled: list[Any], header: Header) -> bool:
+        """A heading may have a count beside it, or stand in the first cell of a repeated header."""
+        # In "Rasbora,10" the number is that genus' points.
+        is_counted = len(filled) == 2 and str(filled[1]).isdigit() and not group_named(self._reader, str(filled[0]))
+        return len(filled) == 1 or is_counted or filled[-1] in header.headers
+
+    def _without_names(self, lines: Sequence[Line]) -> Header:
+        places = {place for _, cells in lines for place, cell in enumerate(cells) if cell}
+        if len(places) == 1 and any(reads_as_name(str(cells[min(places)])) for _, cells in lines[:HEADER_WITHIN]):
+            return Header((), ((NAME, min(places)),))
+        number, cells = max(lines[:HEADER_WITHIN] or [(1, [])], key=lambda line: sum(map(bool, line[1])))
+        sample = ", ".join(quoted(cell, 30) for cell in cells[:12] if cell)
+        expected = f'a header or a column\'s number for each field, such as {{"1": "{NAME}"}}'
+        raise Invalid.field("columns", f"no header names a column of species (row {number} has {sample})", expected)
+
+    def _describe(self, header: Header, lines: Sequence[Line]) -> None:
+        self._report.columns |= {header.label(place)[:100]: field for field, place in header.places}
+        used = {place for _, place in header.places}
+        filled = {
+            place for _, cells in lines[:1_000] if sum(map(bool, cells)) > 1 for place, c in enumerate(cells) if c
+        }
+        for place in sorted({*filled, *(place for place, text in enumerate(header.headers) if text)} - used):
+            if (label := header.label(place)[:100]) not in self._report.unused_columns:
+                self._report.unused_columns.append(label)
+
+    def _is_header(self, cells: list[Any], header: Header) -> bool:
+        words = [cell for cell in cells if cell]
+        is_repeat = [name_key(str(cell)) for cell in words] == [name_key(each) for each in header.headers if each]
+        known = sum(self._headings.meaning(cell) is not None for cell in words)
+        is_another = known > max(1, len(words) / 2) and not any(reads_as_name(str(cell)) for cell in words)
+        return is_repeat or (is_another and any(map(self._headings.header(cells).has, _NAMING)))
+
+    def _is_a_remark(
+        self, filled: list[Any], first: str, header: Header, has_class_headings: bool, *, is_on_top: bool
+    ) -> bool:
+        """True for a note, or a heading that names no class."""
+        if len(filled) > 1:
+            is_counted = has_class_headings and len(filled) == 2 and str(filled[1]).isdigit()
+            return is_counted and " " not in first and first.endswith(("s", "fish")) and not self._is_known(first)
+        name = without_points(first)[0].strip("*†‡?! ")
+        if not first or reads_as_name(name) or self._is_known(name):
+            return False
+        # In a plain list of names, a short line is a name that someone should look at.
+        return (
+            is_on_top
+            or has_class_headings
+            or len(header.headers) > 1
+            or _SENTENCE_OR_COUNT.fullmatch(first) is not None
+        )
+
+    def _is_known(self, text: str) -> bool:
+        found = self._reader.authority.identify(text)
+        is_a_species = (
+            found is not None and found.taxon.is_species_or_below and (found.is_recognised or text.count(" ") < 5)
+        )
+        return is_a_species or bool(self._reader.exact_names.any_name(text) or group_named(self._reader, text))
+
+    def _heading(self, text: Any) -> dict[str, Any]:
+        """A heading may give points, a class or a type, or points with one of the others."""
+        points = _POINTS_HEADING.search(text) if isinstance(text, str) and len(text) < 100 else None
+        if not points or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
+            return self._filing(text)
+        rest = f"{text[: points.start()]} {text[points.end() :]}".strip(" ()[]:,.-–—")
+        if reads_as_name(rest) or (self._is_known(rest) and not self._filing(rest)):
+            return {}
+        tier = _TIER.fullmatch(rest) if self._has_own_classes else None
+        return ({"program_class": tier[1]} if tier else self._filing(rest)) | {
+            self._points: int(points[1] or points[2])
+        }
+
+    def _filing(self, text: Any) -> dict[str, Any]:
+        found = _HEADING.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
+        if found is None:
+            return {}
+        known = next(filter(None, map(self._known_filing, (text, found[1]))), {})
+        # As in "Plants - Group A".
+        parts = [part.strip() for part in re.split(r" [–—-] |:", text)]
+        known = known or next(({"species_type": each} for each in map(type_named, parts) if each), {})
+        if self._has_own_classes and _TIER.search(text):
+            # The type follows the class, so that the next class ends it.
+            return {"program_class": text} | {field: known[field] for field in known.keys() & {"species_type"}}
+        return known
+
+    def _known_filing(self, words: str) -> dict[str, Any]:
+        if program_class := class_named(self._classes, None, words):
+            return {"program_class": program_class}
+        if species_type := type_named(words):
+            return {"species_type": species_type}
+        return {"program_class": words} if words and any(covers(words, each) for each in self._classes.of(None)) else {}
+
+
+def _before(section: dict[str, Any], fields: Container[str]) -> dict[str, Any]:
+    """What was given before the first of these fields."""
+    return dict(takewhile(lambda each: each[0] not in fields, section.items()))
+
+
+def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:
+    """A total, a comment or a date of printing. A member called Page is none, since that row names a species."""
+    naming = (cells[place] for field in _NAMING for place in header.places_of.get(field, ()) if place < len(cells))
+    name = next((cell for cell in naming if cell and (not isinstance(cell, str) or cell not in BLANKS)), "")
+    texts = [name] if isinstance(name, str) and name[:1].isalpha() else [filled[0], name]
+    return any(isinstance(text, str) and text and (_TOTAL.match(text) or _FOOTER.match(text)) for text in texts)

@@ -1,1 +1,0 @@
-"""Importing and exporting: what a file's rows mean for the catalogue."""

@@ -1,0 +1,1 @@
+"""Building the taxonomy from open data and the project's own tables."""

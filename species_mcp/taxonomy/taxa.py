@@ -1,0 +1,198 @@
+"""A build of the taxonomy, and looking up what it holds. Nothing here guesses."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from species_mcp.errors import Invalid
+from species_mcp.nomenclature.parser import key_of
+from species_mcp.nomenclature.spelling import singular
+from species_mcp.nomenclature.vocabulary import JOINING_WORDS
+from species_mcp.taxonomy.table import FORMAT, Section, Table
+
+LABEL = "built-in"
+FOLDER = Path(__file__).parent / "data"
+BUILD = FOLDER / "taxonomy.tsv"
+ANIMALS, PLANTS = "A", "P"
+SYNONYM = "synonym"
+# Narrowest first. A "form" is a cultivar, a trade form or an undescribed species.
+RANKS = ("form", "variety", "subspecies", "species", "genus", "tribe", "subfamily", "family", "order")
+
+
+class NameRow(NamedTuple):
+    """To keep the file small, a species leaves out its rank, its parent, and a name that its key spells."""
+
+    kingdom: str
+    rank: str = ""
+    # For a synonym, this is the accepted name.
+    parent: str = ""
+    name: str = ""
+    # "h" if the hobby layer names it, and "n" if only NCBI, the older source, accepts it.
+    # For a synonym, "m" if only the model-compiled hobby layer gives it.
+    flags: str = ""
+    usual_name: str = ""
+    species_type: str = ""
+    program_class: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Taxon:
+    key: str
+    kingdom: str
+    name: str = field(compare=False)
+    rank: str = field(compare=False)
+    parent: "Taxon | None" = field(compare=False, repr=False)
+    in_hobby: bool = field(compare=False)
+    is_only_in_ncbi: bool = field(compare=False)
+    usual_name: str | None = field(compare=False)
+    # From the narrowest taxon of its lineage that the class table names.
+    species_type: str | None = field(compare=False)
+    program_class: str | None = field(compare=False)
+
+    @property
+    def lineage(self) -> list["Taxon"]:
+        """Itself first, and its kingdom last."""
+        return [self, *self.parent.lineage] if self.parent else [self]
+
+    def at(self, rank: str) -> "Taxon | None":
+        return self if self.rank == rank else self.parent and self.parent.at(rank)
+
+    def name_at(self, rank: str) -> str | None:
+        return found.name if (found := self.at(rank)) else None
+
+    @property
+    def is_species_or_below(self) -> bool:
+        """True for a species and all below it, as against a genus or a family."""
+        return self.rank in RANKS[:4]
+
+    @property
+    def species(self) -> "Taxon":
+        """An undescribed form and a cultivar of unknown parents are their own species."""
+        return self.at("species") or self
+
+
+def share_family(one: Taxon, other: Taxon) -> bool:
+    """True also where one is a group above the family, and holds the other."""
+    return (one.at("family") or one) in other.lineage or (other.at("family") or other) in one.lineage
+
+
+class Credit(NamedTuple):
+    label: str
+    credit: str
+    licence: str
+    published: str
+
+
+def kingdom_of(species_type: str | None) -> str | None:
+    return species_type and (PLANTS if species_type == "Plant" else ANIMALS)
+
+
+def everyday_key(words: Iterable[str], short_forms: Mapping[str, str]) -> str:
+    """Equal for "Panda Corys", "panda cory cat" and "Panda Corydoras", and for "Neon Rainbow" with "Rainbowfish"."""
+    kept: list[str] = []
+    for word in map(singular, words):
+        word = short_forms.get(word, word)
+        if kept and word == "fish":
+            kept[-1] += word
+        elif word not in JOINING_WORDS and word != "sp" and not (kept[-1:] == ["corydoras"] and word.startswith("cat")):
+            kept.append(word)
+    return "".join(kept).removesuffix("fish") if len(kept) > 1 else "".join(kept)
+
+
+class TaxonomyFile:
+    """Any number of threads may share one. A `kingdom` of None means both."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._rows = lru_cache(maxsize=512)(self._read_rows)
+        self._taxon = lru_cache(maxsize=2048)(self._make_taxon)
+        self.names_in = lru_cache(maxsize=64)(self._read_genus)
+        self.genera_from = cache(lambda letter: table.words(Section.GENERA, letter))
+        self.everyday_keys_from = lru_cache(maxsize=32)(self._read_everyday_keys)
+
+    @property
+    def credits(self) -> list[Credit]:
+        return [Credit(*cells) for cells in self.table.starting_with(Section.CREDIT, "")]
+
+    @cached_property
+    def short_forms(self) -> dict[str, str]:
+        return {cells[0]: cells[1] for cells in self.table.starting_with(Section.SHORT_FORM, "")}
+
+    def accepted(self, key: str, kingdom: str | None) -> list[Taxon]:
+        return [self._taxon(key, row) for row in self._rows(key) if row.rank != SYNONYM and kingdom in (None, row[0])]
+
+    def meant_by(self, key: str, kingdom: str | None) -> list[Taxon]:
+        """The taxa that have this scientific name, or once had it."""
+        found: list[Taxon] = []
+        for row in self._rows(key):
+            if kingdom in (None, row.kingdom):
+                found += self.accepted(key_of(row.parent), row[0]) if row.rank == SYNONYM else [self._taxon(key, row)]
+        return found
+
+    def called(self, key: str, kingdom: str | None) -> list[Taxon]:
+        """The taxa with the everyday name that has this key, the likeliest first."""
+        rows = self.table.rows(Section.EVERYDAY, key)
+        return [taxon for its, name in rows if kingdom in (None, its) for taxon in self.accepted(key_of(name), its)]
+
+    def key_for(self, words: Sequence[str]) -> str:
+        return everyday_key(words, self.short_forms)
+
+    def names_from(self, start: str) -> Iterator[tuple[str, NameRow]]:
+        return ((cells[0], NameRow(*cells[1:])) for cells in self.table.starting_with(Section.NAME, start))
+
+    def has_other_names(self, key: str) -> bool:
+        rows = self._read_rows(key)
+        return any(row.rank == SYNONYM for row in rows) or bool(rows and self.table.rows(Section.FORMER, key))
+
+    def is_unconfirmed(self, key: str) -> bool:
+        """True for a former name that only the model-compiled layer gives."""
+        return any("m" in row.flags for row in self._rows(key))
+
+    def former_keys(self, taxon: Taxon) -> list[str]:
+        return self.table.words(Section.FORMER, taxon.key)
+
+    def genera_with(self, epithet_root: str) -> list[str]:
+        return self.table.words(Section.EPITHET, epithet_root)
+
+    def moves_from(self, genus: str) -> list[str]:
+        """The genera that species have left this one for, the commonest first."""
+        return self.table.words(Section.MOVES, genus)
+
+    def _read_rows(self, key: str) -> list[NameRow]:
+        return [NameRow(*cells) for cells in self.table.rows(Section.NAME, key)]
+
+    def _make_taxon(self, key: str, row: NameRow) -> Taxon:
+        parent_key = key_of(row.parent) if row.rank else key.partition(" ")[0]
+        parent = next(iter(self.accepted(parent_key, row.kingdom)), None)
+        inherited = (parent.species_type, parent.program_class) if parent else (None, None)
+        return Taxon(
+            *(key, row.kingdom, row.name or key.capitalize(), row.rank or "species", parent),
+            *("h" in row.flags, "n" in row.flags, row.usual_name or None),
+            *((row.species_type, row.program_class or None) if row.species_type else inherited),
+        )
+
+    def _read_genus(self, genus: str) -> list[str]:
+        """The epithets of its binomials, accepted or not."""
+        keys = (cells[0].split() for cells in self.table.starting_with(Section.NAME, f"{genus} "))
+        return list(dict.fromkeys(words[1] for words in keys if len(words) == 2))
+
+    def _read_everyday_keys(self, start: str) -> list[str]:
+        return list(dict.fromkeys(cells[0] for cells in self.table.starting_with(Section.EVERYDAY, start)))
+
+
+@cache
+def open_taxonomy_file(setting: str | None) -> TaxonomyFile:
+    """The setting is the path of a build, or "off". None gives the build that comes with the package."""
+    if setting and setting.lower() == "off":
+        return TaxonomyFile(Table(None))
+    path = Path(setting).expanduser() if setting else BUILD
+    expected = "off, or a file that species-mcp build-taxonomy wrote"
+    try:
+        table = Table(path)
+    except OSError as error:
+        raise Invalid.field("SPECIES_MCP_TAXONOMY", f"{path} cannot be read: {error.strerror}", expected) from None
+    if table.rows(Section.ABOUT, "format") != [[FORMAT]]:
+        raise Invalid.field("SPECIES_MCP_TAXONOMY", f"{path} is not a taxonomy in this release's format", expected)
+    return TaxonomyFile(table)

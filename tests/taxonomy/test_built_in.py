@@ -1,0 +1,96 @@
+"""Which taxon the shipped taxonomy takes a name to mean."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from species_mcp.taxonomy.build.own_tables import hobby_files, read_hobby
+from species_mcp.taxonomy.built_in import open_taxonomy
+
+identify = open_taxonomy(None).identify
+
+
+def test_names_that_are_sure():
+    meant = {
+        "Corydoras paleatus": "Hoplisoma paleatum",
+        "Barbodes camptacanthus (Bleeker, 1863)": "Enteromius camptacanthus",
+        "Paracheirodon inesi": "Paracheirodon innesi",
+        "Pterophylum scalare 'Koi'": "Pterophyllum scalare",
+        "Fundulopanchax gardneri gardneri": "Fundulopanchax gardneri",
+        "sterbai corys": "Hoplisoma sterbai",
+        "Crypt parva": "Cryptocoryne parva",
+        "Anubias nana 'Petite'": "Anubias barteri var. nana 'Petite'",
+        "Echinodorus Ozelot Tissue Culture": "Echinodorus 'Ozelot'",
+        "L-46": "Hypancistrus zebra",
+        "Albino Longfin Cherry Barbs": "Rohanella titteya",
+        "Tetra Cardinal": "Paracheirodon axelrodi",
+        "Oscar fish": "Astronotus ocellatus",
+        "Cardnal tetra": "Paracheirodon axelrodi",
+        "Neon Tetra (Hyphessobrycon innesi)": "Paracheirodon innesi",
+        "bristlenose": "Ancistrus",
+        "Discus": "Symphysodon",
+        "Acro": "Acropora",
+        "Echinophyllia sp.": "Echinophyllia",
+    }
+    assert {text: identify(text).is_sure and identify(text).taxon.name for text in meant} == meant
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dalmatian Molly",
+        "Apistogramma cf. cacatuoides",
+        "Xiphophorus hellerii x maculatus",
+        "Neon Tetra (Danio rerio)",
+        "L046 Royal Pleco",
+        "Corydoras sp. 'Panda'",
+        "Purple Moonbeam Guppy",
+        "Atlantic cod",
+        "Betta inventa",
+        "Trichogaster fasciata",
+    ],
+)
+def test_names_that_are_only_likely(text):
+    assert not identify(text).is_sure
+
+
+@pytest.mark.parametrize("text", ["", "?", "Mango Tango", "Sturdy Glass Feeding Dish", "Gift card", "red", "12"])
+def test_names_of_nothing(text):
+    assert identify(text) is None
+
+
+def test_the_narrowest_row_of_the_class_table_wins():
+    filed = {
+        "Tropheus moorii": ("Fish", "Cichlids - Old World"),
+        "Geophagus sveni": ("Fish", "Cichlids - New World"),
+        "Zebrasoma flavescens": ("Fish", "Marine"),
+        "Pontederia crassipes": ("Plant", "Floating Plants"),
+        "Sarcophyton": ("Coral", "Soft"),
+        "Procambarus clarkii": ("Invert", "Other"),
+        "Cichlidae": ("Fish", None),
+    }
+    assert {name: (identify(name).taxon.species_type, identify(name).taxon.program_class) for name in filed} == filed
+
+
+def test_every_name_of_the_hobby_layer_leads_to_its_row():
+    lost = [
+        (name, row.scientific_name)
+        for path in hobby_files()
+        for row in read_hobby(path)
+        for name in (row.scientific_name, *row.common_names, *row.strains, *row.codes)
+        if not any(row.scientific_name.split()[0] in {up.name for up in each.lineage} for each in identify(name).taxa)
+    ]
+    assert lost == []
+
+
+@settings(max_examples=150)
+@given(
+    st.text(max_size=30)
+    | st.lists(
+        st.sampled_from(
+            ["cory", "sp.", "x", "(", ")", "/", "L46", "Danio", "fish", "albino", "'a'", "é", "魚", "-", "cf."]
+        )
+    ).map(" ".join)
+)
+def test_any_text_gets_an_answer_or_none(text):
+    assert (found := identify(text)) is None or (found.taxa and found.confidence <= 1)
