@@ -165,7 +165,7 @@ def _of_an_insight(old: Row, new: Row, note: Row) -> Iterator[Fact]:
         value = json.loads(insight["claim_value"])
         sources = [each.get("url") or each.get("doi") or each.get("title") for each in json.loads(insight["sources"])]
         return " – ".join(
-            filter(None, (value_text(value), value.get("note"), sources and f"from {', '.join(sources)}"))
+            filter(None, (value_text(value), value.get("note"), f"from {', '.join(sources)}" * bool(sources)))
         )
 
     old, new = (row and note | row for row in (old, new))
