@@ -23,6 +23,7 @@ from species_mcp.taxonomy.taxa import LABEL, Taxon
 
 # The catalogue's own names come first, whatever the built-in taxonomy says of them.
 _OWN_NAMES = ("canonical", "synonym", "common_name", "code")
+_SAME_WORDS = 1 - penalties.SAME_WORD
 
 
 class Resolver:
@@ -32,29 +33,17 @@ class Resolver:
         self._is_like_a_genus = cache(lambda genus: bool(index.part(LatinNames).near_genera(genus)))
 
     def resolve(self, text: str, species_type: str | None = None) -> Resolution:
-        """Only species of the type are offered, if one is given."""
+        """Says which species a typed name means. Only species of the type are offered, if one is given."""
         typed, search = parse(text), self._search(species_type)
         found = search.candidates(text, typed)
-        is_own = bool(found) and found[0].match_type in _OWN_NAMES and found[0].confidence >= STRONG
-        if is_own and not self._authority.checklists.sources:
-            verdict = _verdict(search, typed, found, None)
-            return (
-                verdict
-                if verdict.entry
-                else verdict._replace(identification=self._authority.identify(text, species_type))
-            )
-        matcher = AuthorityMatcher(self._index, self._authority, species_type)
-        if identification := self._authority.identify(text, species_type):
-            is_own = is_own and (identification.source == LABEL or found[0].confidence >= SAFE)
-            found = (
-                matcher.checked(found, typed, identification)
-                if is_own
-                else matcher.weighed(found, typed, identification, search)
-            )
-        verdict = _verdict(search, typed, found, identification and (matcher, identification))
-        if is_own and verdict.entry and identification and identification.source == LABEL:
+        if self._needs_no_authority(text, found) and (verdict := _verdict(search, typed, found, None)).entry:
             return verdict
-        verdict = verdict._replace(identification=identification)
+        if not (known := self._authority.identify(text, species_type)):
+            return _verdict(search, typed, found, None)
+        matcher = AuthorityMatcher(self._index, self._authority, species_type)
+        is_own = _is_own(found, STRONG if known.source == LABEL else SAFE)
+        found = matcher.checked(found, typed, known) if is_own else matcher.weighed(found, typed, known, search)
+        verdict = _verdict(search, typed, found, None if is_own else (matcher, known))._replace(identification=known)
         return verdict._replace(candidates=[]) if verdict.missing else verdict
 
     def resolve_row(self, latin: str, common: str, species_type: str | None = None) -> Resolution:
@@ -87,6 +76,13 @@ class Resolver:
         is_near = self._is_like_a_genus(words[0]) or index.part(LatinNames).genera_with(words[1])
         return not (is_near or self._authority.has_other_names(name, species_type))
 
+    def _needs_no_authority(self, text: str, found: list[Candidate]) -> bool:
+        """True for the club's own name, and for one that only ends or sounds otherwise and names nothing else."""
+        if self._authority.checklists.sources or not found:
+            return False
+        is_as_good = found[0].confidence >= _SAME_WORDS and plain_binomial(text) is not None
+        return _is_own(found, STRONG) or (is_as_good and not self._authority.named(text))
+
     def _of_any_type(self, text: str, species_type: str | None) -> Resolution:
         typed = self.resolve(text, species_type)
         if typed.entry or not (species_type and (found := typed.identification)):
@@ -96,6 +92,10 @@ class Resolver:
             return typed if found.taxon.species_type in (None, species_type) else typed._replace(identification=None)
         entry = (other := self.resolve(text)).entry
         return other if entry and (own := self._authority.place_entry(entry)) and own.taxa == found.taxa else typed
+
+
+def _is_own(found: list[Candidate], confidence: float) -> bool:
+    return bool(found) and found[0].match_type in _OWN_NAMES and found[0].confidence >= confidence
 
 
 def _verdict(

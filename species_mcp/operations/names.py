@@ -30,6 +30,10 @@ def _texts(arguments: Arguments) -> dict[NameKind, str]:
     return {kind: text for kind in NAME_KINDS if (text := getattr(arguments, kind.text))}
 
 
+# Without WAL a long read would keep the portal waiting, and copying the catalogue takes longer than many names do.
+_NAMES_A_READ = 20
+
+
 class OneName(CatalogueWrite):
     at_least_one: ClassVar[Groups] = (_IDS,)
     at_most_one: ClassVar[Groups] = (_IDS,)
@@ -142,8 +146,15 @@ class Resolve(Arguments):
 def resolve(call: Call, arguments: Resolve) -> resolved_names.ResolvedNames:
     """`matched` is safe to act on. `suggested` is likely, but a person should confirm it. `ambiguous` means that
     several species fit equally, `genus_only` that only the genus is known, and `none` that nothing fits."""
-    with call.reading() as reader:
-        resolved = resolved_names.resolve_names(reader, arguments.names, arguments.species_type, call.caller.progress)
-        if arguments.details:
-            resolved_names.add_details(reader, resolved["results"])
-        return resolved
+    answers: dict[str, resolved_names.ResolvedName] = {}
+    distinct = list(dict.fromkeys(arguments.names))
+    for start in range(0, len(distinct), _NAMES_A_READ):
+        if start and not start % 100:
+            call.caller.progress(start, len(distinct))
+        with call.reading() as reader:
+            some = resolved_names.resolve_names(reader, distinct[start : start + _NAMES_A_READ], arguments.species_type)
+            if arguments.details:
+                resolved_names.add_details(reader, some)
+        answers |= {each["input"]: each for each in some}
+    results = [answers[name] for name in arguments.names]
+    return {"summary": resolved_names.summary_of(results), "results": results}

@@ -94,7 +94,7 @@ class Taxonomy:
 
     def named(self, name: str) -> list[Taxon]:
         """The taxa that have or had exactly this scientific name, in either kingdom."""
-        return self.file.meant_by(parse(name).species_key.removesuffix(" sp"), None)
+        return self.file.with_scientific_name(parse(name).species_key.removesuffix(" sp"), None)
 
     def _identify(self, text: str, kingdom: str | None) -> Identification | None:
         name = parse(text)

@@ -18,10 +18,11 @@ from species_mcp.taxonomy.taxa import Taxon, TaxonomyFile
 class LatinReader:
     def __init__(self, file: TaxonomyFile) -> None:
         self._file = file
+        self._groups_of = lru_cache(maxsize=4096)(self._find_groups)
         self._near_genera = lru_cache(maxsize=256)(self._find_near_genera)
 
     def exact(self, key: str, kingdom: str | None) -> Identification | None:
-        if not (taxa := self._file.meant_by(key, kingdom)):
+        if not (taxa := self._file.with_scientific_name(key, kingdom)):
             return None
         # Of a plant and an animal with one name, the one that is kept in aquaria is meant.
         taxa = [each for each in taxa if each.in_hobby] or taxa if len({each.kingdom for each in taxa}) > 1 else taxa
@@ -70,14 +71,19 @@ class LatinReader:
         spellings = (
             [(genus, penalties.NONE), *self._near_genera(genus)] if not own or sharing else [(genus, penalties.NONE)]
         )
+        best = 0.0
         for other, doubt in spellings:
             if other == genus or other in sharing or not own:
                 for found, known, slip in self._in_genus(other, epithet, kingdom):
                     doubts = [*real_genus * (other != genus), *real_epithet * (slip.weight >= SAME_WORD)]
                     is_near = _slips(genus, other) + _slips(epithet, known) <= 1
-                    yield found._replace(match_kind="spelling").doubted(doubt, slip, *doubts), is_near
+                    yield (guess := found._replace(match_kind="spelling").doubted(doubt, slip, *doubts)), is_near
+                    best = max(best, guess.confidence)
+        # Searching the whole family is slow, and what it finds could not rival a good spelling.
+        has_a_spelling = best - CLEAR_LEAD > 1 - penalties.IN_THE_FAMILY.weight
         for other, doubt in spellings[:1] if own else spellings[:2]:
-            yield from ((each.doubted(doubt), False) for each in self._moved(other, epithet, sharing, kingdom))
+            genera = [each for each in self._file.moves_from(other) if each in sharing] if has_a_spelling else sharing
+            yield from ((each.doubted(doubt), False) for each in self._moved(other, epithet, genera, kingdom))
 
     def _moved(self, genus: str, epithet: str, sharing: list[str], kingdom: str | None) -> Iterator[Identification]:
         """The same epithet in a genus of its order that other species have gone to, or else in its family."""
@@ -85,13 +91,18 @@ class LatinReader:
         for other in sharing if own else ():
             is_known_move = other in moves
             group = own and own.at("order" if is_known_move else "family")
-            if other != genus and any(group in each.lineage for each in self._file.accepted(other, kingdom)):
+            if other != genus and group and group.key in self._groups_of(other, kingdom):
                 for found, _, slip in self._in_genus(other, epithet, kingdom):
                     is_direct = is_known_move and found.match_kind == "accepted"
                     moved = (penalties.KNOWN_MOVE if is_direct else penalties.IN_THE_FAMILY).about(other.capitalize())
                     # The ending follows the new genus, so it is hardly a sign of a slip.
                     if slip.weight < SAME_WORD:
                         yield found._replace(match_kind="moved").doubted(moved.plus(slip.weight / 4))
+
+    def _find_groups(self, genus: str, kingdom: str | None) -> tuple[str, ...]:
+        """Returns the keys of a genus' family and order."""
+        above = (each.at(rank) for each in self._file.accepted(genus, kingdom) for rank in ("family", "order"))
+        return tuple(each.key for each in above if each)
 
     def _in_genus(self, genus: str, epithet: str, kingdom: str | None) -> Iterator[tuple[Identification, str, Penalty]]:
         epithets = self._file.names_in(genus)
@@ -114,7 +125,7 @@ class LatinReader:
         for above in (taxon, taxon.species) if len(found.taxa) == 1 else ():
             if form := self._file.called(self._file.key_for([*above.key.split(), *rest]), kingdom):
                 return found._replace(taxa=tuple(form))
-            if form := self._file.meant_by(" ".join((above.key, *rest)), kingdom):
+            if form := self._file.with_scientific_name(" ".join((above.key, *rest)), kingdom):
                 return found._replace(taxa=tuple(form))
         word, found = rest[0], found._replace(is_narrower=True)
         if denial := {"or", "and"}.intersection(rest):

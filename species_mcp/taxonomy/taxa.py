@@ -123,7 +123,7 @@ class TaxonomyFile:
     def accepted(self, key: str, kingdom: str | None) -> list[Taxon]:
         return [self._taxon(key, row) for row in self._rows(key) if row.rank != SYNONYM and kingdom in (None, row[0])]
 
-    def meant_by(self, key: str, kingdom: str | None) -> list[Taxon]:
+    def with_scientific_name(self, key: str, kingdom: str | None) -> list[Taxon]:
         """The taxa that have this scientific name, or once had it."""
         found: list[Taxon] = []
         for row in self._rows(key):

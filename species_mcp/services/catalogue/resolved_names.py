@@ -1,7 +1,7 @@
 """Resolving a list of typed names."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NotRequired, TypedDict, cast
 
@@ -15,7 +15,7 @@ from species_mcp.services.rules.rulings import CARES, CLASS, POINTS, Rules
 from species_mcp.taxonomy.identification import Identification
 from species_mcp.taxonomy.taxa import LABEL
 
-_FEW_NAMES, _MOST_ALTERNATIVES = 20, 6
+_MOST_ALTERNATIVES = 6
 
 
 class CandidateItem(TypedDict):
@@ -67,18 +67,9 @@ class ResolvedNames(Result):
     results: list[ResolvedName]
 
 
-def resolve_names(
-    reader: Reader, names: Sequence[str], species_type: str | None, progress: Callable[[int, int], None]
-) -> ResolvedNames:
-    if len(names) > _FEW_NAMES:
-        reader.db.expect_slow_work()
+def resolve_names(reader: Reader, names: Sequence[str], species_type: str | None) -> list[ResolvedName]:
     resolver, answers = reader.resolver, Answers(reader)
-    answer, results = cache(lambda name: answers.of(name, resolver.resolve(name, species_type), species_type)), []
-    for done, name in enumerate(names):
-        if done % 100 == 99:
-            progress(done, len(names))
-        results.append(answer(name))
-    return {"summary": summary_of(results), "results": results}
+    return [answers.of(name, resolver.resolve(name, species_type), species_type) for name in names]
 
 
 def summary_of(results: Sequence[ResolvedName]) -> dict[str, int]:
@@ -89,7 +80,7 @@ def summary_of(results: Sequence[ResolvedName]) -> dict[str, int]:
 def add_details(reader: Reader, results: Sequence[ResolvedName]) -> None:
     """What a member asks about each species that was matched."""
     matched = [(result, reader.index.entries[result["group_id"]]) for result in results if "group_id" in result]
-    preferred, bred = preferred_names(reader, [entry for _, entry in matched]), breedings(reader)
+    preferred, bred = preferred_names(reader, [entry for _, entry in matched]), reader.until_a_write(breedings)
     is_counted = can_count(reader)
     for result, entry in matched:
         result["preferred_common_name"], result["program_class"] = preferred[entry.group_id], entry.program_class
