@@ -74,10 +74,10 @@ def is_held_out(case):
     return zlib.crc32(case["accepted_name"].encode()) % 3 == 0
 
 
-def misspellings(folder):
+def misspellings(database, taxonomy):
     cases = data.rows("cases/misspellings.csv")
-    print(f"\n{len(cases):,} misspellings against all fishes")
-    matching = matchers(data.Direct(data.portal_database(folder / "fish.db", data.fishes()), taxonomy="off"))
+    print(f"\n{len(cases):,} misspellings against all fishes, with the taxonomy {taxonomy or 'on'}")
+    matching = matchers(data.Direct(database, taxonomy=taxonomy))
     seconds, results = defaultdict(float), defaultdict(list)
     # Or collections would charge whoever allocates for walking the baselines' tables.
     gc.freeze()
@@ -142,11 +142,13 @@ def main():
     data.require_data()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        misspellings(folder)
+        fishes = data.portal_database(folder / "fish.db", data.fishes())
+        for taxonomy in (None, "off"):
+            misspellings(fishes, taxonomy)
         club = data.Direct(data.club_database(folder / "club.db"), data_dir=data.DATA)
         absent_fishes(matchers(club))
         duplicates(club)
-        club.ok(CURATE, "load_checklist", path="fishbase/checklist.tsv.gz")
+        club.ok(CURATE, "load_checklist", path=data.CHECKLIST)
         print("\nWith FishBase's checklist loaded:", end="")
         absent_fishes({"species-mcp": matchers(club)["species-mcp"]})
         duplicates(club)
