@@ -11,6 +11,7 @@ from species_mcp.calls.operation import Operation
 from species_mcp.operations import (
     TOOLS,
     auditing,
+    cards,
     common,
     exporting,
     names,
@@ -95,7 +96,7 @@ class TaxonomyTool(_Tool):
     remove_orphans = _Method(auditing.remove_orphans, auditing.RemoveOrphans)
     review = _Method(proposals.review, proposals.Review)
     decide = _Method(proposals.decide, proposals.Decide)
-    cards = _Method(proposals.cards, proposals.Cards)
+    cards = _Method(cards.cards, cards.Cards)
     load_checklist = _Method(sources.load_checklist, sources.LoadChecklist)
     sync = _Method(sources.sync, sources.SyncArguments)
     queue_research = _Method(research.queue_research, research.QueueResearch)

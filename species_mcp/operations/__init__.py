@@ -3,6 +3,7 @@
 from species_mcp.calls.operation import Tool
 from species_mcp.operations import (
     auditing,
+    cards,
     common,
     exporting,
     names,
@@ -44,7 +45,7 @@ _CURATE_TAXONOMY = Tool(
     *(taxonomy.rename, taxonomy.merge, taxonomy.unmerge, taxonomy.split, taxonomy.link_submissions),
     *(taxonomy.list_history, taxonomy.undo, taxonomy.define_class, taxonomy.set_rule),
     *(auditing.find_duplicates, auditing.audit, auditing.accept, auditing.dismiss, auditing.remove_orphans),
-    *(proposals.review, proposals.decide, proposals.cards),
+    *(proposals.review, proposals.decide, cards.cards),
     *(sources.load_checklist, sources.sync),
     *(research.queue_research, research.claim_research, research.submit_insights),
     *(common.batch.with_example(items=[_RENAME]), common.show_help.with_example(topic="merge")),

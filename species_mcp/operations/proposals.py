@@ -1,7 +1,6 @@
 """The operations of curate_taxonomy by which people see what would change, and decide."""
 
-from contextlib import suppress
-from typing import Annotated, Any, NotRequired, cast
+from typing import Annotated, cast
 
 from species_mcp import limits
 from species_mcp.calls import kinds, proposing
@@ -10,16 +9,8 @@ from species_mcp.calls.call import Call
 from species_mcp.calls.items import runner_for
 from species_mcp.calls.kinds import Flag, Id
 from species_mcp.calls.operation import always, operation
-from species_mcp.errors import CatalogueError, Invalid
-from species_mcp.operations.auditing import Audit
-from species_mcp.services.audit import checks
-from species_mcp.services.audit.suggestions import Suggestion
-from species_mcp.services.catalogue.submissions import breedings
+from species_mcp.errors import Invalid
 from species_mcp.services.changes import deciding, proposals
-from species_mcp.services.changes.cards import Card, card_of, pair_of
-from species_mcp.services.context import Editor
-from species_mcp.services.results import Page
-from species_mcp.settings import Rights
 
 ItemNumbers = Annotated[list[int], kinds.list_of(kinds.integer(0, limits.FILE_ROWS), limits.PROPOSAL_ITEMS)]
 
@@ -73,59 +64,3 @@ def decide(call: Call, arguments: Decide) -> deciding.Decided:
         proposal_id=proposal.proposal_id,
         proposed_by=proposal.proposed_by,
     )
-
-
-class Cards(Audit):
-    proposal_id: Id | None = None
-    limit: Annotated[int, kinds.integer(1, limits.PROPOSAL_ITEMS)] = 20
-
-
-class CardPage(Page[Card]):
-    may_decide: bool
-    proposal: NotRequired[proposals.ProposalSummary]
-
-
-@operation("cards", "what the review page shows", {"limit": 5}, slow=True, for_the_page=True)
-def cards(call: Call, arguments: Cards) -> CardPage:
-    """The items of a proposal, or else the suggestions of `audit`, each with its old and new values and what is at
-    stake for members. Given to `accept` as a key, a suggestion's `id` applies it only if it is still as shown."""
-    may_decide = call.rights == Rights.WRITE
-    if not arguments.proposal_id:
-        names = arguments.checks or checks.CHECKS.keys() - checks.ALL_AT_ONCE.keys()
-        found = arguments.suggestions(call, names, dismissed=arguments.dismissed)
-        shown = _cards_of_suggestions(call, arguments.window.cut(found, lambda each: each)["results"])
-        return cast(CardPage, {"may_decide": may_decide, **arguments.window.page(shown, len(found))})
-    items = [each for each in proposing.items_as_they_stand(call, arguments.proposal_id) if each.facts]
-    with call.reading() as reader:
-        bred, proposal = breedings(reader), proposals.proposal_by_id(reader, arguments.proposal_id)
-
-        def show(each: proposals.StoredItem) -> Card:
-            card = card_of(each.number, each.item.kind, each.item.reasons, each.facts, each.pair, bred)
-            card |= {"state": each.state, "stakes": [*card["stakes"], *each.warnings]}
-            return {**card, "why_stale": each.why_stale} if each.why_stale else card
-
-        page = arguments.window.cut(items, show)
-        return cast(CardPage, {"may_decide": may_decide, "proposal": proposals.summary_of(reader, proposal), **page})
-
-
-def _cards_of_suggestions(call: Call, suggestions: list[Suggestion]) -> list[Card]:
-    """Each fix is tried out by itself."""
-
-    def try_out(editor: Editor) -> dict[str, Any]:
-        runner, tried = runner_for(call, editor), {}
-        for suggestion in (each for each in suggestions if each.fix):
-            with suppress(CatalogueError):
-                tried[suggestion.key] = runner.try_out(
-                    suggestion.item(), lambda done: (done.facts, pair_of(editor, done))
-                )
-        return tried
-
-    tried = call.rehearse(try_out) if call.may_rehearse("what the fixes would change") else {}
-    with call.reading() as reader:
-        bred, shown = breedings(reader), []
-        for each in suggestions:
-            facts, pair = tried.get(each.key, ([], []))
-            card = card_of(each.sealed_key(reader) if facts else None, each.check, each.reasons, facts, pair, bred)
-            card |= {"key": each.key, "certainty": each.certainty, "names": [entry.name for entry in each.entries]}
-            shown.append(card)
-        return shown

@@ -18,7 +18,10 @@ from species_mcp.nomenclature.text import storable
 from species_mcp.nomenclature.urls import web_address
 from species_mcp.pages import words
 
-_REVIEW_SCRIPTS = ("elements.js", "hosts.js", "cards.js", "review.js")
+_REVIEW_SCRIPTS = (
+    *("elements.js", "wording.js", "hosts.js", "memory.js", "notices.js"),
+    *("lines.js", "cards.js", "ticks.js", "groups.js", "deciding.js", "history.js", "review.js"),
+)
 
 
 def render(page: str, file_format: str, **data: Any) -> str:
@@ -30,6 +33,7 @@ def render(page: str, file_format: str, **data: Any) -> str:
 @cache
 def review_page() -> str:
     shared = {"labels": words.LABELS, "kinds": words.KINDS, "latinFields": words.LATIN_FIELDS, "upright": words.UPRIGHT}
+    shared |= {"records": words.RECORDS, "operations": words.OPERATIONS, "phrases": words.PHRASES}
     return render("review", "html", words=shared, scripts=_REVIEW_SCRIPTS)
 
 

@@ -66,11 +66,66 @@ KINDS = {
     "queue_research": "Queued research",
     "submit_insights": "Research",
     "record": "Breeding records",
+    "refused": "Rows that could not be imported",
 }
 # The fields whose values are scientific names.
 LATIN_FIELDS = ("canonical_name", "scientific_name", "species_latin_name", "merged_into", "split_off", "synonyms")
 # The parts of a scientific name that are not set in italics. Python and JavaScript both read this pattern.
 UPRIGHT = r"""(['"‘“(].*|\b(?:spp?|ssp|subsp|var|cf|aff|f|cv)\.|×|\S*\d\S*)"""
+# What the review page calls a change or a proposal that has no title. Any other goes by its entry in KINDS.
+OPERATIONS = {
+    "accept": "Clean-up from suggestions",
+    "batch": "Several changes at once",
+    "decide": "Approved proposal",
+    "dismiss": "Suggestions dismissed or restored",
+    "undo": "An earlier change taken back",
+    "import": "Import from a file",
+    "sync": "Check with an online authority",
+    "add": "Added names",
+    "update": "Correction",
+    "delete": "Deletion",
+    "merge": "Merge",
+    "unmerge": "Merge taken back",
+    "rename": "Rename",
+    "split": "Split",
+    "set_rule": "Rule",
+}
+# What the review page calls the rows of a table.
+RECORDS = {
+    "species_name_group": "species",
+    "species_common_name": "common names",
+    "species_scientific_name": "scientific names",
+    "species_external_references": "links",
+    "species_images": "images",
+    "species_collection": "members' collections",
+    "cares_article": "CARES articles",
+    "cares_fry_share": "CARES fry shares",
+    "cares_registration": "CARES registrations",
+    "iucn_canonical_recommendations": "the portal's name recommendations",
+    "iucn_sync_log": "Red List checks",
+    "mcp_research": "the research queue",
+}
+# The server's messages are written for agents. The review page rewords them by these JavaScript patterns, in order.
+PHRASES = (
+    (r"\s*\((?:see |\d+ more in )?(?:details\.\w+|\w+_\w+|see \w+)\)", ""),
+    (r"(?<=^|\. )[^.]*(?:\w=\w|curate_taxonomy|manage_\w+|The check \w+_|use link_sub)[^.]*\.\s*", ""),
+    (r"; (?:split moves them|curate_taxonomy [^.]*)", ""),
+    (r"No current suggestion has th(?:is|e) key.*", "The catalogue has changed since this was shown. Reload the page."),
+    (r"Audit again for their merge", "Their merge will be suggested next"),
+    (r"No proposal has id (\d+)", "There is no proposal $1"),
+    (r"No change has id (\d+)", "There is no change $1"),
+    (r"No species has (?:group_)?id \d+", "The species is no longer in the catalogue"),
+    (r"\b([\d,]+) (?:orphaned )?row(s?) (?:of|from) (\w+)", "$1 record$2 in $3"),
+    (r"^Rows of (\w+) dropped", "Records in $1 dropped"),
+    (r"^(1 (?:submission|record) .*) (count|belong|refer) (for|to) ", "$1 $2s $3 "),
+    (r"\bcanonical name\b", "main name"),
+    (r"\bthe same epithet\b", "the same second name"),
+    (r"\ban epithet\b", "a second name"),
+    (r"\bepithet", "second name"),
+    (r"\bbuilt-in taxonomy\b", "reference list of species"),
+    (r"\b(kept|dropped) (?:True|1)\b(?<=is_cares_species.*)", "$1 yes"),
+    (r"\b(kept|dropped) (?:False|0)\b(?<=is_cares_species.*)", "$1 no"),
+)
 
 
 def label(name: str) -> str:

@@ -19,7 +19,7 @@ from species_mcp.library import Catalogue
 from species_mcp.pages.rendering import review_page, review_policy
 
 _LOOPBACK = "127.0.0.1"
-_OPERATIONS = ("review", "cards", "decide", "accept", "dismiss", "undo")
+_OPERATIONS = ("review", "cards", "decide", "accept", "dismiss", "history", "undo", "unmerge")
 
 
 class ReviewSite:

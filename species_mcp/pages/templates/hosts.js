@@ -1,7 +1,7 @@
 // The two places where the page runs. Each gives `call`, which runs an operation of curate_taxonomy.
 
 function answerOf(body) {
-  if (!body?.success) throw new Error(body?.error ?? "The server gave no answer.");
+  if (!body?.success) throw Object.assign(new Error(body?.error ?? "The server gave no answer."), { details: body?.details });
   return body;
 }
 

@@ -1,16 +1,20 @@
 """What the review page shows of one item or suggestion, and what is at stake in it for members."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NotRequired, TypedDict
 
 from species_mcp.errors import counted
+from species_mcp.pages.words import label, value_in_words
 from species_mcp.services.catalogue.submissions import Breeding, submission_counts
 from species_mcp.services.changes.facts import MERGED_INTO, NAME, SUBMISSIONS, Fact, ShownChange
 from species_mcp.services.changes.runner import Done
 from species_mcp.services.context import Editor
 from species_mcp.store.tables import WORTH
 
+# These leave room for the rest of an answer of 200 KB.
+_PAGE_BYTES, _CHANGES_BYTES = 170_000, 30_000
 _NAMES_ON_A_CARD = 3
 _OTHER_NAMES = 12
 _STAKES = {
@@ -40,7 +44,10 @@ class Card(TypedDict):
     kind: str
     names: list[str]
     reasons: list[str]
+    # In the history, a merge that is still in force has the `state` applied.
     changes: list[ShownChange]
+    change_count: int
+    species_count: int
     stakes: list[str]
     # The entry that stays, and the one that goes.
     pair: NotRequired[list[Side]]
@@ -48,6 +55,15 @@ class Card(TypedDict):
     certainty: NotRequired[str]
     state: NotRequired[str]
     why_stale: NotRequired[str]
+    title: NotRequired[str]
+    forced: NotRequired[bool]
+    was_swapped: NotRequired[bool]
+    # By these the page tells which suggestions exclude each other. See `rivals`.
+    claims: NotRequired[dict[str, list[object]]]
+    # The card of a suggested merge, if the other entry stays.
+    other_way: NotRequired[Any]
+    # For a past change, when, by whom and why.
+    made: NotRequired[dict[str, Any]]
 
 
 def pair_of(editor: Editor, done: Done) -> list[Side]:
@@ -87,9 +103,62 @@ def card_of(
         names=list(dict.fromkeys(names))[:_NAMES_ON_A_CARD],
         reasons=reasons,
         changes=[each.shown() for each in facts],
-        stakes=[*_stakes([] if pair else facts, bred), *row_notes(facts)],
+        change_count=len(facts),
+        species_count=len(set(names)),
+        stakes=[*(_stakes_of_a_merge(facts, pair) if pair else _stakes(facts, bred)), *row_notes(facts)],
     )
     return {**card, "pair": pair} if pair else card
+
+
+def fitting(cards: Iterable[Card], first_change: int) -> list[Card]:
+    """Takes as many as fit in one answer, each with as many of its changes as fit on a card."""
+
+    def cut(card: Card) -> Any:
+        changes = _within(_CHANGES_BYTES, (_clipped(each, _CHANGES_BYTES) for each in card["changes"][first_change:]))
+        other_way = {"other_way": cut(card["other_way"])} if "other_way" in card else {}
+        rest = {name: value for name, value in card.items() if name not in ("changes", "claims", "other_way")}
+        return {**card, **_clipped(rest, _CHANGES_BYTES), "changes": changes, **other_way}
+
+    return _within(_PAGE_BYTES, map(cut, cards))
+
+
+def _within(room: int, values: Iterable[Any]) -> list[Any]:
+    taken: list[Any] = []
+    for value in values:
+        if (room := room - _size(value)) < 0 and taken:
+            break
+        taken.append(value)
+    return taken
+
+
+def _size(value: object) -> int:
+    """An answer is sent twice: as it is, and as text."""
+    return len(text := json.dumps(value, default=str)) + len(json.dumps(text))
+
+
+def _clipped(value: Any, room: int, most: int = 4096) -> Any:
+    """Shortens the texts and lists inside a value until it fits, and marks where."""
+
+    def clip(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {name: clip(each) for name, each in part.items()}
+        if isinstance(part, list):
+            kept = list(map(clip, part[: most // 32]))
+            return [*kept, f"and {len(part) - len(kept):,} more"] if len(kept) < len(part) else kept
+        return f"{part[:most]}…" if isinstance(part, str) and len(part) > most else part
+
+    shorter = value
+    while _size(shorter) > room and most >= 64:
+        shorter, most = clip(value), most // 2
+    return shorter
+
+
+def _stakes_of_a_merge(facts: Sequence[Fact], pair: list[Side]) -> Iterator[str]:
+    results = {each.field: each.new for each in facts if each.group_id == pair[0]["group_id"]}
+    for side, field in ((dict(side), field) for side in pair for field in WORTH):
+        if side[field] != results.get(field, side[field]):
+            old, new = value_in_words(side[field]), value_in_words(results[field])
+            yield f"{label(field)} for whoever breeds {side[NAME]}: {new} in place of {old}."
 
 
 def _stakes(facts: Sequence[Fact], bred: dict[int, Breeding]) -> Iterator[str]:
