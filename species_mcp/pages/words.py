@@ -66,6 +66,7 @@ KINDS = {
     "queue_research": "Queued research",
     "submit_insights": "Research",
     "record": "Breeding records",
+    "choice": "Suggestions that exclude each other",
     "refused": "Rows that could not be imported",
 }
 # The fields whose values are scientific names.
@@ -108,7 +109,7 @@ RECORDS = {
 # The server's messages are written for agents. The review page rewords them by these JavaScript patterns, in order.
 PHRASES = (
     (r"\s*\((?:see |\d+ more in )?(?:details\.\w+|\w+_\w+|see \w+)\)", ""),
-    (r"(?<=^|\. )[^.]*(?:\w=\w|curate_taxonomy|manage_\w+|The check \w+_|use link_sub)[^.]*\.\s*", ""),
+    (r"(?<=^|\. )[^.]*(?:\w=(?:true|false)\b|curate_taxonomy|manage_\w+|The check \w+_|use link_sub)[^.]*\.\s*", ""),
     (r"; (?:split moves them|curate_taxonomy [^.]*)", ""),
     (r"No current suggestion has th(?:is|e) key.*", "The catalogue has changed since this was shown. Reload the page."),
     (r"Audit again for their merge", "Their merge will be suggested next"),
@@ -116,8 +117,11 @@ PHRASES = (
     (r"No change has id (\d+)", "There is no change $1"),
     (r"No species has (?:group_)?id \d+", "The species is no longer in the catalogue"),
     (r"\b([\d,]+) (?:orphaned )?row(s?) (?:of|from) (\w+)", "$1 record$2 in $3"),
-    (r"^Rows of (\w+) dropped", "Records in $1 dropped"),
+    (r"\bRows of (\w+) dropped", "Records in $1 dropped"),
     (r"^(1 (?:submission|record) .*) (count|belong|refer) (for|to) ", "$1 $2s $3 "),
+    (r"^(\d[^.]*) (mov|chang|remov)ed\.$", "$2es $1."),
+    (r"^(\d[^.]*) added\.$", "Adds $1."),
+    (r"^(\d[^.]*) left without a species\.$", "Leaves $1 without a species."),
     (r"\bcanonical name\b", "main name"),
     (r"\bthe same epithet\b", "the same second name"),
     (r"\ban epithet\b", "a second name"),

@@ -1,6 +1,12 @@
 import shutil
+import threading
 
 import pytest
+
+from species_mcp import open_catalogue
+from species_mcp.calls.call import Caller
+from species_mcp.protocol.review_site import ReviewSite
+from tests.pages.reviewing import Volunteer, app
 
 
 @pytest.fixture(scope="module")
@@ -24,3 +30,30 @@ def page(browser):
         opened.on("console", lambda line: faults.append(line.text) if "Content Security Policy" in line.text else None)
         yield opened
     assert faults == []
+
+
+@pytest.fixture
+def club(db):
+    with open_catalogue(db.location) as catalogue:
+        yield catalogue
+
+
+@pytest.fixture
+def address(club):
+    site = ReviewSite(club, Caller("chair", wants_everything=True), 0)
+    thread = threading.Thread(target=site.serve)
+    thread.start()
+    yield site.address
+    site.server.should_exit = True
+    thread.join()
+
+
+@pytest.fixture(params=["loopback", "app"])
+def visit(request, page, db):
+    """Gives a function that opens the review page on a tab, in each of the two places where it runs."""
+    if request.param == "loopback":
+        address = request.getfixturevalue("address")
+        yield lambda tab: Volunteer(page.goto(f"{address}#history").frame).go(tab)
+    else:
+        with app(page, db) as beside:
+            yield lambda tab: beside(operation="history").go(tab)

@@ -1,5 +1,6 @@
 // A card's changes, as lines of a table.
 const FIRST_LINES = 8;
+const MORE_LINES = 100;
 
 function valueView(tag, field, value) {
   if (value === null) return element("span.faint", {}, "–");
@@ -19,7 +20,7 @@ function submissionsView(submissions) {
 /** The changes that are a sentence, and not an old and a new value. The first that applies gives a heading and a text. */
 const SENTENCES = [
   ({ field, new: now }) => field === "merged_into" && now && ["Merged into", valueView("ins", field, now)],
-  ({ field, old }) => field === "merged_into" && ["Brought back", ["An entry of its own again, out of ", latin(old)]],
+  ({ field, old }) => field === "merged_into" && old && ["Brought back", ["An entry of its own again, out of ", latin(old)]],
   ({ field, old, twin }) => twin && [`Doubled ${label(field).toLowerCase()}`, `The copy “${visible(old)}” goes. The name stays, as “${visible(twin)}”.`],
   ({ topic, field, old, new: now }) =>
     topic === "rule" && now === null && [label(field), ["The rule no longer sets this (it was ", valueView("span", field, old), "). Every species keeps what it has."]],
@@ -49,17 +50,23 @@ function changeTable(card, { most = FIRST_LINES, heads = ["Before", "After"], fe
   const subjectOf = (change) => change.about ?? change.canonical_name;
   const lines = worthALine(card.changes);
   const subjects = Map.groupBy(lines.slice(0, most), subjectOf);
-  const hasSubjects = new Set([...lines.map(subjectOf), ...card.names]).size > 1;
+  const newNames = new Map(lines.filter((each) => each.field === "canonical_name" && each.new).map((each) => [each.old, each.new]));
+  const hasSubjects = card.made || new Set([...lines.map(subjectOf), ...card.names.map((name) => newNames.get(name) ?? name)]).size > 1;
   const rows = [...subjects].map(([subject, own]) => [
     hasSubjects && subject && element("tr", {}, element("th.subject", { colSpan: 3 }, own[0].about ?? latin(subject))),
     own.map((change) => lineView(change, action)),
   ]);
   const isWhole = card.changes.length >= card.change_count;
   async function showMore() {
+    if (table.ariaBusy) return;
+    table.ariaBusy = true;
     try {
-      if (!isWhole) card.changes.push(...(await fetchChanges(card.changes.length)));
+      while (card.changes.length < card.change_count && worthALine(card.changes).length < lines.length + MORE_LINES) {
+        card.changes.push(...(await fetchChanges(card.changes.length)));
+      }
       keepingPlace(() => table.replaceWith(changeTable(card, { most: Infinity, heads, fetchChanges, action })));
     } catch (error) {
+      table.ariaBusy = null;
       say(".bad", inWords(error.message));
     }
   }
@@ -79,9 +86,13 @@ const changesOf = ({ source }, side = (card) => card) => async (first_change) =>
   return side(results[0]).changes;
 };
 
+// Calls for suggestions take turns, so that the second finds the audit done and does not run it again.
+let lastTurn = Promise.resolve();
+
 async function fetchCards(args, listing, offset, limit) {
   const source = { ...args, operation: "cards" };
-  const page = await host.call({ ...source, listing, offset, limit });
+  const call = () => host.call({ ...source, listing, offset, limit });
+  const page = await (args.history || args.proposal_id ? call() : (lastTurn = lastTurn.then(call, call)));
   page.results.forEach((card, at) => (card.source = { ...source, listing: page.listing, offset: offset + at }));
   return page;
 }

@@ -2,7 +2,9 @@
 let isBusy = false;
 // Where the reader last was in the list. The focus goes back there from a notice.
 let lastFocus = view;
-view.addEventListener("focusin", ({ target }) => (lastFocus = target));
+view.addEventListener("focusin", ({ target }) => (lastFocus = target.matches(".skip") ? target.parentElement : target));
+// The ticks that a write was given stay as they are until it ends.
+view.addEventListener("click", (event) => isBusy && (event.preventDefault(), event.stopPropagation()), { capture: true });
 
 function backToTheList() {
   (document.getElementById(lastFocus.id) ?? (lastFocus.isConnected ? lastFocus : view)).focus({ preventScroll: true });

@@ -83,15 +83,16 @@ function go(address) {
 async function countTabs() {
   const thisCount = ++latestCount;
   const total = (args) => host.call({ ...args, limit: 1 }).catch(() => ({}));
+  const suggested = (args) => fetchCards(args, undefined, 0, 1).catch(() => ({}));
   function put(name, count) {
     if (thisCount === latestCount && count >= 0) tabs.children[name].replaceChildren(TABS[name][0], ...mark("", number(count)));
   }
   put("proposals", (await total({ operation: "review" })).total_count);
   put("history", (await total({ operation: "history" })).total_count);
-  const { total_count, summary } = await total({ operation: "cards" });
+  const { total_count, summary } = await suggested({});
   put("audit", total_count);
   put("duplicates", summary && (summary.duplicate_species ?? 0));
-  put("dismissed", (await total({ operation: "cards", dismissed: true })).total_count);
+  put("dismissed", (await suggested({ dismissed: true })).total_count);
 }
 
 function refresh() {

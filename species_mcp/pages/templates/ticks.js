@@ -5,7 +5,7 @@ const claimsOf = (card) => Object.entries((card.swapped ? card.other_way : card)
 class Ticks {
   /** Gives each card its `ticked` and `swapped`, and its `choice`: the cards that it excludes, and those that they do. */
   constructor(cards) {
-    this.claimants = Map.groupBy(cards.flatMap((card) => Object.keys(card.claims ?? {}).map((matter) => ({ matter, card }))), (each) => each.matter);
+    this.claimants = Map.groupBy(cards.flatMap((card) => Object.keys({ ...card.claims, ...card.other_way?.claims }).map((matter) => ({ matter, card }))), (each) => each.matter);
     for (const card of cards) Object.assign(card, { ticked: false, swapped: false, choice: null });
     const places = new Map(cards.map((card, at) => [card, at]));
     for (const card of cards) {
@@ -13,7 +13,8 @@ class Ticks {
       const choice = new Set([card]);
       for (const member of choice) for (const rival of this.rivalsOf(member)) choice.add(rival);
       const ordered = [...choice].sort((one, other) => places.get(one) - places.get(other));
-      for (const member of choice) Object.assign(member, { choice: ordered, group: card.kind });
+      const group = ordered.every((each) => each.kind === card.kind) ? card.kind : "choice";
+      for (const member of choice) Object.assign(member, { choice: ordered, group });
     }
     // What the reader chose goes before what comes ticked. A tick holds only for the card as it was shown.
     for (const card of cards.filter((each) => memory.cards[each.name])) {
