@@ -37,10 +37,13 @@ def report(page, label, selector, texts=(None,) * 6):
 def review_page(page, club):
     site = ReviewSite(club, Caller("benchmark", wants_everything=True), 0)
     threading.Thread(target=site.serve, daemon=True).start()
-    club.taxonomy.audit()
-    audit = seconds(club.taxonomy.audit)
+    print(f"The first audit takes {seconds(club.taxonomy.audit):.1f} s")
+    sizes = []
+    page.on("response", lambda answer: sizes.append(int(answer.headers.get("content-length", 0))))
     shown = seconds(lambda: (page.goto(f"{site.address}#audit"), page.wait_for_selector(".group")))
-    print(f"{page.locator('#bar p').inner_text()}, shown in {shown:.1f} s: {shown / audit:.2f} times the audit alone")
+    whole = shown + seconds(lambda: page.wait_for_selector("main[aria-busy=false]"))
+    print(f"{page.locator('#bar p').inner_text()}: first cards after {shown:.1f} s, all after {whole:.1f} s")
+    print(f"  {len(sizes)} answers, of {sum(sizes) / 1e6:.1f} MB in all and at most {max(sizes) / 1e3:.0f} KB each")
     report(page, "opening or closing a group", ".group:nth-child(2) h2 button")
     report(page, "ticking the last group", ".group:last-child input")
     report(page, "a key in the filter", "[type=search]", ["a", "an", "anu", "anub", "an", ""])

@@ -42,7 +42,7 @@ def test_an_item_that_goes_stale_while_it_is_read_stops_the_first_approval(visit
 def test_cards_tell_of_submissions_rules_and_refused_rows(visit, club, db):
     club.taxonomy.set_rule(taxon="Corydoras", base_points=20)
     items = [
-        {"operation": "link_submissions", "submission_ids": [1], "group_id": BRONZE, "force": True},
+        {"operation": "link_submissions", "submission_ids": [1], "group_id": BRONZE},
         {"operation": "set_rule", "taxon": "Corydoras", "remove": True},
     ]
     club.taxonomy.batch(items=items, propose=True, reason="Tidying")

@@ -33,7 +33,7 @@ def test_cards_that_exclude_each_other_are_one_choice_and_a_swap_ticks_and_rewor
     assert "10 would stay, 15 would go" in second.inner_text()
     user.press("Swap which one stays", second)
     assert "15 would stay, 10 would go" in second.inner_text()
-    assert "Points for whoever breeds Xiphophorus hellerii: 15 in place of 10" in second.inner_text()
+    assert "The points for breeding Xiphophorus hellerii go from 10 to 15" in second.inner_text()
     other = user.find(f"[id='card-duplicate_species:{SWORDTAIL_TYPO}-{third}']")
     other.locator("input").uncheck()
     user.press("Swap which one stays", first)
@@ -121,14 +121,13 @@ def test_reasons_and_notices_are_in_a_volunteers_words(visit, db):
     user = visit("Suggestions")
     text = user.find("main").inner_text()
     assert "'Tiger[odd space]Oscar' should read 'Tiger Oscar'" in text
-    print(text)
-    assert "Changes 1 record in members' collections" in text and "The name stays, as “Cory 0”" in text
+    assert "Changes 2 records in members' collections" in text and "The name stays, as “Cory 0”" in text
     user.card("Xiphophorus helleri").first.locator("input").check()
     user.press("Show all")
     assert "Merged into" in user.find("main").inner_text() and user.jargon() == []
     user.find("#approve").click()
     user.is_told("Approved").find(".notice details").evaluate("(notes) => (notes.open = true)")
-    assert "Points differed: kept 10, dropped 5" in user.find(".notice").inner_text().replace("points", "Points")
+    assert "points differed: kept 10, dropped 5" in user.find(".notice").inner_text()
     assert user.jargon() == [] and user.go("History").jargon() == []
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NotRequired, TypedDict
 
 from species_mcp.errors import counted
-from species_mcp.pages.words import label, value_in_words
+from species_mcp.pages.words import value_in_words
 from species_mcp.services.catalogue.submissions import Breeding, submission_counts
 from species_mcp.services.changes.facts import MERGED_INTO, NAME, SUBMISSIONS, Fact, ShownChange
 from species_mcp.services.changes.runner import Done
@@ -21,6 +21,11 @@ _STAKES = {
     "base_points": "The points of {} change for future awards. Points already awarded stay.",
     "program_class": "Future submissions of {} count in another class.",
     "is_cares_species": "The CARES bonus of {} changes.",
+}
+_STAKES_OF_A_MERGE = {
+    "base_points": "The points for breeding {} go from {} to {}.",
+    "program_class": "The class of {} goes from {} to {}.",
+    "is_cares_species": "The CARES bonus for {} goes from {} to {}.",
 }
 
 
@@ -157,8 +162,7 @@ def _stakes_of_a_merge(facts: Sequence[Fact], pair: list[Side]) -> Iterator[str]
     results = {each.field: each.new for each in facts if each.group_id == pair[0]["group_id"]}
     for side, field in ((dict(side), field) for side in pair for field in WORTH):
         if side[field] != results.get(field, side[field]):
-            old, new = value_in_words(side[field]), value_in_words(results[field])
-            yield f"{label(field)} for whoever breeds {side[NAME]}: {new} in place of {old}."
+            yield _STAKES_OF_A_MERGE[field].format(side[NAME], *map(value_in_words, (side[field], results[field])))
 
 
 def _stakes(facts: Sequence[Fact], bred: dict[int, Breeding]) -> Iterator[str]:
