@@ -95,7 +95,8 @@ def _of_a_proposal(call: Call, arguments: Cards) -> _Listing:
             place = " of sheet ".join(str(each[part]) for part in ("row", "sheet") if part in each)
             return card_of(None, "refused", [each["issue"]], [], [], bred) | {"title": f"Row {place}"}
         card = card_of(each.number, each.item.kind, each.item.reasons, each.facts, each.pair, bred)
-        swapped = bool(each.pair) and each.item.requests[0].get("defunct_group_id") == each.pair[0]["group_id"]
+        to_go = [request.get("defunct_group_id") for request in each.item.requests]
+        swapped = bool(each.pair) and each.pair[0]["group_id"] in to_go
         card |= {"state": each.state, "was_swapped": swapped, "forced": each.is_forced}
         card["stakes"] += [] if swapped else each.warnings
         return {**card, "why_stale": each.why_stale} if each.why_stale else card

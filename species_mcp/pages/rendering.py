@@ -32,8 +32,13 @@ def render(page: str, file_format: str, **data: Any) -> str:
 
 @cache
 def review_page() -> str:
-    shared = {"labels": words.LABELS, "kinds": words.KINDS, "latinFields": words.LATIN_FIELDS, "upright": words.UPRIGHT}
-    shared |= {"records": words.RECORDS, "operations": words.OPERATIONS, "phrases": words.PHRASES}
+    shared: dict[str, object] = {"labels": words.LABELS, "kinds": words.KINDS, "upright": words.UPRIGHT}
+    shared |= {
+        "latinFields": words.LATIN_FIELDS,
+        "records": words.RECORDS,
+        "operations": words.OPERATIONS,
+        "phrases": words.PHRASES,
+    }
     return render("review", "html", words=shared, scripts=_REVIEW_SCRIPTS)
 
 

@@ -6,9 +6,9 @@ import httpx
 
 from tests.pages.reviewing import HOST, propose
 from tests.support.client import COMMAND
-from tests.support.marks import on_portal
+from tests.support.marks import on
 
-pytestmark = on_portal
+pytestmark = on("bound")
 
 
 def test_another_site_can_neither_frame_the_page_nor_decide(browser, club, address, db):

@@ -30,8 +30,13 @@ function faceOf(card) {
   return card.other_way ?? { ...card, pair: [stays, goes], changes: [], change_count: 0, stakes };
 }
 
-const stakesView = (stakes) =>
-  stakes.length > 0 && element("ul.stakes.small", { ariaLabel: "At stake" }, stakes.map((text) => element("li", {}, text)));
+/** What happens to the portal's other records matters less to members, so it comes last, in one quiet line. */
+function stakesView(stakes) {
+  const { main = [], minor } = Object.groupBy(stakes, (text) => (/\brecords? in /i.test(text) ? "minor" : "main"));
+  const lines = [main.map((text) => element("li", {}, text)), minor && element("li.faint", {}, minor.join(" "))];
+  return stakes.length > 0 && element("ul.stakes.small", { ariaLabel: "At stake" }, lines);
+}
+
 const namesView = (names, between = ", ") => names.map((name, at) => [at > 0 && between, latin(name)]);
 const skipButton = () => button(".skip.screen", "Go to Approve", () => (bar.querySelector(".primary:enabled") ?? bar).focus());
 

@@ -157,7 +157,12 @@ function showCards(args, title, about) {
     if (!surprises.length) {
       // An item that is out of date is recorded as that, and not as turned down.
       const skip = numbers((card) => !card.ticked && !stale.includes(card.id));
-      return write({ ...decision, skip }, ({ applied }) => [`Approved ${number(applied)} of ${counted(head.proposal.item_count, "item")}.`]);
+      const [chosen, all] = [ticked(), numbers(() => true)];
+      return write({ ...decision, skip }, (answer) => {
+        const late = chosen.filter((card) => answer.stale.includes(card.id));
+        const notes = late.map((card) => `Left out. ${inWords(answer.why_stale[card.id] ?? "It is no longer as shown.")}`);
+        return [`Approved ${number(chosen.length - late.length)} of ${counted(all.length, "item")}.`, ...notes];
+      });
     }
     for (const card of surprises) {
       card.why_stale = why_stale[card.id] ?? "It is no longer as shown.";
