@@ -112,7 +112,6 @@ PHRASES = (
     (r"(?<=^|\. )[^.]*(?:\w=(?:true|false)\b|curate_taxonomy|manage_\w+|The check \w+_|use link_sub)[^.]*\.\s*", ""),
     (r"; (?:split moves them|curate_taxonomy [^.]*)", ""),
     (r"No current suggestion has th(?:is|e) key.*", "The catalogue has changed since this was shown. Reload the page."),
-    (r"Audit again for their merge", "Their merge will be suggested next"),
     (r"No proposal has id (\d+)", "There is no proposal $1"),
     (r"No change has id (\d+)", "There is no change $1"),
     (r"No species has (?:group_)?id \d+", "The species is no longer in the catalogue"),

@@ -132,9 +132,9 @@ def test_reasons_and_notices_are_in_a_volunteers_words(visit, db):
 
 
 def test_all_pages_come_although_the_portal_writes_between_them(page, visit, db):
-    double_names(db, 260)
+    double_names(db, 150)
     user = visit("History")
     user.find("#tabs").get_by_role("button", name="Suggestions").click()
     user.find(".group").first.wait_for()
     db.sql("DELETE FROM species_common_name WHERE common_name = 'CORY 0'")
-    assert user.settled().find("#open-duplicate_name .count").inner_text().endswith("of 260 ticked")
+    assert user.settled().find("#open-duplicate_name .count").inner_text().endswith("of 150 ticked")

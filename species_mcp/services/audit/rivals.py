@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from species_mcp.nomenclature.garbling import repair
 from species_mcp.nomenclature.text import name_key, squash
-from species_mcp.services.audit.fixes import Create, Delete, DeleteName, EditName, Fix, Merge, Rename, Split, Update
+from species_mcp.services.audit.fixes import Create, Delete, DeleteName, EditName, Fix, Merge, Rename, Update
 from species_mcp.services.audit.suggestions import Suggestion
 
 # For each matter, the outcomes that a fix can live with. Two fixes exclude each other if they share none in a matter.
@@ -39,11 +39,11 @@ class Rivals:
                 # Two merges may make a chain if the check of either has paired the chain's two ends.
                 yield f"entry {drop}", [keep, *(f"with {each}" for each in self._partners[check, keep] - {drop})]
                 yield f"entry {keep}", ["stays", f"with {drop}", *self._partners[check, drop] - {keep}]
-            case Rename(group_id, genus, epithet):
+            case Rename(group_id):
                 yield f"entry {group_id}", ["stays"]
-                yield f"name of {group_id}", [name := name_key(f"{genus} {epithet}")]
+                yield f"name of {group_id}", [name := name_key(fix.name)]
                 yield f"holder of {name}", [group_id]
-            case Create(str(new_name)) | Split(scientific_name=str(new_name)):
+            case Create(new_name):
                 yield f"holder of {name_key(new_name)}", ["a new entry"]
             case Delete(group_id):
                 yield f"entry {group_id}", ["deleted"]

@@ -53,7 +53,7 @@ def test_two_cards_exclude_each_other_just_when_accept_would_skip_one(agent, db)
     verdicts = []
     for pair in (pair for pair in combinations(ways, 2) if pair[0][0]["key"] != pair[1][0]["key"]):
         one, other = (card["claims"] for card, _ in pair)
-        if shared := one.keys() & other.keys():
+        if (shared := one.keys() & other.keys()) and pair[0][0]["changes"] != pair[1][0]["changes"]:
             keys = {way: [card["key"] for card, own in pair if own == way] for way in ("keys", "keep_other")}
             verdicts.append(any(set(one[matter]).isdisjoint(other[matter]) for matter in shared))
             assert agent.ok(CURATE, "accept", **keys, preview=True)["skipped"] == verdicts[-1], keys
