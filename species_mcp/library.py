@@ -11,6 +11,7 @@ from species_mcp.calls.operation import Operation
 from species_mcp.operations import (
     TOOLS,
     audits,
+    card_pages,
     curation,
     every_tool,
     exports,
@@ -95,7 +96,7 @@ class TaxonomyTool(_Tool):
     remove_orphans = _Method(audits.remove_orphans, audits.RemoveOrphans)
     review = _Method(reviews.review, reviews.Review)
     decide = _Method(reviews.decide, reviews.Decide)
-    cards = _Method(reviews.cards, reviews.Cards)
+    cards = _Method(card_pages.cards, card_pages.Cards)
     load_checklist = _Method(sources.load_checklist, sources.LoadChecklist)
     sync = _Method(sources.sync, sources.SyncArguments)
     queue_research = _Method(research.queue_research, research.QueueResearch)

@@ -3,6 +3,7 @@
 from species_mcp.calls.operation import Tool
 from species_mcp.operations import (
     audits,
+    card_pages,
     curation,
     every_tool,
     exports,
@@ -44,7 +45,7 @@ _CURATE_TAXONOMY = Tool(
     *(curation.rename, curation.merge, curation.unmerge, curation.split, curation.link_submissions),
     *(curation.list_history, curation.undo, curation.define_class, curation.set_rule),
     *(audits.find_duplicates, audits.audit, audits.accept, audits.dismiss, audits.remove_orphans),
-    *(reviews.review, reviews.decide, reviews.cards),
+    *(reviews.review, reviews.decide, card_pages.cards),
     *(sources.load_checklist, sources.sync),
     *(research.queue_research, research.claim_research, research.submit_insights),
     *(every_tool.batch.with_example(items=[_RENAME]), every_tool.show_help.with_example(topic="merge")),

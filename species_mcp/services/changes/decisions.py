@@ -11,13 +11,15 @@ from species_mcp.services.changes.proposals import StoredItem
 from species_mcp.services.changes.runner import Done, Runner
 from species_mcp.services.changes.staleness import Expectations
 from species_mcp.services.context import Editor, Item
-from species_mcp.services.results import Written
+from species_mcp.services.results import Result
 from species_mcp.store.tables import SPECIES, Proposal, Species
 
 _REASONS_GIVEN = 20
 
 
-class Decided(Written):
+class Decided(Result):
+    message: str
+    proposal_id: int
     status: str
     applied: int
     skipped: list[int]
