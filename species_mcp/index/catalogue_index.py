@@ -64,10 +64,10 @@ P = TypeVar("P", bound=Part)
 
 
 class IndexState:
-    """Any number of threads may read a state. Only `refresh` changes it, and then nobody else may be using it."""
+    """Holds the entries and their derived parts. Threads may share it for reading, but `refresh` needs it alone."""
 
     def __init__(self, origin: "IndexState | None" = None) -> None:
-        """A state with an origin copies each part from there when it needs it, so the origin must not change."""
+        """Starts empty, or from `origin`. Parts are copied from the origin on first use, so it must not change."""
         self.entries: dict[int, Entry] = dict(origin.entries) if origin else {}
         # Equal for two states only if their entries are.
         self.revision: int = origin.revision if origin else next(_REVISIONS)
@@ -87,7 +87,7 @@ class IndexState:
         return part_type in self._parts
 
     def part(self, part_type: type[P], before_slow_work: Callable[[], None]) -> P:
-        """Parts are mended only when asked for, so that a long write does not keep up those that it never uses."""
+        """Returns a part, first building or updating it. So a write never pays for parts that it does not use."""
         part, outdated = self._parts.get(part_type) or (None, {})
         if part and not outdated:
             return cast(P, part)
@@ -109,7 +109,7 @@ class IndexState:
             return part_type(self.entries), {}
 
     def refresh(self, session: Session, stale: Collection[int] | None) -> None:
-        """Reads these species again, or with None all of them."""
+        """Reads the `stale` species from the database again, or all species if that is None."""
         if stale is None or len(stale) > _ALWAYS_MEND // 2:
             session.expect_slow_work()
         chosen = None if stale is None or len(stale) > max(len(self.entries) // 2, _ALWAYS_MEND) else sorted(stale)

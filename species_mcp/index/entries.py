@@ -59,7 +59,7 @@ class Entry(NamedTuple):
 
 
 def read_entries(session: Session, group_ids: list[int] | None = None) -> Iterator[Entry]:
-    """Reads some at a time, since the rows take more memory than the entries."""
+    """Yields the entries of these species, or of all. It reads in batches, since rows take more memory than entries."""
     wanted = [group_id for (group_id,) in session.all(_IDS)] if group_ids is None else group_ids
     for start in range(0, len(wanted), _READ_AT_ONCE):
         yield from _read_some(session, wanted[start : start + _READ_AT_ONCE])
@@ -92,13 +92,13 @@ def _read_some(session: Session, group_ids: list[int]) -> Iterator[Entry]:
 
 
 def note_dependence(session: Session) -> None:
-    """A write that uses the index depends on all that the index holds."""
+    """Records that a rehearsed write has read every column that the index holds."""
     for columns in _COLUMNS if session.transaction.rehearsal else ():
         session.note_scan(columns[0].table.name, [column.name for column in columns])
 
 
 def read_fingerprints(session: Session) -> dict[int, int]:
-    """A number for each block of species ids that changes when anything the index holds of them does."""
+    """Returns a checksum for each block of species ids, which changes when any indexed value in the block does."""
     prints, query = {}, _fingerprint_query(session.engine.string_aggregate)
     (next_id,) = session.all(_LOWEST_ID)[0]
     while next_id is not None:
@@ -110,7 +110,7 @@ def read_fingerprints(session: Session) -> dict[int, int]:
 
 @cache
 def _fingerprint_query(aggregate: str) -> Executable:
-    """Gives the next block's first id, and each column of this block as one text. Grouping would need a sort."""
+    """Builds the query for a block's columns, each joined into one text, and for the next block's first id."""
 
     def joined(column: Any) -> Any:
         return getattr(func, aggregate)(func.coalesce(cast(column, Text), literal_column("''")), literal_column("'|'"))
@@ -130,7 +130,7 @@ def is_large(session: Session) -> bool:
 
 
 def names_that_may_hold(session: Session, letters: str) -> Iterator[tuple[int, str]]:
-    """Each name that has these ASCII letters in order, or any letter beyond ASCII, with its species' id."""
+    """Yields the species id and text of each name that has these ASCII letters in order, or any non-ASCII letter."""
     session.expect_slow_work()
     pattern, is_sqlite = "%".join(["", *letters, ""]), session.engine.path is not None
     for group_id, text in _NAMES:

@@ -14,7 +14,7 @@ _BUCKETS = 8192
 
 
 class ExactNames(Part):
-    """A hash table whose buckets are strings of packed records, which take a sixth of a dictionary's memory."""
+    """Finds species by an exact name. Its buckets are packed bytes, which take a sixth of a dictionary's memory."""
 
     def build(self) -> None:
         self._buckets = [b""] * _BUCKETS
@@ -32,7 +32,7 @@ class ExactNames(Part):
             self._buckets[key % _BUCKETS] = b"".join(starmap(_RECORD.pack, others))
 
     def canonical(self, name: str) -> list[Entry]:
-        """The species with this canonical name. There are several only where another program allowed it."""
+        """Lists the species with this canonical name. There are several only where another program allowed it."""
         key = canonical_key(name)
         return [entry for entry in self.with_letters(squash(name)) if canonical_key(entry.name) == key]
 
@@ -51,7 +51,7 @@ class ExactNames(Part):
         return tuple(found)
 
     def with_letters(self, letters: str) -> list[Entry]:
-        """The species with a name that `squash` turns into these letters."""
+        """Lists the species with a name that `squash` turns into these letters."""
         return [self.entries[group_id] for group_id in sorted(self.ids_with_letters(letters))]
 
 

@@ -8,13 +8,13 @@ from species_mcp.nomenclature.parser import parse
 
 
 def holders_of(index: CatalogueIndex, letters: str) -> list[Entry]:
-    """The species with a name that has these letters, as it is written or once it is cleaned. In id order."""
+    """Lists, in id order, the species with a name that has exactly these letters, as written or as parsed."""
     ids = {*index.part(ExactNames).ids_with_letters(letters), *index.part(TypedNames).cleaned.get(letters)}
     return [index.entries[group_id] for group_id in sorted(ids)]
 
 
 def same_name(index: CatalogueIndex, text: str) -> list[Entry]:
-    """The species whose canonical name is this one, in any of its forms."""
+    """Lists the species whose canonical name is this one, however either is written."""
     name = parse(text)
     entries = dict.fromkeys(entry for letters in name.letters for entry in holders_of(index, letters))
     return [entry for entry in entries if (own := parse(entry.name)).key == name.key and own.hybrid == name.hybrid]

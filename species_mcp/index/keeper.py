@@ -28,7 +28,7 @@ class IndexKeeper:
 
     @contextmanager
     def lend(self, session: Session) -> Iterator[IndexState]:
-        """The session must not have written to the catalogue's tables yet."""
+        """Lends the index state that matches the session's snapshot. The session must not have changed species yet."""
         note_dependence(session)
         if not self._lock.acquire(timeout=_WAIT_SECONDS):
             session.expect_slow_work()
@@ -55,7 +55,7 @@ class IndexKeeper:
                 del self._users[state]
 
     def _catch_up(self, session: Session) -> None:
-        """After our own writes it reads the species that they wrote. After others', the blocks that have changed."""
+        """Brings the state up to date, by reading the species that we wrote or the blocks that others changed."""
         stale, fingerprints = self._written_by_us(session.version), self._fingerprints
         if stale is not None:
             changed = {group_id // BLOCK_SIZE for group_id in stale}
@@ -69,14 +69,14 @@ class IndexKeeper:
         if changed:
             if self._state in self._users:
                 self._state = self._state.independent_copy()
-            # Should the reading fail half-way, nothing may vouch for these blocks.
+            # Mark these blocks as unknown first, so that they are read again if this reading fails half-way.
             self._version = None
             self._fingerprints.update(dict.fromkeys(changed))
             self._state.refresh(session, stale)
         self._version, self._fingerprints = session.version, fingerprints
 
     def _written_by_us(self, wanted: Version) -> set[int] | None:
-        """The species to read again, if our own writes alone lead from the state's version to this one."""
+        """Returns the species that we wrote since the state's version, or None if another program also wrote."""
         version, species = self._version, set[int]()
         for write in list(self._database.own_writes):
             if write.before == version and version != wanted:

@@ -22,7 +22,7 @@ class LatinName(NamedTuple):
 
 
 class _Genus(NamedTuple):
-    """Parallel tuples, which take a quarter of the memory of a tuple for each name."""
+    """The names in one genus, as parallel tuples. They take a quarter of the memory of a tuple for each name."""
 
     epithets: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
@@ -34,7 +34,7 @@ _EMPTY = _Genus()
 
 
 def latin_names_of(entry: Entry) -> Iterator[LatinName]:
-    """A name with no epithet, such as "Ancistrus sp. L144", has an empty one."""
+    """Yields an entry's scientific names, split into genus and epithet. "Ancistrus sp. L144" has an empty epithet."""
     for text in dict.fromkeys((entry.name, *entry.scientific_names)):
         genus, epithet = plain_binomial(text) or (parse(text).genus_word, parse(text).epithet_word)
         if genus:
@@ -96,13 +96,13 @@ class LatinNames(Part):
         return set(self._genera.get(genus, _EMPTY).roots)
 
     def uses_of(self, epithet: str) -> int:
-        """In how many names it is spelt just so."""
+        """Counts the names that have this epithet in exactly this spelling."""
         return sum(self._genera[genus].epithets.count(epithet) for genus in set(self.genera_with(epithet)))
 
     def near_epithet(
         self, genus: str, epithet: str, edits: int | None = None, *, anyway: bool = False
     ) -> list[LatinName]:
-        """Those much further off than the nearest are left out, unless they are wanted `anyway`."""
+        """Lists a genus' names with a similar epithet. Those far behind the nearest are kept only with `anyway`."""
         found = self._genera.get(genus)
         if found is None:
             return []
@@ -115,12 +115,12 @@ class LatinNames(Part):
         ]
 
     def near_epithet_under(self, start: str, epithet: str) -> list[LatinName]:
-        """In every genus that starts with these letters."""
+        """Lists the names within one edit of this epithet, in every genus that begins with `start`."""
         genera = [genus for genus in self._by_initial.get(_initial(start), ()) if genus.startswith(start)]
         return [name for genus in genera for name in self.near_epithet(genus, epithet, edits=1)]
 
     def genera_with(self, epithet: str) -> tuple[str, ...]:
-        """The genera that have this epithet, in any gender or sound-alike spelling. They may repeat."""
+        """Lists the genera that have this epithet, in any gender or sound-alike spelling. They may repeat."""
         return self._genera_of_root.get(self.root_of(epithet), ())
 
     def same_epithet(self, genus: str, epithet: str) -> list[LatinName]:
@@ -132,7 +132,7 @@ class LatinNames(Part):
         return names
 
     def near_genera(self, genus: str) -> list[str]:
-        """Only among those that start with the same sound: a first letter is seldom what is wrong."""
+        """Lists the genera spelt nearly like this one. They must start with the same sound, which is seldom wrong."""
         choices = self._by_initial.get(_initial(genus), ())
         hits = process.extract(genus, choices, scorer=OSA.distance, score_cutoff=min(most_edits(genus), 3), limit=6)
         return [text for text, _, _ in hits]

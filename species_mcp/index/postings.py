@@ -7,7 +7,7 @@ K = TypeVar("K")
 
 
 def without(items: tuple[K, ...], item: K) -> tuple[K, ...]:
-    """Leaves out the item's first occurrence."""
+    """Returns the tuple without the item's first occurrence."""
     place = items.index(item)
     return items[:place] + items[place + 1 :]
 
@@ -27,7 +27,7 @@ class Postings(Generic[K]):
         return (found,) if isinstance(found, int) else found
 
     def add(self, keys: Iterable[K], group_id: int) -> None:
-        """`keys` must not repeat."""
+        """Files a species under each of the keys, which must not repeat."""
         ids = self._ids
         for key in keys:
             ids[key] = (*self.get(key), group_id) if key in ids else group_id

@@ -34,7 +34,7 @@ class Query:
         return any(squashed.startswith(self.squashed, at - folded.count(" ", 0, at)) for at in starts)
 
     def closeness(self, names: str) -> int:
-        """Lower is better. `names` has a line end before and after each, the canonical one first."""
+        """Ranks how closely a species' names match, from 0 (best) to 5. `names` is as `Substrings.find` yields it."""
         query, (word, name, spaced_name) = self.folded, self._starts
         if word not in names and name not in names and spaced_name not in names:
             return 5
@@ -56,7 +56,7 @@ def _trigrams(text: str) -> set[tuple[str, ...]]:
 
 
 class Substrings(Part):
-    """Each trigram knows the blocks of species that may hold it, as bits of one integer; those are then read."""
+    """Finds species by any part of a name. It reads only the blocks of species that have all the query's trigrams."""
 
     def build(self) -> None:
         self._numbers: dict[int, int] = {}
@@ -82,11 +82,11 @@ class Substrings(Part):
             self._blocks_with[trigram] = self._blocks_with.get(trigram, 0) | 1 << number
 
     def remove(self, entry: Entry) -> None:
-        # Its block may still claim its trigrams, which costs a look and no more.
+        # The block stays listed under the entry's trigrams, which only costs a needless look at it.
         self._set(entry.group_id, "")
 
     def find(self, query: Query) -> Iterator[tuple[int, str]]:
-        """Each species' id, with its folded names."""
+        """Yields the id and folded names of each species that matches the query."""
         folded, squashed = query.folded, query.squashed
         for number in self._candidate_blocks(squashed):
             text = self._texts[number]
@@ -94,7 +94,7 @@ class Substrings(Part):
                 continue
             block, names = self._blocks[number], self._spaced[number].split("\t")
             if len(squashed) < 3:
-                # Most species have so short a text, and it is quicker to look at each.
+                # So short a text is in most species' names, and it is quicker to test each species.
                 spaced = " ".join(squashed)
                 yield from (
                     each

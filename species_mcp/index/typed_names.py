@@ -20,7 +20,7 @@ def words_of(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2048)
 def parts_of(name: str) -> tuple[tuple[str, ...], ...]:
-    """The words of each name in "Hornwort / Coontail", "Egeria densa (Anacharis)" or "L046 Zebra Pleco"."""
+    """Returns the words of each name within a text such as "Hornwort / Coontail" or "L046 Zebra Pleco"."""
     if is_plain(name):
         return ()
     whole = parse(name)
@@ -29,13 +29,13 @@ def parts_of(name: str) -> tuple[tuple[str, ...], ...]:
 
 
 def has_latin_name(entry: Entry) -> bool:
-    """False for an entry such as "Java moss" or "Bucephalandra on"."""
+    """True unless the entry's genus or epithet is an English word, as in "Java moss" or "Bucephalandra on"."""
     genus, _, epithet = entry.name.lower().partition(" ")
     return genus not in ENGLISH_WORDS and epithet not in ENGLISH_WORDS
 
 
 def everyday_names(entry: Entry) -> tuple[str, ...]:
-    """The names to match word by word: the common ones, and a canonical name that is not plain Latin."""
+    """Returns the names to match word by word: the common ones, and a canonical name that is not plain Latin."""
     is_latin = has_latin_name(entry) and looks_latin(entry.epithet)
     return entry.common_names if is_latin else (*entry.common_names, entry.name)
 
@@ -65,7 +65,7 @@ class TypedNames(Part):
                 self._vocabulary[word[0]] = without(self._vocabulary[word[0]], word)
 
     def rarity(self, word: str) -> float:
-        """How much sharing this word says."""
+        """Returns a word's weight in a match, which is higher the fewer species have the word."""
         return math.log(2 + len(self.entries) / (1 + len(self.words.get(word))))
 
     def longer_words(self, start: str) -> list[str]:

@@ -18,7 +18,7 @@ _FAMILY_ENDINGS = ("idae", "aceae")
 
 
 class Authority:
-    """A loaded checklist wins where the two differ. With the taxonomy off and no checklist, it knows nothing."""
+    """Looks names up in the loaded checklists and the built-in taxonomy. A checklist wins where the two differ."""
 
     def __init__(self, taxonomy: Taxonomy, checklists: Checklists) -> None:
         self.taxonomy, self.checklists = taxonomy, checklists
@@ -29,7 +29,7 @@ class Authority:
         return self._ranked(text, species_type, self.taxonomy.identify(text, species_type))
 
     def place(self, name: str, species_type: str | None) -> Identification | None:
-        """Like `identify`, for a canonical name whose type may be wrong."""
+        """Says which taxon a canonical name means, allowing that its species type may be wrong."""
         return self._ranked(name, species_type, self.taxonomy.place(name, species_type))
 
     def accepted_name(self, name: str, species_type: str | None) -> str | None:
@@ -81,7 +81,7 @@ class Authority:
         found = self.place_entry(entry)
         if not (found and found.match_kind in ("former", "moved") and found.taxon.is_species_or_below):
             return []
-        # An epithet that is the first word of a trade name has not moved anywhere.
+        # Suggest no new genus for a doubtful name, or for one that is only the start of a shop's title.
         if parse(entry.name).is_doubtful or (not found.is_recognised and longer_names(entry)):
             return []
         # A strain or a locality follows its species.
@@ -145,7 +145,7 @@ class Authority:
         return accepted is not None and key_of(accepted) == taxon.key != key_of(name)
 
     def _place_entry(self, entry: Entry) -> Identification | None:
-        """Says what an entry is. Its other names decide where its canonical name leaves that open."""
+        """Identifies an entry by its canonical name, or by its common names where that leaves it in doubt."""
         found = self.place(entry.name, entry.species_type)
         if found and found.is_sure and found.match_kind != "everyday" and found.taxon.is_species_or_below:
             return found
@@ -182,7 +182,7 @@ class Authority:
         return first._replace(match_kind="everyday") if first and agree else None
 
     def _genus(self, entry: Entry) -> Identification | None:
-        """Any word may be the name of some genus, so only one of the hobby's counts here."""
+        """Identifies only the entry's genus, and only if it is kept in aquaria, since almost any word is some genus."""
         genus = self.taxonomy.identify(entry.genus, entry.species_type)
         if genus and genus.taxon.in_hobby and genus.taxon.rank == "genus" and genus.match_kind != "everyday":
             return genus._replace(match_kind="genus").doubted(penalties.GENUS_ALONE)
@@ -211,7 +211,7 @@ def _moved_under(family: Taxon, taxon: Taxon) -> Taxon:
 
 
 def longer_names(entry: Entry, *, or_equal: bool = False) -> list[str]:
-    """The common names that go on from its canonical name, as a shop's titles do after being cut to two words."""
+    """Lists the entry's common names that start with its canonical name and go on, as a shop's full title does."""
     if not entry.common_names:
         return []
     start = folded_words(entry.name)

@@ -16,7 +16,7 @@ from species_mcp.nomenclature.text import squash
 from species_mcp.taxonomy.identification import Identification
 from species_mcp.taxonomy.taxa import LABEL, Taxon, share_family
 
-# Of several entries for one taxon, the one whose name stands earliest here is its entry.
+# If several entries are one taxon, the one whose kind of match comes first here is preferred.
 _MATCH_KINDS = ("accepted", "former", "moved", "spelling", "everyday")
 _MOST_TAXA, _MOST_NAMESAKES = 5, 12
 
@@ -36,13 +36,13 @@ def entries_near(index: CatalogueIndex, authority: Authority, taxon: Taxon) -> l
 
 
 class AuthorityMatcher:
-    """Its methods take the catalogue's ranked candidates, and `known`, which is what the authority says of the name."""
+    """Revises the catalogue's ranked candidates by `known`, which is what the authority says of the typed name."""
 
     def __init__(self, index: CatalogueIndex, authority: Authority, species_type: str | None) -> None:
         self._index, self._authority, self._species_type = index, authority, species_type
 
     def checked(self, found: list[Candidate], typed: Name, known: Identification) -> list[Candidate]:
-        """Doubts a synonym of the club's that a checklist gives to another species. Any other own name stands."""
+        """Casts doubt on the best candidate if it matched a synonym that a checklist gives to another species."""
         best, own = found[0], self._authority.place_entry(found[0].entry)
         if not (own and own.is_sure and LABEL not in (own.source, known.source)) or known.match_kind == "everyday":
             return found
@@ -66,7 +66,7 @@ class AuthorityMatcher:
         for taxon in known.taxa[:_MOST_TAXA]:
             said = Penalty(0, f"{known.dated if known.source == LABEL else known.source} has it as {taxon.name}")
             if holders := self._holders(taxon, typed, known):
-                # The catalogue's own safe match stands, where the club has the species twice.
+                # If the club has the species twice, keep the entry that the catalogue's own search matched safely.
                 if kept and known.is_sure and kept[0].confidence >= SAFE and kept[0].entry in dict(holders):
                     return kept[:1]
                 added = [
@@ -77,7 +77,7 @@ class AuthorityMatcher:
                     return ranked(added)
                 kept += added
             elif search and taxon.is_species_or_below:
-                # An entry newer than the taxonomy may have this name as a synonym, and a cultivar has a species.
+                # Search for the accepted name too: an entry may have it as a synonym, or be a cultivar of it.
                 others = filter(
                     None, (self._against(each, known) for each in search.candidates(taxon.name, parse(taxon.name)))
                 )
@@ -89,7 +89,7 @@ class AuthorityMatcher:
         return ranked(kept)
 
     def genus_for(self, known: Identification, genus: str | None) -> str | None:
-        """The genus to offer: the one that was found, unless it is of another family, or else the taxon's."""
+        """Chooses the genus to offer: the one in the text, or the taxon's own if the two are in different families."""
         found = self._authority.identify(genus, known.taxon.species_type) if genus else None
         if found and any(share_family(found.taxon, each) for each in known.taxa):
             return genus
@@ -127,7 +127,7 @@ class AuthorityMatcher:
         return found.doubted(penalties.MAY_BE_ANOTHER.about(known.taxon.name))
 
     def _holders(self, taxon: Taxon, typed: Name, known: Identification) -> list[tuple[Entry, Identification]]:
-        """The entries for the taxon itself, or else for the very strain that was typed."""
+        """Lists the entries for the very strain that was typed, or else those for the taxon itself."""
         plain, strains = [], []
         for entry in entries_near(self._index, self._authority, taxon):
             own = self._authority.place_entry(entry)
@@ -145,7 +145,7 @@ class AuthorityMatcher:
 
 
 def _best(holders: list[tuple[Entry, Identification]]) -> list[tuple[Entry, Penalty]]:
-    """The best-named of them, each with the doubt that it is the taxon."""
+    """Keeps the entries whose names most surely mean the taxon, each with the penalty for any doubt of that."""
     standings = [(not own.is_sure, _MATCH_KINDS.index(own.match_kind)) for _, own in holders]
     return [
         (entry, penalties.THROUGH_THE_AUTHORITY if own.is_sure else penalties.ENTRY_UNSURE)

@@ -1,4 +1,4 @@
-"""A possible answer, and what confidence means."""
+"""A species that a name may mean, with its confidence, and the ranking of such candidates."""
 
 from collections.abc import Iterable
 from operator import attrgetter
@@ -31,7 +31,7 @@ def candidate(entry: Entry, matched_name: str, match_type: str, *penalties: Pena
 
 
 def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Best first, and only the best for each species."""
+    """Sorts candidates best first, and keeps only the best for each species."""
     if len(candidates := list(candidates)) < 2:
         return candidates
     best: dict[int, Candidate] = {}

@@ -30,7 +30,7 @@ class CatalogueSearch:
         self._exact, self._latin, self._everyday = ExactMatcher(index), LatinMatcher(index), EverydayMatcher(index)
 
     def candidates(self, text: str, typed: Name) -> list[Candidate]:
-        """Returns them ranked, each with its doubts."""
+        """Returns the species that a text may mean, best first, each with its doubts."""
         found = self._allowed(self._exact.letter_for_letter(text))
         if top(found) < SAFE and typed.parts:
             found += self._allowed(self._exact.cleaned(*typed.letters))
@@ -80,14 +80,14 @@ class CatalogueSearch:
                 yield self._everyday.match(typed)
 
     def _with_genus_mended(self, typed: Name) -> Iterator[Candidate]:
-        """A long name that the catalogue has in full, but for a slip in its genus."""
+        """Yields exact matches for a name of three or more words, after correcting its misspelt genus."""
         if typed.genus_word and typed.rest and not self._is_genus(typed.genus_word):
             genus = self._latin.known_genus(typed.genus_word)
             for each in self._exact.cleaned(typed.letters[0].replace(typed.genus_word, genus, 1)) if genus else ():
                 yield each.doubted(penalties.GENUS_MENDED.about(typed.genus_word, genus))
 
     def _latin_elsewhere(self, typed: Name) -> Iterator[Candidate]:
-        """A scientific name after other words, back to front, or cut down to its epithet."""
+        """Yields matches for a scientific name that follows other words, is back to front, or is only an epithet."""
         words = typed.words
         for name, skipped in other_readings(words, self._is_genus):
             for each in self._latin.match(name):
@@ -97,7 +97,7 @@ class CatalogueSearch:
             yield from self._latin.by_epithet(words[0])
 
     def _of_parts(self, typed: Name) -> list[Candidate]:
-        """A part that points elsewhere casts doubt, and a scientific name outweighs a common one."""
+        """Matches each part of a text such as "Common (Scientific)". A part that disagrees casts doubt."""
         verdicts = [ranked(self._of_name(part)) for part in typed.parts[:6]]
         found = self._allowed(self._everyday.match(typed))
         for part, candidates in zip(typed.parts, verdicts, strict=False):
@@ -109,7 +109,7 @@ class CatalogueSearch:
         return found
 
     def _beside(self, each: Candidate, latin: Name | None, other: Name, theirs: list[Candidate]) -> Penalty:
-        """What another part says of a candidate. `latin` is the part that found it, if that is a scientific name."""
+        """Weighs a candidate against another part of the text. `latin` is the scientific name that found it, if any."""
         said, best = " ".join(other.words), top(theirs)
         if any(rival.entry is each.entry and rival.confidence >= max(best - CLEAR_LEAD, STRONG) for rival in theirs):
             return penalties.PART_AGREES.about(said)
@@ -161,7 +161,7 @@ class CatalogueSearch:
         return None
 
     def members(self, genus: str) -> list[Candidate]:
-        """The first few, in the order in which they would be ranked."""
+        """Returns the first few species that are or were in a genus, its present members first."""
         entries = map(self._entries.__getitem__, set(self._latin_names.species_in(genus)))
         written = genus.capitalize()
         in_order = sorted(

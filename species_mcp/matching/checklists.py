@@ -1,4 +1,4 @@
-"""What the loaded checklists and the authorities say of a name."""
+"""Looking names up in the loaded checklists, and in the saved answers of online sources."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from species_mcp.store.queries import among, on_the_driver
 from species_mcp.store.session import Session
 from species_mcp.store.tables import REFERENCE_NAMES, ReferenceSource
 
-# An audit reads a name for every species, so these stay on rows.
+# An audit looks up every species, so these queries return plain rows, which are quicker than models.
 _N = REFERENCE_NAMES.c
 _SOURCES = on_the_driver(select(ReferenceSource).where(ReferenceSource.state == "visible"))
 _ROWS = REFERENCE_NAMES.select().with_only_columns(
@@ -82,7 +82,7 @@ class Checklists:
         return [each for each in self._citations[key] if fits_kingdom(each.kingdom, species_type)]
 
     def opinions(self, name: str, species_type: str | None) -> list[Opinion]:
-        """The latest source's first. A name that it has only as misapplied or doubtful gives none."""
+        """Lists what each source takes a name to mean, latest first. Misapplied and doubtful uses are ignored."""
         by_source = defaultdict(list)
         for citation in self.citations(name, species_type):
             if citation.status in ("accepted", "synonym", "ambiguous", "doubtful"):
@@ -105,7 +105,7 @@ class Checklists:
         return bool(self._db.all(_IN_FAMILY, family=family, sources=list(self.sources)))
 
     def accepted_name(self, name: str, species_type: str | None) -> str | None:
-        """Only if every source that has an opinion is certain of the same one."""
+        """Returns the accepted name, if all the sources that know this name are certain and agree."""
         opinions = self.opinions(name, species_type)
         agreed = all(each.is_certain for each in opinions) and len({key_of(each.accepted[0]) for each in opinions}) == 1
         return opinions[0].accepted[0] if agreed else None
@@ -115,14 +115,14 @@ class Checklists:
         return accepted and key_of(accepted)
 
     def synonyms_of(self, accepted_name: str) -> set[str]:
-        """Their keys. Check the `opinions` of each, since its source may still be loading or its use be ambiguous."""
+        """Returns the keys of a name's synonyms. Confirm each with `opinions`: it may be ambiguous or still loading."""
         return set(self._db.all(_POINTING_AT, key=key_of(accepted_name)))
 
     def in_genus(self, genus: str, species_type: str | None) -> list[Citation]:
         return self._like(f"{genus} ", "", species_type)
 
     def with_epithet(self, genus: str, epithet: str, species_type: str | None) -> list[Citation]:
-        """The names that a misspelt genus may stand for. Its first letters are seldom what is wrong."""
+        """Lists the names whose genus and epithet start like these, as candidates for a misspelt genus."""
         return self._like(genus[:2], f" {epithet[:4]}", species_type)
 
     def _like(self, start: str, part: str, species_type: str | None) -> list[Citation]:

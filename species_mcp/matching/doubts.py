@@ -27,7 +27,7 @@ class _Case(NamedTuple):
 
     @property
     def is_cross(self) -> bool:
-        """A plant's name is the same with and without its hybrid sign. Before a fish's epithet, it means a cross."""
+        """True if only one of the typed name and the entry is a hybrid. A plant's hybrid sign alone does not count."""
         hybrids = {self.typed.hybrid, self.own.hybrid}
         return len(hybrids) > 1 and (self.found.entry.species_type != "Plant" or not hybrids <= {None, "named"})
 
@@ -55,7 +55,7 @@ def _qualified_or_crossed(case: _Case) -> Iterator[Penalty]:
 
 
 def _another_strain(case: _Case) -> Iterator[Penalty]:
-    """A strain's entry often has its species' plain name too, which must not lead another strain to it."""
+    """Penalises an entry for one strain when another strain was typed and only the species' name matched."""
     strain = next((part.strain for part in case.typed.parts or [case.typed] if part.strain and part.latin_words), ())
     if strain and case.own.strain and case.own.epithet and not case.matched.strain and strain != case.own.strain:
         yield penalties.OTHER_FORM.about(" ".join(case.own.rest))

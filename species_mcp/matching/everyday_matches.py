@@ -1,4 +1,4 @@
-"""Common names with slips, in another order, or with words missing or added."""
+"""Matching common names that are misspelt, in another order, or have words missing or added."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ class EverydayMatcher:
             return
         meanings = {word: self._meanings(word) for word in words}
         for entry in self._shortlist(words, meanings):
-            # Its own genus before a nickname, as in "Poecilia endlers", takes nothing away.
+            # Ignore the entry's own genus before a nickname, as in "Poecilia endlers".
             nickname = words[1:] if len(words) > 1 and words[0] == entry.genus.lower() else words
             for name in everyday_names(entry):
                 for place, all_theirs in enumerate((words_of(name), *parts_of(name))):
@@ -50,7 +50,7 @@ class EverydayMatcher:
                         yield candidate(entry, name, match_type, doubt)
 
     def _meanings(self, word: str) -> dict[str, float]:
-        """The catalogue's words that this one may be, each with how well it fits."""
+        """Returns the catalogue's words that a typed word may stand for, each with its fit from 0 to 1."""
         base = singular(word)
         forms = (word, word.removesuffix("s"), base, base + "s", base + "es", base + "fish")
         meanings = {each: 1.0 for each in forms if each in self._names.words}
@@ -75,12 +75,12 @@ class EverydayMatcher:
         return [self._entries[group_id] for group_id in best]
 
     def _halves(self, word: str) -> list[str]:
-        """Known words that a run-together one starts or ends with."""
+        """Lists the known words that a run-together word starts or ends with."""
         pieces = (piece for cut in range(4, len(word) - 2) for piece in (word[:cut], word[-cut:]))
         return [piece for piece in pieces if piece in self._names.words]
 
     def _as_slip(self, words: list[str], theirs: list[str]) -> tuple[str, Penalty] | None:
-        """The whole name, with a letter or two wrong."""
+        """Returns the match type and penalty if the typed words are the whole known name with a few letters wrong."""
         typed, known = "".join(map(singular, words)), "".join(map(singular, theirs))
         edits = min(
             OSA.distance(typed, known, score_cutoff=3), OSA.distance("".join(words), "".join(theirs), score_cutoff=3)
@@ -125,7 +125,7 @@ class EverydayMatcher:
 
 
 def _fit(word: str, meanings: dict[str, float], theirs: Sequence[str]) -> tuple[str, float]:
-    """Their word that this one fits best. A clipped word, such as "crypt" or "killi", fits in part."""
+    """Returns the known word that a typed word fits best, and how well. A clipped word such as "crypt" fits in part."""
     base = singular(word)
     best = ("", 0.0)
     for known in theirs:

@@ -1,4 +1,4 @@
-"""Names that the catalogue has letter for letter, and trade codes."""
+"""Matching names that the catalogue has letter for letter, and trade codes."""
 
 from collections.abc import Iterator
 
@@ -30,7 +30,7 @@ class ExactMatcher:
         ]
 
     def cleaned(self, *spellings: str) -> list[Candidate]:
-        """Equal to one of these runs of letters, once authors, ranks and shop words are gone from both."""
+        """Finds the names that equal one of these spellings once authors, ranks and shop words are removed."""
         found = []
         for letters in spellings:
             found += self.letter_for_letter(letters)
@@ -39,7 +39,7 @@ class ExactMatcher:
         return found
 
     def nominate(self, typed: Name) -> list[Candidate]:
-        """A species for its nominate subspecies, and that subspecies for its species."""
+        """Matches a species to the subspecies that repeats its epithet, or that subspecies to the species."""
         letters = typed.species_key.replace(" ", "")
         ids = {*self._typed.cleaned.get(letters), *(self._exact.ids_with_letters(letters) if typed.rest else ())}
         return [
@@ -50,7 +50,7 @@ class ExactMatcher:
         ]
 
     def other_number(self, typed: Name) -> list[Candidate]:
-        """The plural of a common name, or its singular."""
+        """Matches the plural of a common name to its singular, or the singular to its plural."""
         return [
             each.doubted(penalties.PLURAL)
             for key in _other_numbers(typed.letters[0])

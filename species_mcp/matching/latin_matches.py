@@ -1,4 +1,4 @@
-"""Scientific names that are misspelt, abbreviated, under another genus, or followed by more words."""
+"""Matching scientific names that are misspelt, abbreviated, under another genus, or followed by more words."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -54,7 +54,7 @@ class LatinMatcher:
         return found
 
     def most_similar(self, genus: str, epithet: str) -> list[Candidate]:
-        """The best guess among the species that are or were in the genus, when no spelling is near."""
+        """Returns the species of a genus whose epithet is most like this one, as a last guess."""
         names = self._names.in_genus(genus)
         entries = [self._entries[name.group_id] for name in names] * 2
         epithets = [*(name.epithet for name in names), *(entry.epithet for entry in entries[: len(names)])]
@@ -65,14 +65,14 @@ class LatinMatcher:
         return [candidate(entry, entry.name, "genus", doubt)]
 
     def by_epithet(self, epithet: str) -> Iterator[Candidate]:
-        """Hobbyists often say only "sterbai"."""
+        """Yields the species with this epithet in any genus, since hobbyists often say only "sterbai"."""
         for genus in list(dict.fromkeys(self._names.genera_with(epithet)))[:_MOST_RECOMBINATIONS]:
             for name in self._names.same_epithet(genus, epithet):
                 if looks_latin(name.epithet) and (spelling := self._spelling(epithet, name.epithet)):
                     yield self._candidate(name, "epithet", penalties.ONLY_EPITHET, spelling)
 
     def known_genus(self, word: str, *, exactly: bool = False) -> str | None:
-        """The genus that the word is, or is a slight misspelling or the plural of."""
+        """Returns the catalogue's genus that a word names, allowing a slight misspelling unless `exactly` is set."""
         if word in ENGLISH_WORDS or len(word) < 3:
             return None
         if self._names.has_genus(word):
@@ -121,7 +121,7 @@ class LatinMatcher:
         return [found, *rivals]
 
     def _namesakes(self, name: LatinName, holder: Entry) -> Iterator[Entry]:
-        """Species that go by the name's epithet today, and once were in its genus or now are in its holder's."""
+        """Yields the species that have this name's epithet today, and were in its genus or are in `holder`'s."""
         wanted = self._names.root_of(name.epithet)
         sharing = {genus.capitalize() for genus in self._names.genera_with(name.epithet)}
         ids = {*self._names.species_in(name.genus)} if len(sharing) > 1 else set()
@@ -138,14 +138,14 @@ class LatinMatcher:
                 yield self._candidate(name, "spelling", genus_doubt, spelling, raised)
 
     def _relatives(self, genus: str, lookalikes: list[str]) -> set[str]:
-        """Where a genus' names lead today, which shows what it was split into or merged with."""
+        """Returns the present genera of the species that have a name in this genus, or in one spelt nearly like it."""
         spellings = [each for each in lookalikes if (found := compare(genus, each)) and found.weight < DOUBT]
         return {
             self._entries[group_id].genus.lower() for each in spellings for group_id in self._names.species_in(each)
         }
 
     def _recombined(self, asked: Name, genus: str, epithet: str, relatives: set[str]) -> Iterator[Candidate]:
-        """The same epithet under another genus, which is what a species looks like after a revision."""
+        """Yields the species with the same epithet under another genus, to which a revision may have moved them."""
         sharing = [each for each in dict.fromkeys(self._names.genera_with(epithet)) if each != genus]
         likeness = {each: fuzz.ratio(genus, each) / 100 for each in (*sharing, *relatives)}
         sharing.sort(key=lambda each: (each not in relatives, -likeness[each]))
@@ -172,7 +172,7 @@ class LatinMatcher:
                 yield self._candidate(name, "abbreviation", short, spelling, *self._extras(asked, name))
 
     def _informal(self, asked: Name, genus: str) -> Iterator[Candidate]:
-        """ "Genus sp. tag": only an entry with that very tag can be safe."""
+        """Matches a name such as "Genus sp. tag". Only an entry with that very tag can be a safe match."""
         known = self.known_genus(genus) if asked.rest or asked.codes else None
         if known is None or (genus_doubt := self._spelling(genus, known)) is None:
             return
@@ -186,7 +186,7 @@ class LatinMatcher:
                 yield self._candidate(name, "spelling", genus_doubt, penalties.EPITHET_AS_TAG)
 
     def _extras(self, asked: Name, name: LatinName) -> Iterator[Penalty]:
-        """Doubts from whatever follows the epithet, on either side."""
+        """Yields penalties for the words after the epithet, in the typed name or the known one."""
         extra = asked.rest
         if not plain_binomial(name.text) and (theirs := parse(name.text)).rest:
             # A Latin word may be misspelt, but a strain that differs at all is another strain.
@@ -213,7 +213,7 @@ class LatinMatcher:
             yield from (penalties.SET_ASIDE.about(" ".join(each)) for each in (extra[:cut], extra[cut:]) if each)
 
     def _rival(self, name: LatinName, extra: tuple[str, ...]) -> str | None:
-        """A further word that offers a choice, or may be another species' epithet or genus."""
+        """Returns a word after the epithet that suggests a second species: "or", "and", or another epithet or genus."""
         entry = self._entries[name.group_id]
         own = {word for each in (entry.name, *entry.scientific_names) for word in words_of(each)}
         for word in extra:

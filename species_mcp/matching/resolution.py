@@ -21,12 +21,12 @@ class Resolution(NamedTuple):
 
     @property
     def entry(self) -> Entry | None:
-        """The catalogue's species, if it is safe to act on."""
+        """Returns the matched species, or None if no match is safe to act on."""
         return self.candidates[0].entry if self.status == "matched" else None
 
     @property
     def missing(self) -> Identification | None:
-        """The species that the name surely means, if the catalogue lacks it."""
+        """Returns the species that the name surely means, if the catalogue lacks it."""
         found = self.identification
         is_missing = (
             found and self.status in ("genus_only", "none") and found.is_sure and found.taxon.is_species_or_below

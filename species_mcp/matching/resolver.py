@@ -47,7 +47,7 @@ class Resolver:
         return verdict._replace(candidates=[]) if verdict.missing else verdict
 
     def resolve_row(self, latin: str, common: str, species_type: str | None = None) -> Resolution:
-        """Either name may be empty. The type chooses between meanings, but the club may file the species otherwise."""
+        """Resolves a row's two names together. Either may be empty, and the type is only a preference."""
         found = [self._of_any_type(text[:NAME_CHARACTERS], species_type) for text in (latin, common) if text.strip()]
         if len(found) == 2:
             return TwoNames(self._authority, found[0], found[1], common).together()
@@ -67,7 +67,7 @@ class Resolver:
         return entries_near(self._index, self._authority, taxon)
 
     def has_no_candidate(self, name: str, species_type: str | None) -> bool:
-        """A quick test that spares a large list of new species nearly all of the search. False proves nothing."""
+        """True if a quick test shows that no entry can match, which spares the search. False proves nothing."""
         words, index = plain_binomial(name), self._index
         if not index.entries:
             return True
@@ -77,7 +77,7 @@ class Resolver:
         return not (is_near or self._authority.has_other_names(name, species_type))
 
     def _needs_no_authority(self, text: str, found: list[Candidate]) -> bool:
-        """True for the club's own name, and for one that only ends or sounds otherwise and names nothing else."""
+        """True if the best match is the club's own name, or a close spelling of one that is no other taxon's name."""
         if self._authority.checklists.sources or not found:
             return False
         is_as_good = found[0].confidence >= _SAME_WORDS and plain_binomial(text) is not None
@@ -88,7 +88,7 @@ class Resolver:
         if typed.entry or not (species_type and (found := typed.identification)):
             return typed
         if not found.is_sure:
-            # A guess of another type than the row says is no help.
+            # Drop an unsure identification whose species type contradicts the row's.
             return typed if found.taxon.species_type in (None, species_type) else typed._replace(identification=None)
         entry = (other := self.resolve(text)).entry
         return other if entry and (own := self._authority.place_entry(entry)) and own.taxa == found.taxa else typed

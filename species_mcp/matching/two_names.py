@@ -1,4 +1,4 @@
-"""A row's scientific and common names together. The first weighs more, and the second may narrow it or cast doubt."""
+"""Combining a row's two names. The scientific one weighs more, and the common one may narrow it or cast doubt."""
 
 from species_mcp.matching.authority import Authority
 from species_mcp.matching.candidates import candidate
@@ -25,7 +25,7 @@ class TwoNames:
     def _are_two_species(self) -> bool:
         one, other, ours, theirs = self._latin.entry, self._common.entry, self._of_latin, self._of_common
         if not (ours and theirs):
-            # A common name that the authority gives to a species of another genus is no name of an unknown one.
+            # With only one taxon known, they differ if they are two entries, or the entry is in another genus.
             entry, known = (one, theirs) if one and theirs else (other, ours)
             return (
                 one is not other if one and other else bool(entry and known and entry.genus != known.name_at("genus"))
@@ -36,7 +36,7 @@ class TwoNames:
         return not (one and one is other) and all(each.species != ours.species for each in meanings)
 
     def _leaves_room_for_the_common_name(self) -> bool:
-        """An epithet that nothing explains may be that of a relative, for which members use the same common name."""
+        """True if the unsure scientific name fits the common name's species. If not, it may name a relative."""
         latin, ours, theirs = self._latin, self._of_latin, self._of_common
         if latin.status == "suggested" and latin.candidates[0].entry is self._common.entry:
             return True
@@ -58,7 +58,7 @@ def _is_firm(resolution: Resolution) -> bool:
 
 
 def _in_doubt(first: Resolution, second: Resolution) -> Resolution:
-    """Offers each name's species, and takes neither for sure."""
+    """Returns a resolution that offers each name's species, and takes neither for sure."""
     doubt, both = penalties.NAMES_DISAGREE, (first, second)
     matches = (each.candidates[0] for each in both if each.entry)
     candidates = [candidate(each.entry, each.matched_name, each.match_type, doubt) for each in matches]

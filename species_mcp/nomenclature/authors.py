@@ -27,7 +27,7 @@ _YEAR = re.compile(r"(?:17[5-9]\d|1[89]\d\d|20[0-4]\d)[a-z]?\.?")
 _SURNAME = re.compile(r"(?:mc|[od]')\w{3,}|\w{3,}(?:sson|dson|sen|mann|berg|stein|sk[iy]|ov|off|elli|ault)")
 _CITATION = re.compile(r"\([KANEpsm&,Y]+\)(?:,?Y)?|,?(?:[KANEpsm&,]*[KANEsm])(?:,?\(Y\)|,?Y)?|,?Y")
 _UP_TO_A_RANK = re.compile(r"[^r]*")
-# Before this year, a word with a year is hardly a locality and the year in which a strain was collected there.
+# A word with an earlier year is an author. With a later one, it may say where and when a strain was collected.
 _FIRST_STRAINS = "1960"
 
 
@@ -39,12 +39,12 @@ class Citations:
         self._last_end = -1
 
     def end_in_formal_name(self, start: int) -> int:
-        """In a source's name, whatever is neither an epithet nor a rank belongs to the authors."""
+        """Returns where the authors end in a source's name, which is at the next rank or the name's end."""
         found = _UP_TO_A_RANK.match(self.shapes, start)
         return found.end() if found else start
 
     def end(self, start: int, *, after_genus: bool, after_latin: bool) -> int:
-        """Where a citation that starts here ends, or `start`. A capitalised word may be a place, so it needs proof."""
+        """Returns where a citation that begins at `start` ends, or `start` if the words may be a place instead."""
         found = _CITATION.match(self.shapes, start)
         if found is None:
             return start

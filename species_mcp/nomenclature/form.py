@@ -11,7 +11,7 @@ _FOREIGN_MARK = re.compile(r"[^\w .,'\"‘’“”()\[\]&×/–-]|_")
 
 
 def genus_form(genus: str) -> str:
-    """The genus with its conventional capital."""
+    """Checks a genus, and returns it with its conventional capital."""
     if not _GENUS.fullmatch(genus):
         raise ValueError("is not one word of letters")
     sign = genus[0] if genus[0] in "×+" else ""
@@ -19,7 +19,7 @@ def genus_form(genus: str) -> str:
 
 
 def epithet_form(epithet: str) -> str:
-    """The epithet, in lower case if it is a plain word; `sp. L144` and the like keep their capitals."""
+    """Checks an epithet, and returns it in lower case if it is one word. `sp. L144` keeps its capitals."""
     if not _EPITHET_START.match(epithet):
         raise ValueError("does not start with a letter")
     if mark := _FOREIGN_MARK.search(epithet):
@@ -28,7 +28,7 @@ def epithet_form(epithet: str) -> str:
 
 
 def split_scientific_name(name: str) -> tuple[str, str]:
-    """The genus and all that follows it."""
+    """Splits a name into its genus and all that follows it."""
     genus, _, epithet = re.sub(r"^([×+]) ", r"\1", name).partition(" ")
     if not epithet:
         raise ValueError("is a single word")
@@ -36,7 +36,7 @@ def split_scientific_name(name: str) -> tuple[str, str]:
 
 
 def scientific_form(name: str) -> str:
-    """The name as given, if it has a genus and then an epithet, formal or not."""
+    """Checks that a name has a genus and then an epithet, formal or not, and returns it in Latin letters."""
     genus, epithet = split_scientific_name(name)
     if not (_GENUS.fullmatch(genus) or _ABBREVIATED_GENUS.fullmatch(genus)):
         raise ValueError("does not start with a genus")

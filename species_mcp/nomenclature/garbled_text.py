@@ -1,4 +1,4 @@
-"""Text that was damaged on its way here."""
+"""Repairing text that a wrong encoding or keyboard layout has damaged."""
 
 import re
 from functools import lru_cache
@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 
 
 def in_latin_letters(text: str) -> str:
-    """Mends each word that is mostly in Latin letters, and otherwise only in their lookalikes."""
+    """Replaces Cyrillic and Greek lookalikes with Latin letters, in each word that is mostly Latin already."""
 
     def mended(word: re.Match[str]) -> str:
         latin = word[0].translate(_LOOKALIKES)
@@ -25,7 +25,7 @@ def in_latin_letters(text: str) -> str:
 
 
 def repair(text: str) -> str:
-    """The text as it was meant: decoded properly, without entities or control characters, and tidy."""
+    """Undoes wrong decoding and HTML entities, drops control characters, and tidies the spaces."""
     return tidy(text if text.isascii() and text.isprintable() and "&" not in text else _mended(text))
 
 

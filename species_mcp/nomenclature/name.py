@@ -21,7 +21,7 @@ _SUBSPECIES_ENDINGS = ("i", "ae", "us", "is", "um", "ata", "ica", "ense")
 
 
 class Name(NamedTuple):
-    """It knows no species, so any two words may be a genus and an epithet."""
+    """A parsed name. The parser knows no species, so any two words may be a genus and an epithet."""
 
     # The display form: without authors, subgenus and shop words, and with the conventional capitals and signs.
     canonical: str
@@ -52,25 +52,25 @@ class Name(NamedTuple):
 
     @property
     def rest(self) -> tuple[str, ...]:
-        """All that follows the epithet or `sp.`, apart from codes."""
+        """Returns all the words after the epithet or `sp.`, apart from codes."""
         return self.infraspecific + self.strain
 
     @property
     def letters(self) -> tuple[str, ...]:
-        """What to look it up by among names whose spaces are gone."""
+        """Returns the name's spellings without spaces, by which the index looks it up."""
         written, keyed = "".join(self.words), self.key.replace(" ", "")
         return (written,) if written == keyed else (written, keyed)
 
     @property
     def species_key(self) -> str:
-        """The key, in which a nominate subspecies, the one that repeats the epithet, counts as its species."""
+        """Returns the key, in which a subspecies that repeats the epithet counts as its species."""
         if self.infraspecific != (self.epithet_word,):
             return self.key
         return self.key.replace(f" {self.epithet_word} {self.epithet_word}", f" {self.epithet_word}", 1)
 
     @property
     def is_doubtful(self) -> bool:
-        """True if it says that it is not simply the species that it names."""
+        """True if a qualifier or a hybrid sign says that this is not simply the species named."""
         return self.qualifier is not None or self.hybrid in ("formula", "unspecified")
 
     @property
@@ -79,7 +79,7 @@ class Name(NamedTuple):
 
     @property
     def has_subspecies(self) -> bool:
-        """A subspecies, unlike a variety or a form, may count as a species of its own elsewhere."""
+        """True if the name has a subspecies, which unlike a variety or a form may count as a species elsewhere."""
         if self.rank or not self.infraspecific:
             return self.rank == "subsp."
         return self.infraspecific[0].endswith(_SUBSPECIES_ENDINGS)
@@ -90,7 +90,7 @@ class Name(NamedTuple):
 
     @property
     def latin_words(self) -> int:
-        """How many of genus and epithet look Latin. Both do if they are one word, as in Zingel zingel."""
+        """Counts how many of genus and epithet look Latin. Both do if they are the same word, as in Zingel zingel."""
         if self.is_english or not self.genus_word:
             return 0
         if self.genus_word == self.epithet_word:

@@ -17,6 +17,6 @@ class Opinion(NamedTuple):
 
 
 def fits_kingdom(kingdom: str | None, species_type: str | None) -> bool:
-    """A plant and an animal may have the same name."""
+    """True if a kingdom suits a species type, or either is unknown. A plant and an animal may share a name."""
     fitting = _PLANT_KINGDOMS if species_type == "Plant" else _ANIMAL_KINGDOMS
     return not (kingdom and species_type) or kingdom.lower().startswith(fitting)

@@ -1,6 +1,7 @@
 """Reading a name as people type it, or as a source lists it."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from species_mcp.nomenclature.authors import Citations
@@ -43,14 +44,14 @@ def is_plain(text: str) -> bool:
 
 
 def plain_binomial(text: str) -> tuple[str, str] | None:
-    """The two words of a name that needs no more reading than that."""
+    """Returns genus and epithet in lower case if the text is just two plain words, and otherwise None."""
     genus, _, epithet = text.lower().partition(" ")
     is_simple = text.isascii() and genus.isalpha() and epithet.isalpha() and len(genus) > 2 and len(epithet) > 1
     return (genus, epithet) if is_simple and genus not in _SPECIAL and epithet not in _SPECIAL else None
 
 
 def key_of(text: str) -> str:
-    """The same as `parse(text).key`, and quicker."""
+    """Returns `parse(text).key`, without parsing a plain binomial."""
     return text.lower() if plain_binomial(text) else parse(text).key
 
 
@@ -82,7 +83,7 @@ def _parsed(text: str, is_formal: bool) -> Name:
     authors: list[str] = []
     # Leaving something out may bring other things together, so it is read again until nothing changes.
     for _ in range(_MOST_PASSES):
-        tokens = _kept(tokens_of(text, is_formal=is_formal), subgenera, authors, is_formal)
+        tokens = _without_authors(tokens_of(text, is_formal=is_formal), subgenera, authors, is_formal)
         tokens = tokens if is_formal else _without_shop_words(tokens)
         text, before = text_of(tokens), text
         if text == before or is_formal or plain_binomial(text):
@@ -101,8 +102,8 @@ def _parsed(text: str, is_formal: bool) -> Name:
     return whole._replace(parts=tuple(parts))
 
 
-def _kept(tokens: list[str], subgenera: list[str], authors: list[str], is_formal: bool) -> list[str]:
-    """The tokens without subgenus and authors, and with each marker in its one spelling."""
+def _without_authors(tokens: list[str], subgenera: list[str], authors: list[str], is_formal: bool) -> list[str]:
+    """Moves subgenus and authors into the given lists, and returns the other tokens with their markers respelt."""
     citations, kept, naming, at = Citations(tokens), list[str](), list[str](), 0
     while at < len(tokens):
         token, following, end = tokens[at], tokens[at + 1 : at + 4], at
@@ -122,14 +123,7 @@ def _kept(tokens: list[str], subgenera: list[str], authors: list[str], is_formal
             kept += ["auct."] if "m" in citations.shapes[at:end] and not is_formal else []
             at = end
             continue
-        if is_marker:
-            token = marker
-        elif token.lower() == "cross":
-            token = "hybrid" if naming and not following and naming[-1].lower() not in ENGLISH_WORDS else token
-        elif token.lower() == "x" and not kept and len(following) > 1:
-            token = "×"
-        elif len(token.casefold()) > 3 and (len(naming) < 2 or token.islower()):
-            token = token.removesuffix(".")
+        token = marker if is_marker else _respelt(token, following, naming, is_first=not kept)
         if token in SEPARATORS or token == "(" or (token == "×" and len(naming) > 1 and _starts_a_name(following)):
             naming = []
         elif token not in _NOT_NAMING or token == "sp.":
@@ -139,6 +133,15 @@ def _kept(tokens: list[str], subgenera: list[str], authors: list[str], is_formal
     return kept
 
 
+def _respelt(token: str, following: list[str], naming: list[str], *, is_first: bool) -> str:
+    """Turns a final "cross" and a leading "x" into hybrid markers, and drops a stray full stop."""
+    if token.lower() == "cross":
+        return "hybrid" if naming and not following and naming[-1].lower() not in ENGLISH_WORDS else token
+    if token.lower() == "x" and is_first and len(following) > 1:
+        return "×"
+    return token.removesuffix(".") if len(token.casefold()) > 3 and (len(naming) < 2 or token.islower()) else token
+
+
 def _is_subgenus(following: list[str]) -> bool:
     if len(following) < 3 or following[1] != ")":
         return False
@@ -146,7 +149,7 @@ def _is_subgenus(following: list[str]) -> bool:
 
 
 def _continues_formal(citations: Citations, tokens: list[str], at: int, kept: list[str]) -> bool:
-    """A few species are called "bis" or "do", but an author's particle is followed by the surname."""
+    """True if a token is an epithet and no author. "Do" may be either, but as a particle it precedes a surname."""
     if citations.shapes[at] in "ps&m":
         return len(kept) == 1 and tokens[at].isalpha() and not "".join(tokens[at + 1 : at + 2])[:1].isupper()
     return tokens[at].islower() and tokens[at].replace("-", "").isalpha()
@@ -158,7 +161,7 @@ def _may_be_latin(genus: str, epithet: str) -> bool:
 
 
 def _as_epithet(word: str) -> str:
-    """A capital stays only on what may be a cultivar."""
+    """Puts a word in lower case, unless it may be the name of a cultivar."""
     return word.lower() if word.isupper() or looks_latin("".join(words_in(word))) else word
 
 
@@ -167,7 +170,7 @@ def _starts_a_name(tokens: list[str]) -> bool:
 
 
 def _without_shop_words(tokens: list[str]) -> list[str]:
-    """Also without the marks and ranks that nothing follows."""
+    """Drops the shop words, marks and ranks that are left at the end of each name."""
     kept: list[str] = []
     for token in [*tokens, ""]:
         if token in SEPARATORS or token in ("(", ")", ""):
@@ -182,7 +185,7 @@ def _without_shop_words(tokens: list[str]) -> list[str]:
 
 
 def _ends_in_a_shop_word(tokens: list[str]) -> bool:
-    """Such a word may be an epithet too, as in Parotocinclus jumbo."""
+    """True if the last token is a shop word, unless it is the epithet, as in Parotocinclus jumbo."""
     first, last = tokens[0], tokens[-1]
     is_epithet = (
         len(tokens) == 2 and first.istitle() and last.islower() and all(map(looks_latin, (first.lower(), last)))
@@ -191,7 +194,7 @@ def _ends_in_a_shop_word(tokens: list[str]) -> bool:
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:
-    """The names between separators: first those outside the brackets, and then those inside."""
+    """Splits tokens into names at separators and brackets. The names outside brackets come first."""
     outside, inside, depth = [list[str]()], list[list[str]](), 0
     for token in tokens:
         depth = max(depth + (token == "(") - (token == ")"), 0)
@@ -203,44 +206,67 @@ def _pieces(tokens: list[str]) -> list[list[str]]:
 
 
 def _name(tokens: list[str]) -> Name:
-    spelling, shown = text_of(tokens), list(tokens)
+    """Reads tokens as one name. Each step takes its words off `unread`, and corrects their form in `shown`."""
+    shown = list(tokens)
+    unread = [at for at, token in enumerate(tokens) if token not in _NOT_NAMING and not _is_code(token)]
     qualifier = next((token for token in tokens if token in QUALIFIERS), None)
-    places = [at for at, token in enumerate(tokens) if token not in _NOT_NAMING and not _is_code(token)]
-    genus = epithet = None
-    if places and _is_a_word(tokens[places[0]]):
-        at = places.pop(0)
-        genus = shown[at] = tokens[at].capitalize()
-    before_epithet = tokens[: places[0]] if places else tokens
-    is_unspecified = "sp." in before_epithet and not (places and qualifier in before_epithet)
-    if genus and places and _is_a_word(tokens[places[0]]) and not (is_unspecified or "cv." in before_epithet):
-        at = places.pop(0)
-        epithet = shown[at] = _as_epithet(tokens[at])
-    hybrid: Hybrid | None = "unspecified" if "hybrid" in tokens and len(tokens) > 1 else None
-    sign = len(tokens) - tokens[::-1].index("×") - 1 if "×" in tokens else -1
-    if sign >= 0:
-        hybrid = hybrid or ("named" if epithet and sign < len(before_epithet) else "formula")
-    # The second parent is one name with its genus, with that abbreviated, and without it.
-    if hybrid == "formula" and genus and {sign + 1, sign + 2} <= {*places}:
-        written = tokens[sign + 1].capitalize()
-        if written in (genus, f"{genus[0]}.", f"{genus[:2]}.") and _is_below_the_species(tokens, sign + 2):
-            places.remove(sign + 1)
-            shown[sign + 1] = ""
-    infraspecific = []
-    while epithet and places and _is_below_the_species(tokens, places[0]) and (hybrid != "formula" or places[0] < sign):
-        infraspecific.append("".join(words_in(tokens[places.pop(0)])))
-    rank = next((token for token in tokens if token in _RANK_MARKERS), None) if infraspecific else None
+    genus = _take_word(shown, unread, str.capitalize)
+    before_epithet = tokens[: unread[0]] if unread else tokens
+    is_unspecified = "sp." in before_epithet and not (unread and qualifier in before_epithet)
+    may_have_epithet = genus and not is_unspecified and "cv." not in before_epithet
+    epithet = _take_word(shown, unread, _as_epithet) if may_have_epithet else None
+    hybrid, first_parent_end = _hybrid(tokens, len(before_epithet) if epithet else 0)
+    if hybrid == "formula" and genus:
+        _drop_repeated_genus(tokens, shown, unread, genus, first_parent_end + 1)
+    infraspecific = _take_infraspecific(tokens, unread, first_parent_end) if epithet else ()
     shown = list(filter(None, shown))
     words = _words(shown)
     codes = frozenset(filter(CODE.fullmatch, words))
-    strain = tuple(word for at in places for word in words_in(tokens[at]) if word not in codes)
-    genus_word, epithet_word = (each and "".join(words_in(each)) for each in (genus, epithet))
-    key = [genus_word, epithet_word or ("sp" if genus and (strain or is_unspecified) and not codes else None)]
-    key += [*infraspecific, "x" if hybrid == "formula" else None, *strain, *sorted(codes)]
+    strain = tuple(word for at in unread for word in words_in(tokens[at]) if word not in codes)
+    genus_word, epithet_word = genus and "".join(words_in(genus)), epithet and "".join(words_in(epithet))
+    second_word = epithet_word or ("sp" if genus and (strain or is_unspecified) and not codes else None)
+    key = [genus_word, second_word, *infraspecific, "x" if hybrid == "formula" else None, *strain, *sorted(codes)]
     key += ["hybrid" if hybrid == "unspecified" else None, qualifier and qualifier.rstrip(".")]
+    rank = next((token for token in tokens if token in _RANK_MARKERS), None) if infraspecific else None
     return Name(
-        *(text_of(shown), spelling, " ".join(filter(None, key)), words, genus_word, epithet_word, genus, epithet, None),
-        *(tuple(infraspecific), rank, strain, codes, qualifier, hybrid, is_unspecified),
+        *(text_of(shown), text_of(tokens), " ".join(filter(None, key)), words, genus_word, epithet_word),
+        *(genus, epithet, None, infraspecific, rank, strain, codes, qualifier, hybrid, is_unspecified),
     )
+
+
+def _take_word(shown: list[str], unread: list[int], form: Callable[[str], str]) -> str | None:
+    """Takes the next unread token if it is a word, and returns it in the given form."""
+    if not (unread and _is_a_word(shown[unread[0]])):
+        return None
+    at = unread.pop(0)
+    shown[at] = form(shown[at])
+    return shown[at]
+
+
+def _hybrid(tokens: list[str], epithet_at: int) -> tuple[Hybrid | None, int]:
+    """Returns the kind of hybrid, and where the first parent of a formula ends, or else where the name does."""
+    if "hybrid" in tokens and len(tokens) > 1:
+        return "unspecified", len(tokens)
+    if "×" not in tokens:
+        return None, len(tokens)
+    sign = len(tokens) - tokens[::-1].index("×") - 1
+    return ("named", len(tokens)) if sign < epithet_at else ("formula", sign)
+
+
+def _drop_repeated_genus(tokens: list[str], shown: list[str], unread: list[int], genus: str, at: int) -> None:
+    """Drops the genus of a hybrid's second parent, if it repeats or abbreviates the first parent's."""
+    is_repeated = {at, at + 1} <= {*unread} and tokens[at].capitalize() in (genus, f"{genus[0]}.", f"{genus[:2]}.")
+    if is_repeated and _is_below_the_species(tokens, at + 1):
+        unread.remove(at)
+        shown[at] = ""
+
+
+def _take_infraspecific(tokens: list[str], unread: list[int], end: int) -> tuple[str, ...]:
+    """Takes the Latin words below the species that stand before `end`, and returns them folded."""
+    words = []
+    while unread and unread[0] < end and _is_below_the_species(tokens, unread[0]):
+        words.append("".join(words_in(tokens[unread.pop(0)])))
+    return tuple(words)
 
 
 def _is_code(token: str) -> bool:

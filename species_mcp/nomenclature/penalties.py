@@ -10,7 +10,7 @@ class Penalty(NamedTuple):
     is_contradiction: bool = False
 
     def about(self, *words: object) -> "Penalty":
-        """With the words filled into its reason."""
+        """Returns the penalty with these words filled into its reason."""
         return Penalty(self.weight, self.reason.format(*words), self.is_contradiction)
 
     def plus(self, weight: float) -> "Penalty":

@@ -22,5 +22,5 @@ _WRITTEN = {old.lower(): code for old, code in LOWER_RISK.items()} | {
 
 
 def category_named(text: str) -> str | None:
-    """For what people write. IUCN's own codes are case-sensitive, and must not go through this."""
+    """Returns the code of a category as a person wrote it. It ignores case, so it is not for IUCN's own codes."""
     return _WRITTEN.get(" ".join(text.lower().split()))

@@ -15,7 +15,7 @@ _DIGRAPH = re.compile("|".join(_SOUNDS))
 _LETTERS = str.maketrans("yjkzw", "iicsv")
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _LATIN_ENDING = re.compile(r"(?:[aeiosx]|um|on|er|or|ur|ar|en|ol|al)$")
-# Beginnings a letter or two apart that name different species, by the hundred. As `sound` spells them.
+# Each group has prefixes that look alike but name different species. They are spelt as `sound` spells them.
 _CONTRASTS = (
     ("macr", "micr"),
     ("hipo", "hiper"),
@@ -39,7 +39,7 @@ class Difference(NamedTuple):
 
 
 def stem(word: str) -> str:
-    """The word without its gender or case ending."""
+    """Returns the word without its gender or case ending."""
     if word.endswith(("ifer", "iger")):
         return word
     if word.endswith("trix"):
@@ -50,7 +50,7 @@ def stem(word: str) -> str:
 
 
 def sound(word: str) -> str:
-    """Equal for words that are said alike."""
+    """Returns a spelling that is equal for words that are said alike."""
     word = word.translate(_LETTERS)
     for digraph, letter in _SOUNDS.items() if _DIGRAPH.search(word) else ():
         word = word.replace(digraph, letter)
@@ -65,7 +65,7 @@ def _forms(word: str) -> tuple[str, str, str]:
 
 @lru_cache(maxsize=4096)
 def root(word: str) -> str:
-    """Equal for words that differ only in their ending and in letters that sound alike."""
+    """Returns a spelling that is equal for words that differ only in their ending and in letters that sound alike."""
     return sound(stem(word))
 
 
@@ -78,7 +78,7 @@ def singular(word: str) -> str:
 
 
 def is_slip(typed: str, known: str) -> bool:
-    """In English, a swapped, doubled or dropped letter is a slip, while a replaced one may make another word."""
+    """True if two English words sound alike, or differ by one swapped, added or dropped letter (not a replaced one)."""
     is_replaced = len(typed) == len(known) and sorted(typed) != sorted(known)
     return sound(typed) == sound(known) or (not is_replaced and OSA.distance(typed, known, score_cutoff=1) == 1)
 
@@ -88,13 +88,13 @@ def looks_latin(word: str) -> bool:
 
 
 def most_edits(word: str) -> int:
-    """How far to look for other spellings. `compare` decides what each is worth."""
+    """Returns how many edits away to search for other spellings of a word. A longer word allows more."""
     return 1 if len(word) < 4 else 2 if len(word) < 6 else 3 if len(word) < 9 else 4
 
 
 @lru_cache(maxsize=1024)
 def compare(typed: str, known: str) -> Difference | None:
-    """The doubt in taking one word for the other, or None if they are different words."""
+    """Weighs the doubt that `typed` is a misspelling of `known`. Returns None if they are different words."""
     if typed == known:
         return Difference(0.0, "")
     (typed_stem, typed_sound, typed_root), (known_stem, known_sound, known_root) = _forms(typed), _forms(known)

@@ -20,7 +20,7 @@ _HIRAGANA = {katakana: katakana - 0x60 for katakana in range(ord("ã‚¡"), ord("ãƒ
 
 
 def tidy(text: str) -> str:
-    """Text as it is stored: trimmed, in NFC, with single plain spaces."""
+    """Returns text as it is stored: trimmed, in Unicode's NFC form, with single plain spaces."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
@@ -31,23 +31,23 @@ def is_storable(text: str) -> bool:
 
 
 def storable(text: str) -> str:
-    """Without the control characters that another program may have stored."""
+    """Removes the control characters that another program may have stored."""
     return text if text.isprintable() else _UNSTORABLE.sub("", tidy(text))
 
 
 def name_key(name: str) -> str:
-    """Equal for two names that differ only in letter case or spacing."""
+    """Returns a key that is equal for names that differ only in letter case or spacing."""
     return tidy(name).casefold()
 
 
 def canonical_key(name: str) -> str:
-    """Like `name_key`, but `sp. L144` and `sp.L144` are one epithet too."""
+    """Returns a key like `name_key` that also ignores spaces in the epithet, as in `sp. L144` and `sp.L144`."""
     genus, _, epithet = name_key(name).partition(" ")
     return f"{genus} {epithet.replace(' ', '')}"
 
 
 def fold(text: str) -> str:
-    """Text as it is searched: lower case, without accents or typographic marks."""
+    """Returns text as it is searched: in lower case, without accents or typographic marks."""
     if text.isascii():
         return " ".join(text.lower().split())
     decomposed = unicodedata.normalize("NFKD", tidy(text).casefold().translate(_PLAIN))
@@ -56,7 +56,7 @@ def fold(text: str) -> str:
 
 
 def folded_words(text: str) -> list[str]:
-    """The runs of letters and digits in the folded text, with their vowel signs."""
+    """Folds the text and splits it into runs of letters and digits, which keep their vowel signs."""
     folded = fold(text)
     if folded.isascii():
         return _NOT_A_LETTER.sub(" ", folded).split()
@@ -64,13 +64,13 @@ def folded_words(text: str) -> list[str]:
 
 
 def squash(text: str) -> str:
-    """The folded words, run together."""
+    """Folds the text and removes everything but its letters and digits."""
     letters = text.lower().replace(" ", "")
     return letters if letters.isascii() and letters.isalnum() else "".join(folded_words(text))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` was most likely meant to be."""
+    """Returns the choice that is most like `word`, or None if none is close."""
     from rapidfuzz import fuzz, process
 
     folded = {choice: fold(choice) for choice in choices}
@@ -79,6 +79,6 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """What to append to a complaint about `word`: nothing, if no choice is near."""
+    """Returns a "did you mean" phrase to append to an error, or an empty text if no choice is close."""
     guess = nearest(word, choices)
     return f" (did you mean {guess!r}?)" if guess else ""

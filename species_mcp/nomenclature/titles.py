@@ -29,7 +29,7 @@ def pieces_of(title: str) -> list[str]:
 
 
 def cultivar_in(title: str) -> str | None:
-    """For a title that starts with a genus: that genus and the rest of its first name, in full, as a cultivar."""
+    """Makes a cultivar's name from a title that starts with a genus: "Anubias coin leaf" gives Anubias 'Coin Leaf'."""
     genus, *words = [word.strip(QUOTES) for word in next(iter(pieces_of(without_shop_words(title))), "").split()] or [
         ""
     ]

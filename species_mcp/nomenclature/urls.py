@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 
 def web_address(url: str) -> str:
-    """The URL, if a browser would take it to a web page and nothing else."""
+    """Returns the URL if it is a plain http or https address, and raises ValueError otherwise."""
     try:
         parts = urlsplit(url)
         host, _ = parts.hostname, parts.port

@@ -5,7 +5,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Dropped wherever they stand.
+# These phrases are dropped wherever they stand in a name.
 SHOP_PHRASES = (
     r"(?:aquatic farmer |uns )?(?:tissue|vitro) cultured?",
     r"(?:in )?vitro",
@@ -27,13 +27,13 @@ SHOP_PHRASES = (
     r"\d+ (?:pack|pcs|pieces|stems?)",
     r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|tree|pad)\b[^()\[\]]*",
 )
-# Dropped only from the end, since "Large Duckweed" is not "Duckweed".
+# These words are dropped only from the end of a name, since "Large Duckweed" is not "Duckweed".
 SHOP_WORDS = _words("""
     adult bag basket breeding bulb bunch bunched clump cup cutting emersed extra f0 f1 f2 farmed female females frag
     fry full grown jumbo juvenile juveniles large lg loose male males mat med medium mother pack pad pair portion pot
     potted premium rhizome sale size sm small submerged submersed tc tray trio tuber uns unsexed wysiwyg xl xxl xxxl
 """)
-# In the singular. A title with one of these, and with no known species in it, is of goods or of a mixture.
+# A title with one of these singular words and no known species is taken for goods or a mixture.
 MERCHANDISE = _words("""
     assorted assortment bundle card certificate collection combo conditioner dish driftwood fertiliser fertilizer filter
     food gift gravel heater hoodie kit mix mixed mug on pack package pellet pump sampler sand shipping shirt soil

@@ -35,18 +35,18 @@ class Taxonomy:
         self._genus = lru_cache(maxsize=1024)(self._find_genus)
 
     def identify(self, text: str, species_type: str | None = None) -> Identification | None:
-        """The type only chooses between plants and animals, since a club may file a snail as a fish."""
+        """Says which taxon a text means. The type only tells plants from animals, as a snail may be filed as a fish."""
         return None if self.is_empty else self._identified(text, kingdom_of(species_type))
 
     def place(self, name: str, species_type: str | None) -> Identification | None:
-        """For a catalogue's entry, whose type may be wrong. It takes a species' exact name to change kingdoms."""
+        """Identifies an entry's name. Its type may be wrong, so an exact binomial of the other kingdom counts too."""
         found = self.identify(name, species_type)
         if species_type and not (found and found.is_sure) and (words := plain_binomial(name)):
             return self._latin.exact(" ".join(words), None) or found
         return found
 
     def group_of(self, name: str, species_type: str | None, found: Identification | None) -> Taxon | None:
-        """The narrowest taxon that a species of this name surely belongs to, given what was found for it."""
+        """Returns the narrowest taxon that a species of this name surely belongs to, given its identification."""
         if found is None or found.is_sure:
             return found and found.taxon
         if found.is_a_close_guess and (genus := found.taxon.at("genus")):
@@ -64,7 +64,7 @@ class Taxonomy:
         return next((each for each in shared if not each.is_species_or_below), None)
 
     def lineage_of(self, name: str, species_type: str | None) -> list[Taxon]:
-        """The groups that a species of this name surely belongs to, narrowest first. It is quick for any number."""
+        """Lists the groups that a species of this name surely belongs to, narrowest first. It is quick in bulk."""
         genus, is_settled = self._genus(name.partition(" ")[0].lower(), kingdom_of(species_type))
         if genus and is_settled:
             return genus.lineage
@@ -76,24 +76,24 @@ class Taxonomy:
         return group.lineage if group else []
 
     def _find_genus(self, word: str, kingdom: str | None) -> tuple[Taxon | None, bool]:
-        """The genus, and whether every species that was ever in it is still in its tribe or its family."""
+        """Returns the genus, and whether every species that was ever in it is still in its tribe or its family."""
         genus = self._latin.genus(word, kingdom) if word not in ENGLISH_WORDS else None
         later = (self._latin.genus(each, kingdom) for each in self.file.moves_from(word))
         return genus, genus is not None and all(each and each.parent == genus.parent for each in later)
 
     def groups_like(self, name: str) -> list[str]:
-        """The genera and higher taxa that a word may be meant for, by its spelling or as their everyday name."""
+        """Lists the genera and higher taxa that a word may mean, by its spelling or as their everyday name."""
         word, called = fold(name), self._called(parse(name).words, None)
         keys = {key for key, row in self.file.names_from(word[:1]) if " " not in key and row.rank != SYNONYM}
         hits = process.extract(word, sorted(keys), scorer=fuzz.ratio, score_cutoff=80, limit=3)
         return [*(each.name for each in (called.taxa if called else ())), *(key.capitalize() for key, _, _ in hits)]
 
     def is_everyday_name(self, text: str) -> bool:
-        """True only for the whole text, with none of its words set aside."""
+        """True if the whole text, with no word set aside, is an everyday name of some taxon."""
         return self._called(words_in(text), None) is not None
 
     def named(self, name: str) -> list[Taxon]:
-        """The taxa that have or had exactly this scientific name, in either kingdom."""
+        """Lists the taxa that have or had exactly this scientific name, in either kingdom."""
         return self.file.with_scientific_name(parse(name).species_key.removesuffix(" sp"), None)
 
     def _identify(self, text: str, kingdom: str | None) -> Identification | None:
@@ -113,11 +113,11 @@ class Taxonomy:
         return found
 
     def _has_them(self, name: Name, denials: set[str], kingdom: str | None) -> bool:
-        """True if the words belong to a known name, as in False Julii Cory."""
+        """True if the denying words are part of a known name, as "false" is in False Julii Cory."""
         return any(denials <= set(part.words) and self._called(part.words, kingdom) for part in (name, *name.parts))
 
     def _of_parts(self, name: Name, kingdom: str | None) -> Identification | None:
-        """A scientific name outweighs an everyday one, and a part that points elsewhere casts doubt."""
+        """Identifies a text of several names. A scientific name wins, and a part that disagrees casts doubt."""
         if whole := self._called(name.words, kingdom):
             return whole
         found = [each for part in name.parts[:_MOST_PARTS] if (each := self._of_name(part, kingdom))]
@@ -132,7 +132,7 @@ class Taxonomy:
         return best
 
     def _of_name(self, name: Name, kingdom: str | None) -> Identification | None:
-        """The first reading that is sure, or else the likeliest."""
+        """Identifies one name by its first sure reading, or else by the likeliest."""
         guesses = []
         for found in filter(None, self._attempts(name, kingdom) if name.words else ()):
             if found.is_recognised:
@@ -158,7 +158,7 @@ class Taxonomy:
         yield from self._genus_among(words, kingdom)
 
     def _one_word(self, word: str, kingdom: str | None) -> Attempts:
-        """ "Betta" is the genus, but "Discus" is the fish and not the genus of land snails."""
+        """Identifies a single word, preferring the hobby's meaning: "Discus" is the fish, not the genus of snails."""
         long = self.file.short_forms.get(singular(word), word)
         found, called = self._latin.exact(long, kingdom), self._called([word], kingdom)
         if long != word and called:
@@ -175,7 +175,7 @@ class Taxonomy:
         return Identification(tuple(taxa), "everyday", (usage, *doubts))
 
     def _by_code(self, name: Name, kingdom: str | None) -> Attempts:
-        """The words beside a number must not name something else."""
+        """Identifies a name by its trade code, such as L46, and doubts it if the other words name something else."""
         numbered = [found for code in sorted(name.codes) if (found := self._called([code], kingdom))]
         others = [word for word in name.words if word not in name.codes][:_MOST_WORDS]
         named = self._of_name(parse(" ".join(others)), kingdom) if name.codes else None
@@ -192,7 +192,7 @@ class Taxonomy:
             yield numbered[0].doubted(penalties.PART_DISAGREES.about("another part", rivals[-1].taxon.name))
 
     def _latin_elsewhere(self, words: Sequence[str], kingdom: str | None) -> Attempts:
-        """With a short form for its genus, back to front as in "sterbai cory", or after other words."""
+        """Tries a scientific name with a shortened genus, back to front ("sterbai cory"), or after other words."""
         long = [self.file.short_forms.get(singular(word), word) for word in words]
         while len(long) > 2 and singular(long[-1]) in KIND_WORDS:
             long.pop()
@@ -209,7 +209,7 @@ class Taxonomy:
                 yield found.doubted(penalties.KNOWN_WORDS if is_explained else penalties.UNKNOWN_WORD.about(long[0]))
 
     def _nearly_called(self, words: Sequence[str], kingdom: str | None) -> Attempts:
-        # Inside a name such a word is part of it: a Black Veil Tail Angelfish is no Black Tail Angelfish.
+        # Breeders' and shops' words drop safely only at the ends: a Black Veil Tail Angelfish is no Black Tail one.
         naming = [
             at for at, word in enumerate(words) if not (word in BREEDING_WORDS or word in SHOP_WORDS or word.isdigit())
         ]
@@ -240,7 +240,7 @@ class Taxonomy:
                     yield found if unknown[-1] != plain[-1] or singular(plain[-1]) not in KIND_WORDS else None
 
     def _with_any_kind(self, words: Sequence[str], kingdom: str | None) -> tuple[Taxon, ...]:
-        """ "Harlequin" is the start of "Harlequin Rasbora" and of "Harlequin Shrimp"."""
+        """Returns the taxa named by these words and a kind word, as Harlequin Rasbora is for "Harlequin"."""
         start = self.file.key_for([*words, "x"])[:-1]
         if len(start) < 5 or (len(words) == 1 and words[0] in ENGLISH_WORDS):
             return ()
@@ -261,7 +261,7 @@ class Taxonomy:
         return Identification(tuple(taxa), "everyday", (doubt,))
 
     def _genus_among(self, words: Sequence[str], kingdom: str | None) -> Attempts:
-        """Inside other words only a genus of the hobby counts, since thousands of others are ordinary words too."""
+        """Yields the genera named among the words. Outside a binomial, only those kept in aquaria count."""
         for place, typed in enumerate(words):
             word = self.file.short_forms.get(singular(typed), typed)
             is_binomial = place == 0 and len(words) > 1 and (words[1] == "sp" or looks_latin(words[1]))
@@ -275,7 +275,7 @@ class Taxonomy:
 
 
 def _is_latin(words: Sequence[str]) -> bool:
-    """Everyday names such as Harlequin Rasbora end like Latin too, but seldom in both words."""
+    """True for two words that both end like Latin, unless one names a kind of organism, as "rasbora" does."""
     return len(words) == 2 and all(map(looks_latin, words)) and KIND_WORDS.isdisjoint(map(singular, words))
 
 

@@ -30,7 +30,7 @@ class Identification(NamedTuple):
 
     @property
     def is_recognised(self) -> bool:
-        """True if the name is surely one of theirs, even if several taxa have it."""
+        """True if the name surely belongs to these taxa, even if there are several."""
         return self.confidence >= SAFE
 
     @property
@@ -48,7 +48,7 @@ class Identification(NamedTuple):
 
     @property
     def is_renaming(self) -> bool:
-        """True if the name is surely, and no more than, another scientific name of the taxon."""
+        """True if the name is surely a former or misspelt name of the taxon, with no strain or locality added."""
         return self.is_sure and self.match_kind in ("former", "moved", "spelling") and not self.is_narrower
 
     @property

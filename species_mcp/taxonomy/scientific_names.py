@@ -52,7 +52,7 @@ class LatinReader:
         return found if guesses[0][1] else found.as_a_guess()
 
     def genus(self, word: str, kingdom: str | None) -> Taxon | None:
-        """The genus of this name, or for one that is no longer accepted the genus that most of its species went to."""
+        """Returns the genus of this name or, if it is no longer accepted, the one that most of its species went to."""
         for each in (word, *self._file.moves_from(word)[:1]):
             if (found := self.exact(each, kingdom)) and found.taxon.rank == "genus":
                 return found.taxon
@@ -62,7 +62,7 @@ class LatinReader:
         return any(slip.weight < DOUBT for _, slip in self._near_genera(word))
 
     def _guesses(self, genus: str, epithet: str, kingdom: str | None) -> Iterator[tuple[Identification, bool]]:
-        """Yields each with whether it may be sure. An inferred move or a spelling with two slips may not."""
+        """Yields guesses at an unknown binomial, each with whether it may count as sure. Only one slip may."""
         sharing = self._file.genera_with(root(epithet))
         own = self.genus(genus, kingdom)
         # An epithet that other species have is less likely to be a slip, and so is a genus that exists.
@@ -86,7 +86,7 @@ class LatinReader:
             yield from ((each.doubted(doubt), False) for each in self._moved(other, epithet, genera, kingdom))
 
     def _moved(self, genus: str, epithet: str, sharing: list[str], kingdom: str | None) -> Iterator[Identification]:
-        """The same epithet in a genus of its order that other species have gone to, or else in its family."""
+        """Yields the species with this epithet in the same family, or in a genus that others of its genus moved to."""
         own, moves = self.genus(genus, kingdom), self._file.moves_from(genus)
         for other in sharing if own else ():
             is_known_move = other in moves
@@ -120,7 +120,7 @@ class LatinReader:
     def _with_rest(
         self, found: Identification, name: Name, rest: tuple[str, ...], kingdom: str | None
     ) -> Identification:
-        """The words after a species may name one of its forms, another species, or nothing that is known."""
+        """Refines or doubts a species by the words after it, which may name one of its forms or another species."""
         taxon = found.taxon
         for above in (taxon, taxon.species) if len(found.taxa) == 1 else ():
             if form := self._file.called(self._file.key_for([*above.key.split(), *rest]), kingdom):

@@ -36,10 +36,10 @@ class Section(StrEnum):
 
 
 class Table:
-    """It reads a block at a time. Mapping the file would be no quicker, and would count as the process' memory."""
+    """Looks lines up in the sorted file, a block at a time. Mapping it would be no quicker, and would use memory."""
 
     def __init__(self, path: Path | None) -> None:
-        """Without a path the table is empty."""
+        """Opens the file and notes where each block starts. Without a path, the table is empty."""
         self._file, self._reading = path.open("rb") if path else BytesIO(), threading.Lock()
         weakref.finalize(self, self._file.close)
         # The first key of each block and where that block starts, and at last where the file ends.
@@ -52,7 +52,7 @@ class Table:
             self._starts.append(self._file.tell())
 
     def rows(self, section: Section, key: str) -> list[list[str]]:
-        """The cells after the key, for each line that has it."""
+        """Returns the cells after the key, for each line that has this key."""
         return [cells[1:] for cells in self.starting_with(section, f"{key}\t")]
 
     def words(self, section: Section, key: str) -> list[str]:
@@ -74,7 +74,7 @@ class Table:
 
 
 def write_table(path: Path, rows: Iterable[tuple[Section, Sequence[str]]]) -> None:
-    """Lines with one key keep the order in which they were given."""
+    """Writes the rows to a file, sorted by key. Rows with the same key keep their order."""
     lines = dict.fromkeys((section + "\t".join(cells).rstrip("\t")).encode() + b"\n" for section, cells in rows)
     # A running server has the file open, and would misread it if it were overwritten in place.
     partial = path.with_name(f".{path.name}.partial")

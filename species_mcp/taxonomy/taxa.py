@@ -22,7 +22,7 @@ RANKS = ("form", "variety", "subspecies", "species", "genus", "tribe", "subfamil
 
 
 class NameRow(NamedTuple):
-    """To keep the file small, a species leaves out its rank, its parent, and a name that its key spells."""
+    """The cells stored for one name. A species omits its rank, its parent, and a name that its key spells."""
 
     kingdom: str
     rank: str = ""
@@ -53,7 +53,7 @@ class Taxon:
 
     @property
     def lineage(self) -> list["Taxon"]:
-        """Itself first, and its kingdom last."""
+        """Lists this taxon and all those above it, ending with its kingdom."""
         return [self, *self.parent.lineage] if self.parent else [self]
 
     def at(self, rank: str) -> "Taxon | None":
@@ -69,12 +69,12 @@ class Taxon:
 
     @property
     def species(self) -> "Taxon":
-        """An undescribed form and a cultivar of unknown parents are their own species."""
+        """Returns the species that this taxon belongs to, or the taxon itself if it is under none."""
         return self.at("species") or self
 
 
 def share_family(one: Taxon, other: Taxon) -> bool:
-    """True also where one is a group above the family, and holds the other."""
+    """True if two taxa are in one family, or one is a higher group that holds the other."""
     return (one.at("family") or one) in other.lineage or (other.at("family") or other) in one.lineage
 
 
@@ -90,7 +90,7 @@ def kingdom_of(species_type: str | None) -> str | None:
 
 
 def everyday_key(words: Iterable[str], short_forms: Mapping[str, str]) -> str:
-    """Equal for "Panda Corys", "panda cory cat" and "Panda Corydoras", and for "Neon Rainbow" with "Rainbowfish"."""
+    """Returns the look-up key of an everyday name. It is equal for "Panda Corys" and "Panda Corydoras"."""
     kept: list[str] = []
     for word in map(singular, words):
         word = short_forms.get(word, word)
@@ -102,7 +102,7 @@ def everyday_key(words: Iterable[str], short_forms: Mapping[str, str]) -> str:
 
 
 class TaxonomyFile:
-    """Any number of threads may share one. A `kingdom` of None means both."""
+    """Looks taxa up in a build, from any number of threads. A `kingdom` of None means both plants and animals."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -124,7 +124,7 @@ class TaxonomyFile:
         return [self._taxon(key, row) for row in self._rows(key) if row.rank != SYNONYM and kingdom in (None, row[0])]
 
     def with_scientific_name(self, key: str, kingdom: str | None) -> list[Taxon]:
-        """The taxa that have this scientific name, or once had it."""
+        """Lists the taxa that have this scientific name, or once had it."""
         found: list[Taxon] = []
         for row in self._rows(key):
             if kingdom in (None, row.kingdom):
@@ -132,7 +132,7 @@ class TaxonomyFile:
         return found
 
     def called(self, key: str, kingdom: str | None) -> list[Taxon]:
-        """The taxa with the everyday name that has this key, the likeliest first."""
+        """Lists the taxa whose everyday name has this key, the likeliest first."""
         rows = self.table.rows(Section.EVERYDAY, key)
         return [taxon for its, name in rows if kingdom in (None, its) for taxon in self.accepted(key_of(name), its)]
 
@@ -157,7 +157,7 @@ class TaxonomyFile:
         return self.table.words(Section.EPITHET, epithet_root)
 
     def moves_from(self, genus: str) -> list[str]:
-        """The genera that species have left this one for, the commonest first."""
+        """Lists the genera that species have moved to from this one, the commonest first."""
         return self.table.words(Section.MOVES, genus)
 
     def _read_rows(self, key: str) -> list[NameRow]:
@@ -174,7 +174,7 @@ class TaxonomyFile:
         )
 
     def _read_genus(self, genus: str) -> list[str]:
-        """The epithets of its binomials, accepted or not."""
+        """Lists the epithets of all the binomials in a genus, accepted or not."""
         keys = (cells[0].split() for cells in self.table.starting_with(Section.NAME, f"{genus} "))
         return list(dict.fromkeys(words[1] for words in keys if len(words) == 2))
 
@@ -184,7 +184,7 @@ class TaxonomyFile:
 
 @cache
 def open_taxonomy_file(setting: str | None) -> TaxonomyFile:
-    """The setting is the path of a build, or "off". None gives the build that comes with the package."""
+    """Opens the build at a path, an empty one for "off", or the package's own for None."""
     if setting and setting.lower() == "off":
         return TaxonomyFile(Table(None))
     path = Path(setting).expanduser() if setting else BUILD

@@ -1,4 +1,4 @@
-"""The account of a change: the facts that its journalled steps amount to. Nothing else describes a change."""
+"""Turning a change's journalled steps into facts. Every description of a change comes from here."""
 
 import json
 import re
@@ -19,22 +19,22 @@ from species_mcp.store.steps import Step
 from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, PORTAL_COLUMNS, SPECIES, SUBMISSIONS, WORTH
 from species_mcp.store.values import Row, is_set
 
-# These hold the journal's own marks.
+# These tables are the journal's own bookkeeping, and are never shown.
 UNSHOWN_TABLES = {tables.CHANGES.name, tables.REPLACED_NAMES.name}
 _FIELD_IN_COLUMN = {column: field for field, column in PORTAL_COLUMNS.items()}
 _NAME_PARTS = ("canonical_genus", "canonical_species_name")
 # The other columns of a breeding record say who the member is, or only link it.
 _RECORD_FIELDS = ("species_latin_name", "species_common_name", "submitted_on", "approved_on", "points", "withdrawn_on")
 _VERBS = {"insert": "added", "update": "changed", "delete": "removed"}
-# What the portal only logs is no part of a change as people see it.
+# Rows in the portal's log tables are left out of a change's description.
 _LOG = re.compile(r"(^|_)logs?($|_)")
 
-# It is given a row before and after, either of which may be empty, and the journal's note on it.
+# A reader takes a row before and after (either may be empty) and the journal's note on it, and yields facts.
 RowReader = Callable[[Row, Row, Row], Iterator[Fact]]
 
 
 def account_of_change(reader: Reader, change_id: int, steps: Sequence[Step] | None = None) -> list[Fact]:
-    """Give `steps` if they have been read already, or to describe only some."""
+    """Lists the facts of a saved change. Give `steps` if they have been read already, or to describe only some."""
     species = journal.species_of(reader.db, change_id)
     names = {group_id: each.canonical_name for group_id, each in species.items() if each.canonical_name}
     names |= _present_names(reader, species.keys() - names.keys())
@@ -50,7 +50,7 @@ def _present_names(reader: Reader, group_ids: Collection[int]) -> dict[int, str]
 
 
 def _account(reader: Reader, steps: Sequence[Step], names: dict[int, str]) -> list[Fact]:
-    """The facts are net within each item. `names` are the canonical names that the steps left."""
+    """Lists the net facts of each item in the steps. `names` has the species' canonical names after the steps."""
     facts, account = by_item(_named([fact for step in steps for fact in _facts_of(reader, step)], names)), []
     for item, rows in _other_rows(steps).items():
         if listed := net(facts.get(item, ())):
@@ -87,7 +87,7 @@ def _facts_of(reader: Reader, step: Step) -> Iterator[Fact]:
     if read := _READERS.get(step.table):
         notes = step.notes
         if notes is None:
-            # Formats up to 0009 have no notes. The present rows mostly tell the same, but not of a merge's survivor.
+            # Formats up to 0009 have no notes. Today's rows stand in for them, except for a merge's survivor.
             notes = [] if step.table == tables.MERGED_SPECIES.name else notes_on(reader.db, step)
         for old, new, note, item in zip_longest(step.named(step.before), step.named(step.after), notes, step.items):
             yield from (fact._replace(item=item) for fact in read(old or {}, new or {}, note or {}))
@@ -98,7 +98,7 @@ def _facts_of(reader: Reader, step: Step) -> Iterator[Fact]:
 
 
 def _named(facts: list[Fact], names: dict[int, str]) -> Iterator[Fact]:
-    """Puts species' names in the place of their ids. Going backwards gives the name as each item left it."""
+    """Fills species' names into the facts. It works backwards, to give each name as the fact's item left it."""
     earlier: dict[Any, str | None] = dict(names)
     left: dict[tuple[int | None, Any], str | None] = {}
     for place, fact in reversed(list(enumerate(facts))):
@@ -114,7 +114,7 @@ def _named(facts: list[Fact], names: dict[int, str]) -> Iterator[Fact]:
         fact = fact._replace(canonical_name=left.get((fact.item, fact.group_id)))
         if fact.submissions or fact.field == MERGED_INTO:
             fact = fact._replace(old=left.get((fact.item, fact.old)), new=left.get((fact.item, fact.new)))
-        # The marks of earlier merges come and go with their survivor, and say nothing new.
+        # Leave out the records of earlier merges, which only follow their survivor.
         if fact.canonical_name or not (fact.field == MERGED_INTO or (fact.field in WORTH and fact.group_id)):
             yield fact
 
@@ -137,7 +137,7 @@ def _shown(column: str, value: Any) -> Any:
 
 
 def _held(field: str, old: Row, new: Row, before: Any, after: Any, **more: Any) -> Iterator[Fact]:
-    """Describes a value that belongs to a species. If it moves, it is taken from one and given to the other."""
+    """Yields the facts for a value that belongs to a species. A move is one removal and one addition."""
     if old and new and old.get("group_id") != new.get("group_id"):
         yield Fact(old["group_id"], None, field, before, None, **more)
         yield Fact(new["group_id"], None, field, None, after, **more)
@@ -159,7 +159,7 @@ def _of_a_preferred_name(old: Row, new: Row, note: Row) -> Iterator[Fact]:
 
 def _of_an_insight(old: Row, new: Row, note: Row) -> Iterator[Fact]:
     def text(insight: Row) -> str | None:
-        """All that a care sheet would print of it, as long as it is current."""
+        """Returns an insight's value, note and sources as one text, or None if it has been superseded."""
         if "claim_value" not in insight or insight["superseded_at"]:
             return None
         value = json.loads(insight["claim_value"])
@@ -191,7 +191,7 @@ def _of_a_rule(old: Row, new: Row, note: Row) -> Iterator[Fact]:
 
 def _of_a_class(old: Row, new: Row, note: Row) -> Iterator[Fact]:
     row, names = note | (old or new), (old.get("program_class"), new.get("program_class"))
-    # Such a row stands for a built-in class that is taken away.
+    # A row marked "removed" hides a built-in class, so adding the row removes the class.
     before, after = names[::-1] if row.get("removed") else names
     yield Fact(None, None, "class", before, after, f"{row.get('species_type', 'The')} classes", "class")
 

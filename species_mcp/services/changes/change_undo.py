@@ -63,7 +63,7 @@ def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> 
     tolerated = {*json.loads(change.flaws), *flaws_in_names(editor.index, species)}
     tolerated |= set(map(unsettled_flaw, canonical_names(db).unsettled(db, species)))
     approved = approved_since(db, steps)
-    # No step takes these off the change's new species, which cannot be deleted while they are on it.
+    # Unlink the submissions since linked to species that the change created, so that those can be deleted.
     freed = bound_since(db, steps)
     db.change_all([(each, db.ownership.pointing_at(None)) for each in db.among(Submission, "id", freed)])
     reversal = reverse(db, change, steps)
@@ -100,7 +100,7 @@ def _move_only_by_force(editor: Editor, change: Change, later: set[int], force: 
 def _mend_submissions(
     editor: Editor, change: Change, steps: list[Step], freed: set[int], approved: ApprovedSince, tolerated: set[str]
 ) -> list[Row]:
-    """Sends back those that the reversed rows did not, as after the portal's migration. Returns what it cannot mend."""
+    """Relinks the submissions that reversing the rows left on the wrong species. Returns those it cannot mend."""
     db, transfers = editor.db, net_transfers(steps)
     owners = db.owners_of_submissions(transfers)
     left = {each: transfers[each].old for each in owners if each in freed or owners[each][0] == transfers[each].new}
@@ -113,7 +113,7 @@ def _mend_submissions(
     owners = db.owners_of_submissions(db.submissions_touched)
     split = [each for each in sorted(owners) if owners[each][1:] and split_flaw(each) not in tolerated]
     its_own = transferred(db, change, steps, split)
-    # One that was made since, and whose names now disagree, keeps only the surer link.
+    # A later submission whose names now point at two species keeps only the surer link.
     for submission in db.among(Submission, "id", [each for each in split if each not in its_own]):
         if species := db.get(Species, owners[submission.id][0]):
             link(editor, [submission], species)
@@ -123,7 +123,7 @@ def _mend_submissions(
 
 
 def _remade_merges(log: MergeLog, change: Change, steps: list[Step]) -> list[Merge]:
-    """The change's merges, latest first, if one was made again when an earlier merge was taken back."""
+    """Lists the change's merges, latest first, if undoing an earlier merge has redone any. Otherwise it lists none."""
     made = {step.merge or row["id"]: row for step, row in marks_in(steps, "insert")}
     marks = {first: mark for first, row in made.items() if (mark := log.mark_of(row["defunct_group_id"]))}
     others = {first: log.merge_of(mark) for first, mark in marks.items() if mark.id != made[first]["id"]}
@@ -141,7 +141,7 @@ def _remade_merges(log: MergeLog, change: Change, steps: list[Step]) -> list[Mer
 
 
 def _later_merges(log: MergeLog, change: Change, steps: list[Step]) -> list[Merge]:
-    """Those that rest on a merge which the change made or took back."""
+    """Lists the later merges that depend on a merge which this change made or took back."""
     marks = [row for action in ("insert", "delete") for _, row in marks_in(steps, action)]
     earliest = {row["group_id"]: row["id"] for row in sorted(marks, key=lambda row: -row["id"])}
     own = {row["id"] for row in marks}
@@ -154,7 +154,7 @@ def _later_merges(log: MergeLog, change: Change, steps: list[Step]) -> list[Merg
 
 
 def _require_the_earlier_merges(editor: Editor, change: Change, steps: list[Step]) -> None:
-    """A merge that comes back as it was needs the earlier ones on which it rested."""
+    """Refuses to restore a merge if an earlier merge that it depended on has since been taken back."""
     returning = {
         row["group_id"]: row["id"] for _, row in sorted(marks_in(steps, "delete"), key=lambda each: each[1]["id"])
     }
@@ -182,7 +182,7 @@ def _undoable(editor: Editor, change_id: int) -> Change:
 
 
 def _names_gone_elsewhere(editor: Editor, steps: list[Step], species: set[int]) -> list[Row]:
-    """Names that submissions were just given back, but that have since moved to a species outside the change."""
+    """Lists the names that the undo gave back to submissions, but that now belong to a species outside the change."""
     issue = "has moved to another species, and a restored submission would count for that one"
     return [
         editor.db.schema.tables[kind.table.name].describe(name, issue)

@@ -27,7 +27,7 @@ class Decided(Written):
 
 
 def as_proposed(runner: Runner, items: Mapping[int, Item]) -> list[StoredItem]:
-    """Runs the items one by one, as approving will, and keeps what each did."""
+    """Runs the items one by one, as approving will, and returns each with what it did."""
     stored = []
 
     def keep(done: Done) -> None:
@@ -42,7 +42,7 @@ def as_proposed(runner: Runner, items: Mapping[int, Item]) -> list[StoredItem]:
 
 
 def _without_new_ids(editor: Editor, facts: Sequence[Fact]) -> list[Fact]:
-    """A new species may get another id when it is really made."""
+    """Blanks the ids of newly created species, which may get other ids when the proposal is approved."""
 
     def lasting(group_id: int | None) -> int | None:
         return (
@@ -59,7 +59,7 @@ def _without_new_ids(editor: Editor, facts: Sequence[Fact]) -> list[Fact]:
 def apply_items(
     runner: Runner, items: Sequence[StoredItem], skip: Collection[int] = (), swap: Collection[int] = ()
 ) -> dict[int, str]:
-    """Applies those that still do what was shown, and returns the others' numbers, each with the cause."""
+    """Applies the items that still do what was shown. Returns why each of the others is stale, by item number."""
     expectations, stale, results = Expectations(), {}, []
 
     def require_as_shown(shown: StoredItem, done: Done) -> None:
@@ -81,7 +81,7 @@ def apply_items(
 
 
 def _gone(editor: Editor, shown: StoredItem) -> str | None:
-    """Names a species that the item was shown to change, and that no longer exists."""
+    """Returns a message if a species that the item was to change no longer exists."""
     gone = (
         each
         for each in shown.facts
@@ -93,7 +93,7 @@ def _gone(editor: Editor, shown: StoredItem) -> str | None:
 
 
 def _run_swapped(runner: Runner, shown: StoredItem) -> Done:
-    """The awards that move now are those of the other entry, so their number must still be as shown."""
+    """Runs a proposed merge the other way round. It refuses if the awards that would move are not as many as shown."""
     (goes, stays), (request,) = shown.pair, shown.item.requests
 
     def require_the_same_awards(done: Done) -> None:
@@ -113,7 +113,7 @@ def decide(
     proposal, items = proposals.open_proposal(editor, proposal_id), proposals.items_of(editor, proposal_id)
     _require_items("skip", skip, {each.number for each in items}, "an item of this proposal")
     _require_items("swap", swap, {each.number for each in items if each.pair}, "a merge of this proposal")
-    # Research that was submitted is the proposer's work.
+    # Credit submitted research to the proposer, and not to the approver.
     editor.actor = proposal.proposed_by
     stale = apply_items(runner, items, skip, swap) if approve else {}
     applied = len(items) - len(skip) - len(stale) if approve else 0
@@ -141,7 +141,7 @@ def decide(
 
 
 def _summary(outcome: str, proposal: Proposal, swapped: int, *, is_whole: bool) -> str:
-    """The proposal's own summary tells of every item as proposed, so it is used only if that is what happened."""
+    """Words the result of a decision. It quotes the proposal's summary only if no item was left out or swapped."""
     turned = f", with {counted(swapped, 'merge')} the other way round" if swapped else ""
     title = proposal.reason or (proposal.summary if is_whole and not swapped else "")
     return f"{outcome} proposal {proposal.proposal_id}{turned}" + (f": {title}" if title else ".")

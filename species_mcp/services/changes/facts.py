@@ -8,7 +8,7 @@ from species_mcp.services.results import Window
 from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, WORTH
 
 NAME, MERGED_INTO, SUBMISSIONS = "canonical_name", "merged_into", "submissions"
-# A subject has many values of these at once, and each fact adds, edits or removes one.
+# These fields hold many values at once, and each fact adds, edits or removes one.
 _LIST_FIELDS = {*(kind.text for kind in NAME_KINDS), *LINK_TABLES, "class", "dismissed"}
 
 Topic = Literal["rule", "class", "record", "suggestion", "research"]
@@ -63,7 +63,7 @@ class Fact(NamedTuple):
 
     @property
     def subject(self) -> int | str | None:
-        """A species that a proposal would create has no id yet, and goes by its name."""
+        """Returns what the fact is about: a species' id, another subject, or the name of a species not yet created."""
         return self.group_id or self.about or self.canonical_name
 
     @property
@@ -100,7 +100,7 @@ def by_item(facts: Iterable[Fact]) -> dict[int | None, list[Fact]]:
 
 
 def net(facts: Iterable[Fact]) -> list[Fact]:
-    """Gives each field its first old and last new value, and leaves it out if it ends as it began.
+    """Combines the facts on each field into one, from its first value to its last, and drops unchanged fields.
 
     Only the points, class and CARES flag of a merge's two entries are listed even if they stay.
     """
@@ -141,7 +141,7 @@ def _one_for_each_submission(facts: Iterable[Fact]) -> Iterator[Fact]:
 
 
 def _one_for_each_route(facts: Iterable[Fact]) -> list[Fact]:
-    """Submissions that go from the same species to the same other one share a fact."""
+    """Joins the facts of submissions that move between the same two species into one fact."""
     kept: dict[object, Fact] = {}
     for place, fact in enumerate(facts):
         if (first := kept.setdefault((fact.old, fact.new) if fact.submissions else place, fact)) is not fact:

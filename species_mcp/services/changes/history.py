@@ -91,10 +91,10 @@ def list_changes(
 
 
 def facts_about(reader: Reader, change_id: int, group_id: int) -> list[Fact]:
-    """A merge into the species, and submissions that left it, are told as facts of this species too."""
+    """Lists what a change did to one species, including merges into it and submissions that left it."""
 
     def narrowed(step: Step) -> Step:
-        """Most rows of a large import are those of other species."""
+        """Drops other species' rows from an insert, since a large import has very many."""
         if step.action != "insert" or "group_id" not in step.columns or step.notes:
             return step
         places = [place for place, (owner,) in enumerate(step.project(step.after, ["group_id"])) if owner == group_id]
@@ -121,7 +121,7 @@ def facts_about(reader: Reader, change_id: int, group_id: int) -> list[Fact]:
 
 
 def show_change(reader: Reader, change_id: int, window: Window) -> HistoryPage:
-    """One change with its old and new values, by species and as the tables' rows. The window pages through both."""
+    """Returns one change with a page of its old and new values, both by species and as the tables' rows."""
     reader.db.expect_slow_work()
     change, steps = _summary(change_by_id(reader, change_id)), journal.steps_of(reader.db, change_id)
     counts: Counter[str] = Counter()

@@ -84,7 +84,7 @@ def store_proposal(work: UnitOfWork, items: Sequence[StoredItem], problems: Sequ
 
 
 def items_of(reader: Reader, proposal_id: int) -> list[StoredItem]:
-    """Returns them as they were proposed, in the order in which they run."""
+    """Returns a proposal's items as they were proposed, in the order in which they run."""
     reader.db.expect_slow_work()
     return [
         StoredItem(
@@ -122,7 +122,7 @@ def close_proposal(
 
 
 def standing_of(reader: Reader, proposal: Proposal, stale: Mapping[int, str]) -> list[StoredItem]:
-    """Returns the items, each with its state. `stale` says which of an open proposal's cannot be applied now."""
+    """Returns a proposal's items, each with its state. `stale` says why some cannot be applied now."""
     left_out = {int(number): why for number, why in json.loads(proposal.left_out or "{}").items()} | dict(stale)
     change = _change_of(reader, proposal)
     happened = by_item(account_of_change(reader, change.change_id)) if change else {}

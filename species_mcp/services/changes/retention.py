@@ -30,7 +30,7 @@ def prune(database: Database, before: str, *, preview: bool) -> int:
         work.delete_rows(CHANGE_STEPS.name, [{"step_id": each} for each in step_ids])
         return bool(step_ids)
 
-    # The mark comes first, so that a run which is stopped leaves no change half undoable.
+    # Mark the changes as pruned first, so that an interrupted run leaves none that can be half undone.
     count = database.write(mark, author, preview=preview).result
     with database.reading() as session:
         pruned = session.all(select(Change.change_id).where(Change.pruned == 1))

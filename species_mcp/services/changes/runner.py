@@ -16,7 +16,7 @@ _WARNINGS_REPEATED = 30
 
 class Done(NamedTuple):
     number: int
-    # It holds the requests that were really made.
+    # The item, with the requests that were really made.
     item: Item
     results: list[dict[str, Any]]
     facts: list[Fact]
@@ -27,7 +27,7 @@ class _TakenBack(CatalogueError):
 
 
 class Runner:
-    """`perform` carries out one request, for the item with the given number, and returns its result."""
+    """Runs items, each as a whole or not at all. `perform` carries out one request of a numbered item."""
 
     def __init__(
         self, editor: Editor, perform: Callable[[int, Request], dict[str, Any]], progress: Callable[[int, int], None]
@@ -35,7 +35,7 @@ class Runner:
         self.editor, self._perform, self.progress = editor, perform, progress
 
     def run(self, number: int, item: Item, inspect: Callable[[Done], object] | None = None) -> Done:
-        """An item that fails leaves nothing behind. `inspect` sees its facts, and may raise to take it back."""
+        """Runs an item, and rolls it back if it fails. `inspect` sees what it did, and may raise to roll it back."""
         editor, first_step, requests, results = self.editor, len(self.editor.db.steps), [], []
         with editor.db.item(number), editor.db.savepoint():
             for request in item.requests:

@@ -12,10 +12,10 @@ _Key = tuple[Any, ...]
 
 
 class Expectations:
-    """An item was shown as if all those before it were applied. This allows for the ones that were not."""
+    """Tracks what each item of a proposal should do, allowing for earlier items that were not applied."""
 
     def __init__(self) -> None:
-        # For a field that an unapplied item would have set: the value that it showed, and the one that stands.
+        # For each field that an unapplied item would have set, this has the value shown and the real one.
         self._standing: dict[_Key, tuple[Any, Any]] = {}
         self._standing_names: dict[Any, Any] = {}
 
@@ -40,8 +40,8 @@ class Expectations:
         return fact if fact.field == NAME and fact.new else fact._replace(**renamed)
 
     def _differences(self, shown: Sequence[Fact], done: Sequence[Fact], unshown: Collection[str]) -> Iterator[str]:
-        expected = [self._as_things_stand(each) for each in shown if _counts(each)]
-        left = {_identity(each): each for each in done if _counts(each)}
+        expected = [self._as_things_stand(each) for each in shown if _is_compared(each)]
+        left = {_identity(each): each for each in done if _is_compared(each)}
         names: dict[Any, str | None] = {each.group_id: each.canonical_name for each in done if each.group_id}
         for fact in expected:
             if fact.field != NAME and names.get(fact.group_id, fact.canonical_name) != fact.canonical_name:
@@ -61,10 +61,14 @@ class Expectations:
         for fact in (each for each in left.values() if each.field not in unshown and each.topic not in unshown):
             if fact.old != fact.new and not (fact.is_of_a_list and fact.old is None and fact.new in moving):
                 yield "{} would also go from {} to {}.".format(*_in_words(fact))
-        then, present = (next((each.rows for each in facts if each.rows), {}) for facts in (shown, done))
-        for table in sorted(table for table in then.keys() | present.keys() if then.get(table) != present.get(table)):
-            counts = (sum(rows.get(table, {}).values()) for rows in (present, then))
-            yield "{}: this would now concern {:,}, and not {:,} as shown.".format(label(table), *counts)
+        yield from _row_count_differences(shown, done)
+
+
+def _row_count_differences(shown: Sequence[Fact], done: Sequence[Fact]) -> Iterator[str]:
+    then, present = (next((each.rows for each in facts if each.rows), {}) for facts in (shown, done))
+    for table in sorted(table for table in then.keys() | present.keys() if then.get(table) != present.get(table)):
+        counts = (sum(rows.get(table, {}).values()) for rows in (present, then))
+        yield "{}: this would now concern {:,}, and not {:,} as shown.".format(label(table), *counts)
 
 
 def _key(fact: Fact, value: Any) -> _Key:
@@ -77,8 +81,8 @@ def _identity(fact: Fact) -> _Key:
     return fact.subject, fact.field
 
 
-def _counts(fact: Fact) -> bool:
-    """The time of the write differs anyway, and a new class is defined by whichever item needs it first."""
+def _is_compared(fact: Fact) -> bool:
+    """True if a fact is to be compared. Times always differ, and any item may be the first to add a class."""
     is_a_time = fact.field.endswith("_at") or fact.field == "withdrawn_on"
     return not (is_a_time or (fact.field == "class" and fact.old is None)) and (
         fact.old != fact.new or fact.field in WORTH
