@@ -98,9 +98,8 @@ class Authority:
         if listed := self.checklists.opinions_on(typed, species_type):
             key, opinions = listed
             # The taxonomy has also read the words beside the name, and its doubts about those stand.
-            doubts = (
-                tuple(each for each in found.penalties if each.is_contradiction) if found and typed.key != key else ()
-            )
+            earlier = found.penalties if found and typed.key != key else ()
+            doubts = tuple(each for each in earlier if each.is_contradiction)
             is_narrower = any(
                 part.key.startswith(f"{key} ") and part.species_key != key for part in typed.parts or [typed]
             )
@@ -191,17 +190,8 @@ class Authority:
 
 def _new_taxon(name: str, rank: str, parent: Taxon | None, kingdom: str) -> Taxon:
     filing = (parent.species_type, parent.program_class) if parent else (None, None)
-    return Taxon(
-        key_of(name).removesuffix(" sp"),
-        parent.kingdom if parent else kingdom,
-        name,
-        rank,
-        parent,
-        False,
-        False,
-        None,
-        *filing,
-    )
+    key, kingdom = key_of(name).removesuffix(" sp"), parent.kingdom if parent else kingdom
+    return Taxon(key, kingdom, name, rank, parent, False, False, None, *filing)
 
 
 def _moved_under(family: Taxon, taxon: Taxon) -> Taxon:

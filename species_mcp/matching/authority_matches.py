@@ -78,9 +78,8 @@ class AuthorityMatcher:
                 kept += added
             elif search and taxon.is_species_or_below:
                 # Search for the accepted name too: an entry may have it as a synonym, or be a cultivar of it.
-                others = filter(
-                    None, (self._against(each, known) for each in search.candidates(taxon.name, parse(taxon.name)))
-                )
+                searched = search.candidates(taxon.name, parse(taxon.name))
+                others = filter(None, (self._against(each, known) for each in searched))
                 kept += [
                     candidate(each.entry, each.matched_name, "reference", said, *doubts, *each.penalties)
                     for each in others
@@ -131,12 +130,8 @@ class AuthorityMatcher:
         plain, strains = [], []
         for entry in entries_near(self._index, self._authority, taxon):
             own = self._authority.place_entry(entry)
-            if (
-                own
-                and own.match_kind != "genus"
-                and taxon in own.taxa
-                and self._species_type in (None, entry.species_type)
-            ):
+            is_of_the_type = self._species_type in (None, entry.species_type)
+            if own and own.match_kind != "genus" and taxon in own.taxa and is_of_the_type:
                 if not own.is_narrower:
                     plain.append((entry, own))
                 elif known.is_narrower and parse(entry.name).rest == typed.rest:

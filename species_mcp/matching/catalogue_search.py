@@ -164,13 +164,8 @@ class CatalogueSearch:
         """Returns the first few species that are or were in a genus, its present members first."""
         entries = map(self._entries.__getitem__, set(self._latin_names.species_in(genus)))
         written = genus.capitalize()
-        in_order = sorted(
-            [
-                (each.genus != written, each.name, each)
-                for each in entries
-                if self._species_type in (None, each.species_type)
-            ]
-        )
+        allowed = (each for each in entries if self._species_type in (None, each.species_type))
+        in_order = sorted((each.genus != written, each.name, each) for each in allowed)
         same, former = penalties.SAME_GENUS, penalties.FORMER_GENUS.about(written)
         found = (
             candidate(each, name, "genus", former if has_moved else same)

@@ -28,10 +28,8 @@ class Resolution(NamedTuple):
     def missing(self) -> Identification | None:
         """Returns the species that the name surely means, if the catalogue lacks it."""
         found = self.identification
-        is_missing = (
-            found and self.status in ("genus_only", "none") and found.is_sure and found.taxon.is_species_or_below
-        )
-        return found if is_missing else None
+        is_a_sure_species = found and found.is_sure and found.taxon.is_species_or_below
+        return found if is_a_sure_species and self.status in ("genus_only", "none") else None
 
     @property
     def explanation(self) -> str:

@@ -27,9 +27,8 @@ class TwoNames:
         if not (ours and theirs):
             # With only one taxon known, they differ if they are two entries, or the entry is in another genus.
             entry, known = (one, theirs) if one and theirs else (other, ours)
-            return (
-                one is not other if one and other else bool(entry and known and entry.genus != known.name_at("genus"))
-            )
+            is_of_another_genus = bool(entry and known and entry.genus != known.name_at("genus"))
+            return one is not other if one and other else is_of_another_genus
         # The club may have the common name under another entry, although it is a name of this species.
         usual = self._authority.identify(self._common_name)
         meanings = [theirs, *(usual.taxa if usual else ())]

@@ -88,10 +88,10 @@ def _parsed(text: str, is_formal: bool) -> Name:
         text, before = text_of(tokens), text
         if text == before or is_formal or plain_binomial(text):
             break
-    parts = [_name(piece) for piece in _pieces(tokens)]
     whole = _name(tokens)._replace(subgenus=next(iter(subgenera), None), authors=" ".join(authors) or None)
-    if len(parts) < 2:
+    if len(pieces := _pieces(tokens)) < 2:
         return whole
+    parts = list(map(_name, pieces))
     # In "aeneus/paleatus" the lone epithet is a second guess at the species.
     guesses = [
         parts[0].latin_words and parts[0].epithet and len(each.words) == 1 and each.spelling.islower()
@@ -187,10 +187,8 @@ def _without_shop_words(tokens: list[str]) -> list[str]:
 def _ends_in_a_shop_word(tokens: list[str]) -> bool:
     """True if the last token is a shop word, unless it is the epithet, as in Parotocinclus jumbo."""
     first, last = tokens[0], tokens[-1]
-    is_epithet = (
-        len(tokens) == 2 and first.istitle() and last.islower() and all(map(looks_latin, (first.lower(), last)))
-    )
-    return last.lower() in SHOP_WORDS and not is_epithet
+    is_binomial = len(tokens) == 2 and first.istitle() and last.islower()
+    return last.lower() in SHOP_WORDS and not (is_binomial and looks_latin(first.lower()) and looks_latin(last))
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:
@@ -228,9 +226,10 @@ def _name(tokens: list[str]) -> Name:
     key = [genus_word, second_word, *infraspecific, "x" if hybrid == "formula" else None, *strain, *sorted(codes)]
     key += ["hybrid" if hybrid == "unspecified" else None, qualifier and qualifier.rstrip(".")]
     rank = next((token for token in tokens if token in _RANK_MARKERS), None) if infraspecific else None
+    canonical, spelling = text_of(shown), text_of(tokens)
     return Name(
-        *(text_of(shown), text_of(tokens), " ".join(filter(None, key)), words, genus_word, epithet_word),
-        *(genus, epithet, None, infraspecific, rank, strain, codes, qualifier, hybrid, is_unspecified),
+        *(canonical, spelling, " ".join(filter(None, key)), words, genus_word, epithet_word, genus, epithet, None),
+        *(infraspecific, rank, strain, codes, qualifier, hybrid, is_unspecified),
     )
 
 

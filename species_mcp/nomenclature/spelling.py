@@ -116,9 +116,8 @@ def compare(typed: str, known: str) -> Difference | None:
         extra += penalties.OTHER_INITIAL
     if slips > 1:
         extra += penalties.EACH_FURTHER_SLIP * (slips - 1) + penalties.EDIT_BESIDE_SLIPS * (edits - slips)
-        return Difference(
-            *penalties.SLIPS.about(slips).plus(extra + penalties.SHORT_WITH_SLIPS * max(10 - length, 0))[:2]
-        )
+        shortness = penalties.SHORT_WITH_SLIPS * max(10 - length, 0)
+        return Difference(*penalties.SLIPS.about(slips).plus(extra + shortness)[:2])
     # One replaced letter turns a short word, or a surname, into another: albus and altus, leleupi and leloupi.
     is_replacement = edits == 1 and len(typed) == len(known) and sorted(typed) != sorted(known)
     # So does a slip together with another ending: nana and nangi.

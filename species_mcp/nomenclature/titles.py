@@ -30,9 +30,8 @@ def pieces_of(title: str) -> list[str]:
 
 def cultivar_in(title: str) -> str | None:
     """Makes a cultivar's name from a title that starts with a genus: "Anubias coin leaf" gives Anubias 'Coin Leaf'."""
-    genus, *words = [word.strip(QUOTES) for word in next(iter(pieces_of(without_shop_words(title))), "").split()] or [
-        ""
-    ]
+    first_name = next(iter(pieces_of(without_shop_words(title))), "")
+    genus, *words = [word.strip(QUOTES) for word in first_name.split()] or [""]
     marker = "sp. " if words and words[0].lower().rstrip(".") == "sp" else ""
     if not (words := words[bool(marker) :]):
         return f"{genus.capitalize()} sp." if marker else None

@@ -182,10 +182,8 @@ class Taxonomy:
         if not numbered:
             yield named and named.doubted(penalties.NO_CODE.about(min(name.codes).upper()))
             return
-        rivals = [
-            *numbered[1:],
-            *([named] if named and named.is_recognised and named.taxon.is_species_or_below else []),
-        ]
+        is_a_species = named and named.is_recognised and named.taxon.is_species_or_below
+        rivals = [*numbered[1:], named] if named and is_a_species else numbered[1:]
         if all(any(_are_related(one, other) for one in numbered[0].taxa for other in each.taxa) for each in rivals):
             yield numbered[0]
         else:

@@ -40,11 +40,8 @@ class Identification(NamedTuple):
     @property
     def is_verbatim(self) -> bool:
         """True for a species whose name is known just as it was typed."""
-        return (
-            self.taxon.is_species_or_below
-            and self.confidence >= VERBATIM
-            and self.match_kind not in ("moved", "spelling")
-        )
+        is_corrected = self.match_kind in ("moved", "spelling")
+        return self.taxon.is_species_or_below and self.confidence >= VERBATIM and not is_corrected
 
     @property
     def is_renaming(self) -> bool:

@@ -68,9 +68,7 @@ class LatinReader:
         # An epithet that other species have is less likely to be a slip, and so is a genus that exists.
         real_epithet = [penalties.EPITHET_TOO.about(epithet)] if sharing else []
         real_genus = [penalties.REAL_GENUS.about(genus.capitalize())] if own else []
-        spellings = (
-            [(genus, penalties.NONE), *self._near_genera(genus)] if not own or sharing else [(genus, penalties.NONE)]
-        )
+        spellings = [(genus, penalties.NONE), *(self._near_genera(genus) if not own or sharing else ())]
         best = 0.0
         for other, doubt in spellings:
             if other == genus or other in sharing or not own:

@@ -197,9 +197,8 @@ def _of_a_class(old: Row, new: Row, note: Row) -> Iterator[Fact]:
 
 
 def _of_a_dismissal(old: Row, new: Row, note: Row) -> Iterator[Fact]:
-    yield Fact(
-        None, None, "dismissed", old.get("suggestion_key"), new.get("suggestion_key"), "Suggestions", "suggestion"
-    )
+    before, after = old.get("suggestion_key"), new.get("suggestion_key")
+    yield Fact(None, None, "dismissed", before, after, "Suggestions", "suggestion")
 
 
 def _of_a_record(old: Row, new: Row, note: Row) -> Iterator[Fact]:

@@ -45,11 +45,8 @@ def _without_new_ids(editor: Editor, facts: Sequence[Fact]) -> list[Fact]:
     """Blanks the ids of newly created species, which may get other ids when the proposal is approved."""
 
     def lasting(group_id: int | None) -> int | None:
-        return (
-            None
-            if group_id in editor.db.created[SPECIES.name] and group_id not in editor.committed_entries
-            else group_id
-        )
+        is_new = group_id in editor.db.created[SPECIES.name] and group_id not in editor.committed_entries
+        return None if is_new else group_id
 
     return [
         each._replace(group_id=lasting(each.group_id), other_group_id=lasting(each.other_group_id)) for each in facts
@@ -82,14 +79,10 @@ def apply_items(
 
 def _gone(editor: Editor, shown: StoredItem) -> str | None:
     """Returns a message if a species that the item was to change no longer exists."""
-    gone = (
-        each
-        for each in shown.facts
-        if each.group_id and each.canonical_name and not editor.db.get(Species, each.group_id)
-    )
-    return next(
-        (f"{each.canonical_name} has been taken off the list, or merged into another species." for each in gone), None
-    )
+    for fact in shown.facts:
+        if fact.group_id and fact.canonical_name and not editor.db.get(Species, fact.group_id):
+            return f"{fact.canonical_name} has been taken off the list, or merged into another species."
+    return None
 
 
 def _run_swapped(runner: Runner, shown: StoredItem) -> Done:
@@ -119,10 +112,8 @@ def decide(
     applied = len(items) - len(skip) - len(stale) if approve else 0
     status = proposals.REJECTED if not approve else proposals.APPLIED if editor.db.steps else proposals.OPEN
     if status == proposals.OPEN:
-        applied, message = (
-            0,
-            f"Nothing of proposal {proposal_id} could be applied, so it stays open. Reject it to close it.",
-        )
+        applied = 0
+        message = f"Nothing of proposal {proposal_id} could be applied, so it stays open. Reject it to close it."
     else:
         proposals.close_proposal(editor, proposal, status, decider, verdict, dict.fromkeys(skip) | stale)
         outcome = f"Applied {applied:,} of the {counted(len(items), 'item')} of" if approve else "Rejected"

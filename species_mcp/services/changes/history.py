@@ -104,9 +104,8 @@ def facts_about(reader: Reader, change_id: int, group_id: int) -> list[Fact]:
             items=step.items and [step.items[each] for each in places],
         )
 
-    facts = account_of_change(
-        reader, change_id, list(filter(len, map(narrowed, journal.steps_of(reader.db, change_id))))
-    )
+    steps = [step for step in map(narrowed, journal.steps_of(reader.db, change_id)) if len(step)]
+    facts = account_of_change(reader, change_id, steps)
     own = [each for each in facts if each.group_id == group_id]
     for fact in (each for each in facts if each.other_group_id == group_id != each.group_id):
         seen_from_here = fact._replace(group_id=group_id, other_group_id=fact.group_id, rows=None)

@@ -141,10 +141,8 @@ def standing_of(reader: Reader, proposal: Proposal, stale: Mapping[int, str]) ->
 
 
 def changes_of(items: Sequence[StoredItem], window: Window) -> ChangesPage:
-    page, numbered = (
-        page_of([fact for each in items for fact in each.facts], window),
-        {each.number: each for each in items},
-    )
+    page = page_of([fact for each in items for fact in each.facts], window)
+    numbered = {each.number: each for each in items}
     for change in page["changes"]:
         item = numbered[change["item"]]
         change.update({"state": item.state, "force": True} if item.is_forced else {"state": item.state})

@@ -84,9 +84,8 @@ def _identity(fact: Fact) -> _Key:
 def _is_compared(fact: Fact) -> bool:
     """True if a fact is to be compared. Times always differ, and any item may be the first to add a class."""
     is_a_time = fact.field.endswith("_at") or fact.field == "withdrawn_on"
-    return not (is_a_time or (fact.field == "class" and fact.old is None)) and (
-        fact.old != fact.new or fact.field in WORTH
-    )
+    is_a_new_class = fact.field == "class" and fact.old is None
+    return not (is_a_time or is_a_new_class) and (fact.old != fact.new or fact.field in WORTH)
 
 
 def _ids(fact: Fact) -> str:
