@@ -18,8 +18,8 @@ from species_mcp.nomenclature.text import storable
 from species_mcp.operations.species import SomeSpecies
 from species_mcp.services.results import Written
 from species_mcp.services.sources.attempts import due_species
+from species_mcp.services.sources.listing_store import remove_checklist, store_checklist
 from species_mcp.services.sources.listings import kingdom_of
-from species_mcp.services.sources.reference_store import remove_checklist, store_checklist
 from species_mcp.services.sources.sync_report import Synced
 
 _STALE_DAYS = 30

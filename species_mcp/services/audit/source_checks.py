@@ -24,7 +24,7 @@ from species_mcp.services.audit.suggestions import Certainty, Suggestion, sugges
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.submissions import submission_counts
 from species_mcp.services.sources.attempts import IUCN, NOT_FOUND, attempts_of
-from species_mcp.services.sources.reference_store import CHECKLIST
+from species_mcp.services.sources.listing_store import CHECKLIST
 from species_mcp.taxonomy.identification import Identification
 from species_mcp.taxonomy.taxa import LABEL
 

@@ -1,1 +1,1 @@
-"""Breeding records."""
+"""Importing, correcting and exporting a club's breeding records."""

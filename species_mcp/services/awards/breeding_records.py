@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, cast
 
 from species_mcp import limits
 from species_mcp.errors import Forbidden, counted
@@ -30,6 +30,30 @@ LISTED = "listed"
 _MADE_UP_NUMBERS = 2**48
 
 
+class RecordValues(TypedDict, total=False):
+    """The fields that a row fills. Proposals store this as JSON, so the keys must not change."""
+
+    member: str
+    member_number: str
+    first_name: str
+    last_name: str
+    common_name: str
+    species_type: str
+    program_class: str
+    date: str
+    year: str
+    month: str
+    day: str
+    # Whether it was approved, or the day on which it was.
+    approved: bool | str
+    # Whether it was approved, or `WITHDRAWN`.
+    status: bool | str
+    # A number, or `LISTED` until the species is known.
+    points: int | str
+    submission_id: str
+    record_mark: str
+
+
 class BreedingRecord(NamedTuple):
     place: Place
     member_id: int
@@ -38,7 +62,7 @@ class BreedingRecord(NamedTuple):
     common: str
     submitted_on: str | None
     approved_on: str | None
-    values: Mapping[str, Any]
+    values: RecordValues
     # In our own export, the stored submission that the row corrects.
     submission_id: int | None
     entry: Entry | None = None
@@ -90,24 +114,24 @@ def _status(cell: str) -> bool:
         raise ValueError("is not a status, such as approved, pending, rejected or withdrawn") from None
 
 
-def _date_in_parts(values: Mapping[str, Any]) -> str | None:
-    year, month, day = (values.get(part, "") for part in ("year", "month", "day"))
+def _date_in_parts(values: RecordValues) -> str | None:
+    year, month, day = values.get("year", ""), values.get("month", ""), values.get("day", "")
     written = f"{day} {month} {year}" if month.isalpha() else "-".join(filter(None, (year, month, day)))
     return read_date(written.strip(), "dmy") if year else None
 
 
 def read_breeding_records(
-    records: Sequence[SheetRow], readers: Readers, defaults: Mapping[str, Any], report: Report
+    rows: Sequence[SheetRow], readers: Readers, defaults: Mapping[str, Any], report: Report
 ) -> list[BreedingRecord]:
     found, now, ids = [], timestamp(), Counter[int | None]()
-    for record in records:
-        values, faults = read_values(record, readers)
-        values = {**defaults, **record.section, **values}
-        latin, common = scientific_name(values), values.get("common_name", "")
+    for row in rows:
+        read, faults = read_values(row, readers)
+        read = {**defaults, **row.section, **read}
+        latin, values = scientific_name(read), cast(RecordValues, read)
+        common = values.get("common_name", "")
         name = " ".join(filter(None, (values.get("first_name"), values.get("last_name") or values.get("member"))))
-        member = values.get("member_number") or name
-        own_id = None
-        if "submission_id" in values and _is_an_export(record.header):
+        member, own_id = values.get("member_number") or name, None
+        if "submission_id" in values and _is_an_export(row.header):
             try:
                 own_id = read_integer(values["submission_id"], 0, limits.LARGEST_ID)
             except ValueError as error:
@@ -117,38 +141,30 @@ def read_breeding_records(
             faults += [f"it has no {what}" for what, text in needed if not text]
         ids[own_id] += 1
         try:
-            day = values.get("date") or _date_in_parts(values)
+            dates = _dates(values, row.header, now)
         except ValueError as error:
             faults.append(f"its year, month and day: that {error}")
         if faults:
-            report.reject(record.place, "; ".join(faults))
+            report.reject(row.place, "; ".join(faults))
             continue
-        # In a list of awards every row is approved, unless the list has a column that says which are.
-        is_judged = record.header.has("approved") or record.header.has("status")
-        verdict = values.get("status", True) and values.get("approved", values.get("status", not is_judged))
-        verdict = values.get("status") != WITHDRAWN and verdict
-        day = day or (verdict if isinstance(verdict, str) else None)
-        submitted_on = day and start_of(day)
-        approved_on = start_of(verdict) if isinstance(verdict, str) else (submitted_on or now) if verdict else None
-        found.append(
-            BreedingRecord(
-                record.place,
-                member_number(member),
-                name or member,
-                latin,
-                common,
-                submitted_on,
-                approved_on,
-                values,
-                own_id,
-                mark=values.get(MARK, "") if record.header.has(MARK) else None,
-            )
-        )
+        who, mark = (member_number(member), name or member), values.get(MARK, "") if row.header.has(MARK) else None
+        found.append(BreedingRecord(row.place, *who, latin, common, *dates, values, own_id, mark=mark))
     return [each._replace(shares_id=each.submission_id is not None and ids[each.submission_id] > 1) for each in found]
 
 
+def _dates(values: RecordValues, header: Header, now: str) -> tuple[str | None, str | None]:
+    """Returns when a record was submitted and when it was approved."""
+    # In a list of awards every row is approved, unless the list has a column that says which are.
+    is_judged = header.has("approved") or header.has("status")
+    verdict = values.get("status", True) and values.get("approved", values.get("status", not is_judged))
+    verdict = values.get("status") != WITHDRAWN and verdict
+    day = values.get("date") or _date_in_parts(values) or (verdict if isinstance(verdict, str) else None)
+    submitted_on = day and start_of(day)
+    return submitted_on, start_of(verdict) if isinstance(verdict, str) else (submitted_on or now) if verdict else None
+
+
 def _is_an_export(header: Header) -> bool:
-    """Another program's sheet may have ids of its own, which are not ours."""
+    """True if the header is that of our own export. The ids in another program's sheet are not ours."""
     return header.has(MARK) or header.spells("counts_for") or header.spells("submission_id", "member", "status")
 
 
@@ -159,7 +175,7 @@ def start_of(day: str) -> str:
 def identify_records(
     reader: Reader, records: Sequence[BreedingRecord], report: Report, progress: Callable[[int], None]
 ) -> list[BreedingRecord]:
-    """Each distinct pair of names is reported once, at its first row."""
+    """Finds each record's species. A pair of names that is unmatched or inexact is reported at its first row."""
     verdicts: dict[tuple[str, str, str | None], Entry | None] = {}
     identified, resolver = [], reader.resolver
     for done, record in enumerate(records):
@@ -182,7 +198,8 @@ def _with_points(record: BreedingRecord) -> BreedingRecord:
     if record.values.get("points") != LISTED:
         return record
     points = record.entry.base_points if record.entry and record.approved_on else None
-    others = {field: value for field, value in record.values.items() if field != "points"}
+    others = record.values.copy()
+    del others["points"]
     return record._replace(values=others | {"points": points} if type(points) is int else others)
 
 
@@ -191,7 +208,7 @@ def has_own_number(submission: Submission) -> bool:
 
 
 def member_number(member: str) -> int:
-    """A member's number as it is, or one that their name always gives, so that no table of members is needed."""
+    """Returns a member's number, or else one derived from their name, so that no table of members is needed."""
     if member.isascii() and member.isdigit() and len(member) < 12:
         return int(member)
     last, _, first = member.partition(",")

@@ -63,7 +63,7 @@ class Corrector:
         self._answered: set[int] = set()
 
     def corrections(self, records: Sequence[BreedingRecord], report: Report) -> list[Correction]:
-        """Each row with an id gives a correction or a problem."""
+        """Returns a correction for each row that has an id, and reports the rows that cannot be one."""
         found = []
         for record in (each for each in records if each.submission_id is not None):
             try:
@@ -92,7 +92,7 @@ class Corrector:
         return correction
 
     def _edits(self, record: BreedingRecord, held: Submission, report: Report) -> dict[str, Any]:
-        """The values that the row is to change, by the file's columns."""
+        """Returns the values that the row changes, by column. Refuses a row that is outdated or of another record."""
         given, present = _given(record), values_of(held)
         edits = {column: value for column, value in given.items() if value != present[column]}
         if (record.mark or edits) and record.mark is not None and self._marks.is_foreign(record.mark, held):
@@ -107,7 +107,7 @@ class Corrector:
         return {}
 
     def _agreement(self, record: BreedingRecord, held: Submission) -> int:
-        """In how many of member, date and species the row and the record agree."""
+        """Counts how many of member, date and species the row shares with the stored record."""
         given, present, is_marked = _given(record), values_of(held), record.mark is not None
         # Two clubs may share a member's number or the lack of a date, so those count only beside a mark.
         is_namesake = member_number(given.get("member", present["member"])) == member_number(present["member"])
@@ -120,7 +120,10 @@ class Corrector:
         return same_member + same_date + same_species
 
     def _entry(self, record: BreedingRecord, held: Submission, edits: Mapping[str, Any]) -> Entry | None:
-        """A record keeps its species, which a curator may have chosen, unless new names surely mean another."""
+        """Returns the species that a corrected record counts for.
+
+        It keeps its own unless the new names surely mean another.
+        """
         resolve = partial(self._reader.resolver.resolve_row, species_type=record.values.get("species_type"))
         (linked, earlier), present = self._last_link(held), values_of(held)
         latin, common = (edits.get(column, present[column]) for column in _NAMES)
@@ -177,7 +180,7 @@ def _has_same_names(given: Mapping[str, Any], present: Mapping[str, Any]) -> boo
 
 
 def _member_id(given: Mapping[str, Any], held: Submission) -> int | None:
-    """A member without a number of their own is known by their name."""
+    """Returns the member's id after a correction. For a member without a number, it follows their name."""
     if "member_number" in given:
         return int(given["member_number"])
     by_name = member_number(given["member"]) if "member" in given else None

@@ -18,7 +18,7 @@ TOTAL_COLUMNS = ("member", "approved_records", "species_count", "total_points")
 
 
 def record_rows(reader: Reader, group_ids: Collection[int] | None) -> list[dict[str, Any]]:
-    """Those of some species, or with None all of them. `counts_for` is only for reading."""
+    """Returns the export rows of these species' records, or of all if None. An import ignores `counts_for`."""
     reader.db.expect_slow_work()
     marks, species_of, rows = Marks(reader), species_by_submission(reader), []
     for each in reader.db.all(select(Submission).order_by(col(Submission.id))):
@@ -38,7 +38,7 @@ def record_rows(reader: Reader, group_ids: Collection[int] | None) -> list[dict[
 
 
 def member_totals(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Of the approved records, the most points first."""
+    """Sums each member's approved records, with the most points first."""
     by_member = defaultdict(list)
     for row in rows:
         if row["status"] == APPROVED:

@@ -1,4 +1,4 @@
-"""Telling a file of breeding records by its headers, to keep it from callers who may not see members."""
+"""Recognises a file of breeding records by its headers, to keep it from callers who may not see members."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ _REFUSAL = (
 
 
 def refuse_records_file(path: Path, kind: str) -> None:
-    """Reads the file with none of the caller's options, since any of them could hide its headers."""
+    """Refuses a file that holds breeding records. It ignores the caller's options, which could hide the headers."""
     if kind == "submissions":
         raise Forbidden(_REFUSAL)
     try:
@@ -30,7 +30,7 @@ def refuse_records_file(path: Path, kind: str) -> None:
 
 
 def refuse_records(sheets: Iterable[Sheet]) -> None:
-    """One table of records or of members' totals, on any sheet, closes the whole file."""
+    """Raises Forbidden if any sheet has a table of breeding records or of members' totals."""
     headings = Headings("submissions", {})
     for sheet in sheets:
         top = header_index(sheet.lines, headings.score)

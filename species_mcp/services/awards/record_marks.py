@@ -1,4 +1,4 @@
-"""The mark that an exported row carries, which tells later what each of its cells held."""
+"""The checksum on each exported record, which shows an import which cells were edited since."""
 
 import hashlib
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ _LETTERS_PER_PART = 4
 
 
 def values_of(submission: Submission) -> dict[str, Any]:
-    """What a file can correct, by column. Exported marks rest on these values and their order."""
+    """Returns a record's values that a file can correct. Exported marks depend on these and on their order."""
     return {
         "member": tidy(storable(submission.member_name or "")),
         "member_number": submission.member_id,
@@ -32,9 +32,9 @@ def values_of(submission: Submission) -> dict[str, Any]:
 
 
 class Marks:
-    """A mark has one part for the catalogue, and then one for each value.
+    """Makes and checks marks. A mark has one checksum for the catalogue, and then one for each value.
 
-    The species that a record counts for has no part, so a merge or a rename leaves the mark as it is.
+    The species that a record counts for has none, so a merge or a rename leaves the mark as it is.
     """
 
     def __init__(self, reader: Reader) -> None:
@@ -48,7 +48,7 @@ class Marks:
         return mark == self.of(submission)
 
     def is_foreign(self, mark: str, submission: Submission) -> bool:
-        """True if this record never had such a mark."""
+        """True if the mark is malformed, or comes from another record or another catalogue."""
         return len(mark) != len(self.of(submission)) or not mark.startswith(_part(submission, self._origin))
 
     def edited(self, mark: str, submission: Submission, given: Mapping[str, Any]) -> set[str]:

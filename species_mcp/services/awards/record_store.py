@@ -29,15 +29,15 @@ _PRIVATE = ("member", "member_number")
 
 
 class RecordStore:
-    """Knows the submissions that were stored before the file. Its rows may come all at once, or one by one.
+    """Adds and corrects breeding records, and recognises the rows that are stored already.
 
-    Corrections must come first, so that no row without an id is taken for the twin of their records.
+    Corrections must come first, so that no row without an id is taken for a copy of a corrected record.
     """
 
     def __init__(self, editor: Editor, *, only_adds: bool) -> None:
         self._editor, self.only_adds, self.marks = editor, only_adds, Marks(editor)
         self.stored = {each.id: each for each in editor.db.all(select(Submission).order_by(col(Submission.id)))}
-        # By member and day, those that no row has answered for yet.
+        # By member and day, those that no row of the file has matched yet.
         self._unclaimed: dict[tuple[int | None, str | None], list[Submission]] = defaultdict(list)
         for submission in self.stored.values():
             self._unclaimed[submission.member_id, submission.submitted_on].append(submission)
@@ -73,7 +73,7 @@ class RecordStore:
             ]
             with editor.db.item(item := report.items[record.place]):
                 if twins:
-                    # Each stored submission answers for one row of the file, so two spawnings on one day stay two.
+                    # Each stored submission matches one row of the file, so two spawnings on one day stay two.
                     self._claim(twin := min(twins, key=lambda each: each.points != points))
                     self._change(twin, _news(twin, record, report), record.place, report)
                     continue
@@ -81,10 +81,8 @@ class RecordStore:
                 linked = links(None if is_withdrawn else entry, record.latin, record.common)
             report.counts["created"] += 1
             unlinked += not (entry or is_withdrawn)
-            filed = [
-                getattr(entry, field) if entry else record.values.get(field)
-                for field in ("species_type", "program_class")
-            ]
+            given = record.values.get("species_type"), record.values.get("program_class")
+            filed = (entry.species_type, entry.program_class) if entry else given
             member, names = (record.member_id, record.member), (record.latin, record.common)
             dates, withdrawn_on = (record.submitted_on, record.approved_on), timestamp() if is_withdrawn else None
             new.append((*member, *filed, *names, *dates, points, withdrawn_on, *linked.values()))
@@ -110,7 +108,7 @@ class RecordStore:
         held[:] = [each for each in held if each is not submission]
 
     def _change(self, submission: Submission, columns: Mapping[str, Any], place: Place, report: Report) -> bool:
-        """Counts the row, and returns whether the record changed."""
+        """Updates a stored record, counts the row's outcome, and returns whether the record changed."""
         if columns and self.only_adds:
             report.counts["skipped"] += 1
             report.caution("add_only changes no stored record, so these were skipped", str(place))
@@ -140,7 +138,7 @@ def _has_same_names(submission: Submission, record: BreedingRecord) -> bool:
 
 
 def _news(submission: Submission, record: BreedingRecord, report: Report) -> dict[str, Any]:
-    """Without its id, a stored submission changes only by being approved, or by getting points for the first time."""
+    """Returns what a row without an id may change in the record that it repeats: an approval, or its first points."""
     points = record.values.get("points")
     if record.approved_on and not (submission.approved_on or submission.withdrawn_on):
         return {"approved_on": record.approved_on, "points": submission.points if points is None else points}

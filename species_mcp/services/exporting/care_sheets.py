@@ -17,7 +17,7 @@ _UNCERTAIN_BELOW = 0.5
 
 
 def care_sheets(reader: Reader, entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """A species that has no insights gets no sheet."""
+    """Returns the data of a care sheet for each species that has insights."""
     reader.db.expect_slow_work()
     insights = insights_of(reader, [entry.group_id for entry in entries])
     researched = [entry for entry in entries if current(insights.get(entry.group_id, ()))]
@@ -36,7 +36,7 @@ def _sheet(reader: Reader, entry: Entry, common_name: str, insights: list[Insigh
         return (field and field.group) or "other"
 
     def turn(insight: InsightFields) -> tuple[bool, int, int]:
-        """Measures lead. Otherwise the order is that of the fields' definitions, with care first."""
+        """Sort key that puts measures first, then the leading groups, then the order of the fields' definitions."""
         group, name = group_of(insight), insight["claim_type"]
         return not _is_a_measure(insight), [*_FIRST_GROUPS, group].index(group), [*fields, name].index(name)
 

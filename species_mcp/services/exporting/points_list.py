@@ -22,11 +22,8 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
 
     def section(entry: Entry) -> tuple[int, str, str]:
         rank = SPECIES_TYPES.index(entry.species_type) if entry.species_type in SPECIES_TYPES else len(SPECIES_TYPES)
-        return (
-            rank,
-            entry.species_type or "No type",
-            classes.spelling(entry.species_type, entry.program_class) or "No class",
-        )
+        program_class = classes.spelling(entry.species_type, entry.program_class)
+        return rank, entry.species_type or "No type", program_class or "No class"
 
     def line(entry: Entry) -> dict[str, Any]:
         return {
@@ -62,7 +59,7 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
 
 
 def _all_names(reader: Reader, entry: Entry) -> list[str]:
-    """The club's names for it, and the present and former ones that the taxonomy knows."""
+    """Lists a species' names in the catalogue, and the present and former ones that the taxonomy knows."""
     found, known = reader.authority.place(entry.name, entry.species_type), []
     if found and found.is_sure and not found.is_narrower and found.taxon.is_species_or_below:
         known = [found.taxon.name, *map(str.capitalize, reader.authority.taxonomy.file.former_keys(found.taxon))]

@@ -44,14 +44,14 @@ def export_rows(reader: Reader, entries: Sequence[Entry], file_format: str) -> l
 
 
 def _writable(value: Any) -> Any:
-    """Another program may have stored characters that no file format allows."""
+    """Cleans a value of the characters that no file format allows, which another program may have stored."""
     if isinstance(value, list):
         return list(map(storable, value))
     return storable(as_text(value)) if isinstance(value, str | bytes) else value
 
 
 def rule_rows(reader: Reader) -> list[ExportRow]:
-    """In a JSON export they follow the species."""
+    """Returns the club's rules as rows, which follow the species in a JSON export."""
     return [{RULE: rulings.fields_of(each)} for each in rulings.stored_rules(reader)]
 
 

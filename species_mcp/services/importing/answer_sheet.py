@@ -1,4 +1,4 @@
-"""A member's sheet, written again with the answer to each row."""
+"""Writes a copy of a member's sheet with the answer beside each row."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -20,45 +20,23 @@ def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
     if result["status"] == "matched":
         differs = result.get("sheet_points") not in (None, result["base_points"]) and result["base_points"] is not None
         fields = ("canonical_name", "preferred_common_name", "program_class", "base_points")
-        return (
-            "matched",
-            *map(result.get, fields),
-            "yes" if result["is_cares_species"] else "",
-            "the points differ" if differs else "",
-        )
-    reference, likely = result.get("reference"), result["status"] in ("suggested", "ambiguous")
-    if likely or not reference:
-        names = " or ".join(each["canonical_name"] for each in result["candidates"][:3]) if likely else ""
-        return (
-            result["status"],
-            names,
-            "",
-            "",
-            None,
-            "",
-            result.get("reason", "please confirm" if likely else "no such name is known"),
-        )
-    name = reference["accepted_name"]
-    remark = (
-        "only the group is known"
-        if " " not in name
-        else "not in the catalogue"
-        if result.get("reference", {}).get("status") == "matched"
-        else "please confirm; not in the catalogue"
-    )
-    return (
-        "not listed" if result.get("reference", {}).get("status") == "matched" else result["status"],
-        name,
-        "",
-        reference.get("program_class"),
-        reference.get("base_points"),
-        "",
-        result.get("reason", remark),
-    )
+        cares, remark = "yes" if result["is_cares_species"] else "", "the points differ" if differs else ""
+        return "matched", *map(result.get, fields), cares, remark
+    known, status = result.get("reference"), result["status"]
+    if status in ("suggested", "ambiguous"):
+        names = " or ".join(each["canonical_name"] for each in result["candidates"][:3])
+        return status, names, "", "", None, "", result.get("reason", "please confirm")
+    if not known:
+        return status, "", "", "", None, "", result.get("reason", "no such name is known")
+    name, is_sure = known["accepted_name"], known.get("status") == "matched"
+    remark = "not in the catalogue" if is_sure else "please confirm; not in the catalogue"
+    remark = result.get("reason", remark if " " in name else "only the group is known")
+    shown = "not listed" if is_sure else status
+    return shown, name, "", known.get("program_class"), known.get("base_points"), "", remark
 
 
 def write_answers(path: Path, rows: Sequence[SheetRow], results: Sequence[ReconciledRow]) -> None:
-    """The sheet's own columns, and then the answers."""
+    """Writes a CSV or Excel file that has the sheet's own columns and then the answers."""
     labels: dict[tuple[str, int], str] = {}
     table = []
     for row, result in zip(rows, results, strict=True):

@@ -1,8 +1,8 @@
-"""The canonical name of a species that a row makes."""
+"""Turns the name in a row into the canonical name of a new species."""
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from species_mcp.nomenclature.form import epithet_form, genus_form, split_scientific_name
 from species_mcp.nomenclature.name import Name
@@ -13,6 +13,7 @@ from species_mcp.services.importing.species_rows import Style
 
 _CATCH_ALLS = frozenset({"all", "any", "other", "others", "misc", "unlisted", "except", "varieties"})
 _MORE_THAN_A_NAME = re.compile(r" - |\.\.|^\w+ ?/|\(\w\)| pts?\b| points\b")
+OtherNames = dict[Literal["synonyms", "common_names"], str]
 
 
 class NewName(NamedTuple):
@@ -21,20 +22,14 @@ class NewName(NamedTuple):
     # Rows with equal keys make one species.
     key: str
     # A name that was written beside it, under the field that it belongs in.
-    beside: dict[str, str]
+    beside: OtherNames
     # The row had a trade name, and this is the name of its species.
     is_translated: bool = False
 
 
 def new_name(typed: str, style: Style, is_common: Callable[[str], bool] = lambda text: False) -> NewName:
-    """Raises ValueError with the cause."""
-    if style.is_export or (
-        style.is_own
-        and typed.count(" ") == 1
-        and typed.replace(" ", "").isalpha()
-        and typed.isascii()
-        and typed == typed.capitalize()
-    ):
+    """Splits a typed name into a genus and an epithet. Raises ValueError if it is not one species' name."""
+    if style.is_export or (style.is_own and re.fullmatch("[A-Z][a-z]* [a-z]+", typed)):
         return NewName(*split_scientific_name(typed), canonical_key(typed), {})
     name, beside = _scientific_part(parse(typed), is_common)
     if name.qualifier in ("?", "auct."):
@@ -55,8 +50,8 @@ def new_name(typed: str, style: Style, is_common: Callable[[str], bool] = lambda
     return NewName(genus, epithet_form(epithet), key, beside)
 
 
-def _scientific_part(name: Name, is_known_as_common: Callable[[str], bool]) -> tuple[Name, dict[str, str]]:
-    """Takes "One (Another)" apart, unless what is in the brackets is a locality."""
+def _scientific_part(name: Name, is_known_as_common: Callable[[str], bool]) -> tuple[Name, OtherNames]:
+    """Splits "One (Another)" into the scientific name and the other name. A locality in brackets stays."""
     if len(name.parts) != 2 or name.is_doubtful or not name.spelling.endswith(f"({name.parts[1].spelling})"):
         return name, {}
     latin, other = sorted(name.parts, key=_likeness_to_latin, reverse=True)

@@ -1,23 +1,22 @@
-"""One import, from a file to a change: all that is slow happens before the write lock is taken."""
+"""Runs an import from a file to a change. All slow work happens before the write lock is taken."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, cast
 
 from species_mcp.errors import Invalid, quoted
 from species_mcp.files.formats import read_file, read_text
 from species_mcp.files.sheets import Sheet, Unreadable
 from species_mcp.services.awards import breeding_records as breeding
-from species_mcp.services.awards.record_corrections import Corrector
 from species_mcp.services.awards.record_files import refuse_records, refuse_records_file
-from species_mcp.services.awards.record_store import RecordStore
+from species_mcp.services.awards.record_import import RecordImport
 from species_mcp.services.context import Backend, Editor, Reader, Remarks
-from species_mcp.services.importing.plan import Options, Plan, Planner
+from species_mcp.services.importing.plan import Options, Planner
 from species_mcp.services.importing.plan_writes import apply_plan
-from species_mcp.services.importing.row_items import keep_records, keep_species_rows
-from species_mcp.services.importing.species_rows import read_species_rows, species_readers
+from species_mcp.services.importing.row_items import keep_species_rows
+from species_mcp.services.importing.species_rows import SpeciesValues, read_species_rows, species_readers
 from species_mcp.services.research.fields import fields_of_type
 from species_mcp.services.sheets.columns import VAGUE, Headings
 from species_mcp.services.sheets.row_report import Imported, Report
@@ -27,7 +26,6 @@ from species_mcp.services.sheets.short_genera import GeneraAbove
 from species_mcp.settings import Rights
 
 KINDS = ("species", "submissions")
-P = TypeVar("P")
 
 
 @dataclass(frozen=True)
@@ -58,113 +56,96 @@ def prepare_import(
     report, headings = Report(), Headings(request.kind, request.columns)
     progress(0, None)
     sheet_rows = sheet_rows_of(backend, request, headings, report, remarks)
-    total = len(sheet_rows)
     report.items = {sheet_row.place: number for number, sheet_row in enumerate(sheet_rows)}
-
-    def matched(done: int) -> None:
-        progress(done + 1, 2 * total + 1)
-
-    prepared: _Prepared[Any]
+    steps = 2 * len(sheet_rows) + 1
+    importer: _SpeciesImport | RecordImport
     if request.kind == "species":
-        _refuse_breeding_records(sheet_rows, request)
-        fields = fields_of_type(backend.settings.research_fields, None)
-        defaults = read_defaults(request.defaults, headings, species_readers(fields))
-        for_new = read_defaults(request.defaults_for_new, headings, species_readers(fields), "defaults_for_new")
-        options = Options(request.mode, defaults, for_new, request.own_classes, request.as_rules)
-        rows = read_species_rows(sheet_rows, fields, GeneraAbove(backend.taxonomy), report)
-        for header in report.unused_columns if not request.own_classes else ():
-            if (headings.meaning(header) or ("",))[0] == "program_class":
-                remarks.hints.append(f"If the column {quoted(header)} holds the club's classes, give own_classes=true.")
-
-        def plan(reader: Reader, report: Report) -> Plan:
-            planned = Planner(reader, options, report).plan(rows, matched)
-            _stop_at_problems(request, report)
-            return planned
-
-        prepared = _Prepared(request, report, plan, _write_species)
+        importer = _SpeciesImport(backend, request, sheet_rows, headings, report)
+        _hint_at_own_classes(request, headings, report, remarks)
     else:
-        if misplaced := [name for name in ("defaults_for_new", "own_classes", "as_rules") if getattr(request, name)]:
-            raise Invalid.field(misplaced[0], "is only for a list of species", "it to be left out")
-        if request.mode == "update_only":
-            raise Invalid.field("mode", "update_only would load no submissions", "it to be left out")
-        readers = breeding.record_readers(sheet_rows, request.date_order)
-        read = breeding.read_breeding_records(
-            sheet_rows, readers, read_defaults(request.defaults, headings, readers), report
-        )
-        prepared = _Prepared(
-            request,
-            report,
-            lambda c, r: breeding.identify_records(c, read, r, matched),
-            partial(_write_records, request),
-        )
+        importer = _record_import(request, sheet_rows, headings, report)
+    prepared = _Prepared(request, importer, report, lambda done: progress(done + 1, steps))
     with backend.reading() as reader:
         prepared.plan(reader)
 
     def write(editor: Editor) -> Imported:
         answer = prepared.write(editor)
-        progress(2 * total + 1, 2 * total + 1)
+        progress(steps, steps)
         return answer
 
     return write
 
 
-class _Prepared(Generic[P]):
+class _SpeciesImport:
+    """Reads the rows of a species list, plans what each will do, and then writes that plan."""
+
     def __init__(
-        self,
-        request: ImportRequest,
-        read: Report,
-        plan: Callable[[Reader, Report], P],
-        store: Callable[[Editor, P, Report], object],
+        self, backend: Backend, request: ImportRequest, rows: list[SheetRow], headings: Headings, report: Report
     ) -> None:
-        self._request, self._read, self._plan, self._store = request, read, plan, store
+        _refuse_breeding_records(rows, request)
+        fields = fields_of_type(backend.settings.research_fields, None)
+        defaults, for_new = (
+            cast(SpeciesValues, read_defaults(getattr(request, name), headings, species_readers(fields), name))
+            for name in ("defaults", "defaults_for_new")
+        )
+        self._options = Options(request.mode, defaults, for_new, request.own_classes, request.as_rules)
+        self._rows = read_species_rows(rows, fields, GeneraAbove(backend.taxonomy), report)
+        self._continue_on_error = request.continue_on_error
+
+    def plan(self, reader: Reader, report: Report, progress: Callable[[int], None]) -> None:
+        self._plan = Planner(reader, self._options, report).plan(self._rows, progress)
+        if not self._continue_on_error:
+            report.stop_at_problems()
+
+    def write(self, editor: Editor, report: Report) -> None:
+        if editor.items is not None:
+            keep_species_rows(editor, self._plan, report)
+        apply_plan(editor, self._plan, report)
+
+
+def _record_import(request: ImportRequest, rows: list[SheetRow], headings: Headings, report: Report) -> RecordImport:
+    if misplaced := [name for name in ("defaults_for_new", "own_classes", "as_rules") if getattr(request, name)]:
+        raise Invalid.field(misplaced[0], "is only for a list of species", "it to be left out")
+    if request.mode == "update_only":
+        raise Invalid.field("mode", "update_only would load no submissions", "it to be left out")
+    readers = breeding.record_readers(rows, request.date_order)
+    records = breeding.read_breeding_records(rows, readers, read_defaults(request.defaults, headings, readers), report)
+    return RecordImport(records, request.mode == "add_only", request.continue_on_error)
+
+
+@dataclass
+class _Prepared:
+    """An import that is planned before the write lock is taken, and again under it if the catalogue has changed."""
+
+    request: ImportRequest
+    importer: _SpeciesImport | RecordImport
+    report_of_reading: Report
+    progress: Callable[[int], None]
 
     def plan(self, reader: Reader) -> None:
         reader.db.expect_slow_work()
-        self._report, self._revision = self._read.copy(), reader.index.revision
-        self._planned = self._plan(reader, self._report)
+        self._report, self._revision = self.report_of_reading.copy(), reader.index.revision
+        self.importer.plan(reader, self._report, self.progress)
 
     def write(self, editor: Editor) -> Imported:
         if editor.index.revision != self._revision:
             self.plan(editor)
         # The write may be run again, so what it counts goes into a copy.
-        report = self._report.copy()
-        self._store(editor, self._planned, report)
-        source = self._request.source
-        origin = source.name if isinstance(source, Path) else "pasted text"
+        self.importer.write(editor, report := self._report.copy())
+        origin = self.request.source.name if isinstance(self.request.source, Path) else "pasted text"
         # A file of records may be named after a member, and this message is published in reports of changes.
-        return report.answer(
-            f"species from {origin}" if self._request.kind == "species" else "submissions", editor.remarks
-        )
+        what = f"species from {origin}" if self.request.kind == "species" else "submissions"
+        return report.answer(what, editor.remarks)
 
 
-def _stop_at_problems(request: ImportRequest, report: Report) -> None:
-    if not request.continue_on_error:
-        report.stop_at_problems()
-
-
-def _write_species(editor: Editor, plan: Plan, report: Report) -> None:
-    if editor.items is not None:
-        keep_species_rows(editor, plan, report)
-    apply_plan(editor, plan, report)
-
-
-def _write_records(
-    request: ImportRequest, editor: Editor, records: list[breeding.BreedingRecord], report: Report
-) -> None:
-    """Rows are compared with the stored records only here, where those cannot change any more."""
-    store = RecordStore(editor, only_adds=request.mode == "add_only")
-    corrections = Corrector(editor, store.stored).corrections(records, report)
-    _stop_at_problems(request, report)
-    others = [record for record in records if record.submission_id is None]
-    if editor.items is not None:
-        keep_records(editor, [*corrections, *others], report, only_adds=store.only_adds)
-    for correction in corrections:
-        store.correct(correction, report)
-    store.add(others, report)
+def _hint_at_own_classes(request: ImportRequest, headings: Headings, report: Report, remarks: Remarks) -> None:
+    for header in report.unused_columns if not request.own_classes else ():
+        if (headings.meaning(header) or ("",))[0] == "program_class":
+            remarks.hints.append(f"If the column {quoted(header)} holds the club's classes, give own_classes=true.")
 
 
 def _refuse_breeding_records(sheet_rows: list[SheetRow], request: ImportRequest) -> None:
-    """Read as a points list, each member's award would overwrite its species' points."""
+    """Refuses breeding records that were sent as a species list, where awards would overwrite species' points."""
     records = Headings("submissions", {})
     for header in {row.header for row in sheet_rows[:1]} if not request.columns else ():
         unused = (text for place, text in enumerate(header.headers) if all(place != own for _, own in header.places))

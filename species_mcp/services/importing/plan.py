@@ -1,51 +1,36 @@
 """Deciding what each row of a species list will do. It writes nothing, so it runs before the lock is taken."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
-from species_mcp.errors import Invalid, quoted
+from species_mcp.errors import quoted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.spelling import root, sound
-from species_mcp.nomenclature.text import name_key, nearest
+from species_mcp.nomenclature.text import name_key
 from species_mcp.services.context import Reader
+from species_mcp.services.importing.class_choice import ClassChoice
 from species_mcp.services.importing.new_names import NewName
 from species_mcp.services.importing.row_species import Finding, Identifier
 from species_mcp.services.importing.rule_rows import RuleRow, RuleRows
-from species_mcp.services.importing.species_rows import SpeciesRow, Style
-from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, Classes, class_key, covers, follows_lineage
+from species_mcp.services.importing.species_rows import BadRow, SpeciesRow, SpeciesValues, Style, Target
+from species_mcp.services.rules.classes import Classes
 from species_mcp.services.rules.rulings import CARES, CLASS, POINTS, Rules
 from species_mcp.services.sheets.cells import class_named
+from species_mcp.services.sheets.columns import TYPE
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.portal_rules import POINTS_RULE, allows_points
 
 MODES = ("upsert", "add_only", "update_only")
-_TYPE = "species_type"
 _MOST_NAMES_CHECKED = 2_000
-
-
-@dataclass(slots=True)
-class Target:
-    """One species that the file speaks of, and the rows that do."""
-
-    entry: Entry | None
-    genus: str
-    epithet: str
-    rows: list[SpeciesRow]
-    resembles: str = ""
-
-    @property
-    def name(self) -> str:
-        return f"{self.genus} {self.epithet}"
 
 
 class Options(NamedTuple):
     mode: str
-    defaults: Mapping[str, Any]
-    defaults_for_new: Mapping[str, Any]
+    defaults: SpeciesValues
+    defaults_for_new: SpeciesValues
     own_classes: bool
     as_rules: bool
 
@@ -56,10 +41,6 @@ class Plan(NamedTuple):
     # The classes to define, each with its type.
     classes: list[tuple[str, str]]
     only_adds: bool
-
-
-class BadRow(Exception):
-    pass
 
 
 class Planner:
@@ -75,10 +56,10 @@ class Planner:
         self._rows_naming: dict[str, Place] = {}
         self._key_of_row: dict[Place, int | str] = {}
         self._unmatched: list[tuple[bool, Place, str]] = []
-        self._type_and_class = cache(self._read_type_and_class)
+        self._class_choice = ClassChoice(reader, self._classes, report)
         for defaults in (options.defaults, options.defaults_for_new):
-            if CLASS in defaults and not (options.own_classes or self._covered(defaults[CLASS])):
-                self._classes.require(defaults.get(_TYPE), defaults[CLASS])
+            if CLASS in defaults and not (options.own_classes or self._class_choice.covered(defaults[CLASS])):
+                self._classes.require(defaults.get(TYPE), defaults[CLASS])
 
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
         may_add = self._mode != "update_only"
@@ -101,8 +82,12 @@ class Planner:
         # An answer that is cut keeps the start, so the rows that may well be a species go first.
         for _, place, text in sorted(self._unmatched, key=lambda each: each[0]):
             self._report.note("not_matched", place, text)
-        targets = self._with_classes(list(self._targets.values()))
-        new = [target for target in targets if target.entry is None]
+        targets = self._class_choice.fill_in(list(self._targets.values()), self._rules)
+        self._finish_new([target for target in targets if target.entry is None])
+        return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
+
+    def _finish_new(self, new: list[Target]) -> None:
+        """Warns of doubtful new species, and gives each the values that the club's rules have for it."""
         self._note_near_duplicates(new)
         for target in new[:_MOST_NAMES_CHECKED]:
             self._note_if_outdated(target.rows[0].place, target.name, target.rows[0].values)
@@ -111,7 +96,6 @@ class Planner:
             self._report.caution("Only the first new names were checked; to see all outdated ones", "run audit")
         for target in new if self._rules.stored else ():
             self._take_from_rules(target)
-        return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
 
     def _has_allowed_points(self, row: SpeciesRow) -> bool:
         if not (is_allowed := allows_points(self._reader.db.schema, points := row.values.get(POINTS))):
@@ -119,68 +103,64 @@ class Planner:
         return is_allowed
 
     def _note_if_of_another_type(self, target: Target) -> None:
-        given = target.rows[0].values.get(_TYPE)
+        given = target.rows[0].values.get(TYPE)
         group = self._reader.authority.group_of(target.name, given)
         if given and group and group.species_type not in (None, given):
             text = "New species that the list gives another type than the taxonomy does"
             self._report.caution(text, f"{target.name} ({given}, not {group.species_type})")
 
     def _classes_to_define(self, targets: list[Target]) -> list[tuple[str, str]]:
-        """A row that was refused leaves no class behind."""
+        """Returns the new classes that an accepted row or rule uses."""
         rows = (row.values for target in targets for row in target.rows) if self._classes.added else ()
-        used = {(values.get(_TYPE), values.get(CLASS)) for values in rows}
+        used = {(values.get(TYPE), values.get(CLASS)) for values in rows}
         of_rules = {name for each in self._rule_rows.found for name in (each.rule.program_class, each.rule.for_class)}
         return [each for each in self._classes.added if each in used or each[1] in of_rules]
 
     def _take_from_rules(self, target: Target) -> None:
-        given = {field: value for row in target.rows for field, value in row.values.items()}
         # In an export, an empty cell is the species' own value.
         if not target.rows[0].style.is_export:
-            _, rulings = self._rules.for_new(target.name, given[_TYPE], given[CLASS])
-            target.rows[0].values.update({field: each.value for field, each in rulings.items() if field not in given})
+            given = target.given
+            _, rulings = self._rules.for_new(target.name, given[TYPE], given[CLASS])
+            lacking = {field: each.value for field, each in rulings.items() if field not in given}
+            target.rows[0].values.update(cast(SpeciesValues, lacking))
 
     def _place(self, row: SpeciesRow, entry: Entry | None) -> None:
-        values = {**self._defaults, **row.values}
-        if (
-            CLASS in row.values
-            and _TYPE not in row.values
-            and not class_named(self._classes, values.get(_TYPE), values[CLASS])
-        ):
-            values.pop(_TYPE, None)
+        """Adds the row to a stored species, to a new one or to the rules, or else skips it."""
+        values, as_rules = self._with_defaults(row.values), self._options.as_rules
         typed = row.name or values["common_names"][0]
-        found = Finding(entry) if entry else self._find(row, typed, values.get(_TYPE))
+        found = Finding(entry) if entry else self._find(row, typed, values.get(TYPE))
+        is_rule = as_rules and (found.entry is None or found.is_lumped)
         # The listed population may be the rare one, and the species that it was sunk into common.
-        is_the_entry = found.entry is not None and not found.is_lumped
-        if (
-            found.entry
-            and found.is_lumped
-            and not self._options.as_rules
-            and values.get(CARES)
-            and not found.entry.is_cares_species
-        ):
+        if found.entry and found.is_lumped and not as_rules and values.get(CARES) and not found.entry.is_cares_species:
             del values[CARES]
             self._report.caution("CARES status does not pass to a species from a synonym with another epithet", typed)
-        if found.entry is None and (naming_row := self._row_naming(row)) in self._key_of_row:
-            assert naming_row is not None
+        if not found.entry and (naming_row := self._row_naming(row)) and naming_row in self._key_of_row:
             target = self._targets[key := self._key_of_row[naming_row]]
             self._add(key, target, row, values)
             self._report.note("matched_inexactly", row.place, f"{typed} is {target.name}, as {naming_row} says")
-        elif self._options.as_rules and not is_the_entry and self._mode != "update_only":
+        elif is_rule and self._mode != "update_only":
             self._add_as_rule(row, typed, values)
         elif self._mode == ("add_only" if found.entry else "update_only"):
-            self._report.counts["skipped"] += 1
-            if found.entry is None:
-                self._unmatched.append(
-                    (not found.reason, row.place, f"{typed} may be {found.reason}" if found.reason else typed)
-                )
-        elif found.entry:
-            self._add(
-                found.entry.group_id, Target(found.entry, found.entry.genus, found.entry.epithet, []), row, values
-            )
+            self._skip(row.place, typed, found)
+        elif entry := found.entry:
+            self._add(entry.group_id, Target(entry, entry.genus, entry.epithet, []), row, values)
         else:
             self._add_new(row, typed, {**values, **self._options.defaults_for_new, **row.values}, found)
-        if found.entry and found.reason and (is_the_entry or not self._options.as_rules):
+        if found.entry and found.reason and not is_rule:
             self._report.note("matched_inexactly", row.place, f"{typed} is {found.entry.name}: {found.reason}")
+
+    def _with_defaults(self, own: SpeciesValues) -> SpeciesValues:
+        """Fills a row's gaps from `defaults`, but leaves out a default type that lacks the row's class."""
+        values = self._defaults | own
+        if CLASS in own and TYPE not in own and not class_named(self._classes, values.get(TYPE), own[CLASS]):
+            values.pop(TYPE, None)
+        return values
+
+    def _skip(self, place: Place, typed: str, found: Finding) -> None:
+        self._report.counts["skipped"] += 1
+        if found.entry is None:
+            text = f"{typed} may be {found.reason}" if found.reason else typed
+            self._unmatched.append((not found.reason, place, text))
 
     def _row_naming(self, row: SpeciesRow) -> Place | None:
         naming_row = self._rows_naming.get(name_key(row.name)) if self._rows_naming else None
@@ -194,13 +174,13 @@ class Planner:
             self._claimed.add(found.entry.group_id)
         return found
 
-    def _add_new(self, row: SpeciesRow, typed: str, values: dict[str, Any], found: Finding) -> None:
+    def _add_new(self, row: SpeciesRow, typed: str, values: SpeciesValues, found: Finding) -> None:
         if found.is_ambiguous and not row.style.is_own:
             raise BadRow(f"{quoted(typed)} is a name of {found.reason}; give the canonical name of the one meant")
         advice = f" (did you mean {found.reason}?)" if found.reason else ""
         genus, epithet, key, beside, _ = self._new_name(row, typed, values, advice)
-        for list_field, other_name in beside.items():
-            values[list_field] = [other_name, *values.get(list_field, ())]
+        for field, other_name in beside.items():
+            values[field] = [other_name, *values.get(field, ())]
         name = f"{genus} {epithet}"
         if name != row.name and (entry := self._identifier.exactly(name)):
             self._place(row, entry)
@@ -209,37 +189,36 @@ class Planner:
                 self._report.note("matched_inexactly", row.place, f"{typed} is {twin.name}, spelt otherwise")
             self._add(key, Target(None, genus, epithet, [], found.reason), row, values)
 
-    def _new_name(self, row: SpeciesRow, typed: str, values: dict[str, Any], advice: str = "") -> NewName:
+    def _new_name(self, row: SpeciesRow, typed: str, values: SpeciesValues, advice: str = "") -> NewName:
         if not row.name and not self._identifier.is_a_known_species(typed):
             raise BadRow(f"{quoted(typed)} is no species here, and a new one needs a scientific name{advice}")
         try:
             style = row.style if row.name else Style(is_own=False, is_export=False)
-            new = self._identifier.new_name(typed, style, values.get(_TYPE), values.get("common_names", ()))
+            new = self._identifier.new_name(typed, style, values.get(TYPE), values.get("common_names", ()))
         except ValueError as error:
             raise BadRow(f"the name {quoted(typed)} {error}{advice}") from None
         if new.is_translated:
-            self._report.note(
-                "matched_inexactly", row.place, f"{typed} is {new.genus} {new.epithet}, which is new here"
-            )
+            text = f"{typed} is {new.genus} {new.epithet}, which is new here"
+            self._report.note("matched_inexactly", row.place, text)
         return new
 
-    def _add_as_rule(self, row: SpeciesRow, typed: str, values: dict[str, Any]) -> None:
+    def _add_as_rule(self, row: SpeciesRow, typed: str, values: SpeciesValues) -> None:
         name = " ".join(self._new_name(row, typed, values)[:2])
-        self._rule_rows.add(row.place, name, values, is_for_now=False)
+        self._rule_rows.add(row.place, name, values, applies_now=False)
         if len(self._rule_rows.found) <= _MOST_NAMES_CHECKED:
             self._note_if_outdated(row.place, name, values)
 
-    def _note_if_outdated(self, place: Place, name: str, values: Mapping[str, Any]) -> None:
-        if accepted := self._reader.authority.accepted_name(name, values.get(_TYPE)):
+    def _note_if_outdated(self, place: Place, name: str, values: SpeciesValues) -> None:
+        if accepted := self._reader.authority.accepted_name(name, values.get(TYPE)):
             self._report.note("outdated_names", place, f"{name} is {accepted}")
 
-    def _add(self, key: int | str, fresh: Target, row: SpeciesRow, values: dict[str, Any]) -> None:
+    def _add(self, key: int | str, fresh: Target, row: SpeciesRow, values: SpeciesValues) -> None:
         target = self._targets.get(key, fresh)
         try:
             if self._options.own_classes and CLASS in values:
                 own_type = target.entry.species_type if target.entry else None
                 self._rule_rows.define(target.name, values, own_type)
-            self._settle_class(target.entry, values, may_be_new=row.style.is_export and not self._entries)
+            self._class_choice.settle(target.entry, values, may_be_new=row.style.is_export and not self._entries)
         except BadRow as fault:
             raise BadRow(f"{target.name}: {fault}") from None
         for earlier in target.rows[:50]:
@@ -247,116 +226,13 @@ class Planner:
                 if not isinstance(value, list) and (before := earlier.values.get(field, value)) != value:
                     raise BadRow(f"{target.name} has {field} {quoted(value)}, but {quoted(before)} in {earlier.place}")
         if entry := target.entry:
-            for field in (CLASS, POINTS):
-                old = getattr(entry, field)
-                if field in values and field not in row.values and old not in (None, values[field]):
+            for field, old in ((CLASS, entry.program_class), (POINTS, entry.base_points)):
+                if field in values and field not in row.values and old not in (None, values.get(field)):
                     self._report.caution(f"`defaults` replaced the {field} of", entry.name)
         target.rows.append(SpeciesRow(row.place, row.name, values, row.style))
         self._targets[key] = target
         if self._rows_naming:
             self._key_of_row[row.place] = key
-
-    def _settle_class(self, entry: Entry | None, values: dict[str, Any], *, may_be_new: bool) -> None:
-        species_type, name = values.get(_TYPE), values.get(CLASS)
-        if entry and name and species_type in (None, entry.species_type) and covers(name, entry.program_class):
-            values[CLASS] = entry.program_class
-        elif name:
-            values.update(
-                self._type_and_class(species_type, name, entry and entry.species_type, entry is None, may_be_new)
-            )
-        elif (
-            entry
-            and species_type
-            and species_type != entry.species_type
-            and not self._classes.spelling(species_type, entry.program_class)
-        ):
-            raise BadRow(f"it is a {entry.species_type} here, and {entry.program_class} is no {species_type} class")
-
-    def _read_type_and_class(
-        self, given_type: str | None, name: str, own_type: str | None, is_new: bool, may_be_new: bool
-    ) -> dict[str, str]:
-        for species_type in (given_type,) if given_type else (own_type, None):
-            if spelled := class_named(self._classes, species_type, name):
-                types = [species_type] if species_type else self._classes.types_with(spelled)
-                if len(types) != 1:
-                    raise BadRow(f"the class {spelled} does not tell its type; give species_type")
-                return {_TYPE: types[0], CLASS: spelled}
-        # A class such as "Cichlids" is settled later, by the genus.
-        is_wide = any(covers(name, each) for each in self._classes.of(given_type))
-        if (is_new and is_wide) or (may_be_new and given_type):
-            return {}
-        try:
-            self._classes.require(given_type, name)
-        except Invalid as refusal:
-            raise BadRow(
-                f"the class {refusal.details['errors'][0]['issue']}; correct it, or give own_classes=true"
-            ) from None
-        raise AssertionError(name)
-
-    def _covered(self, name: str) -> list[str]:
-        return [each for each in self._classes.of(None) if covers(name, each)] or list(
-            filter(None, [class_named(self._classes, None, name)])
-        )
-
-    def _with_classes(self, targets: list[Target]) -> list[Target]:
-        """Gives each new species that lacks a class the taxonomy's or its genus' one, or rejects it."""
-        known = set(self._classes.of(None))
-        lacking = [t for t in targets if t.entry is None and not any(row.values.get(CLASS) in known for row in t.rows)]
-        if not lacking:
-            return targets
-        usual: dict[str, set[tuple[str | None, str]]] = defaultdict(set)
-        for entry in self._entries.values():
-            usual[entry.genus].add(
-                (entry.species_type, self._classes.spelling(entry.species_type, entry.program_class) or "")
-            )
-        for target in targets:
-            usual[target.genus] |= {
-                (row.values.get(_TYPE), row.values[CLASS]) for row in target.rows if row.values.get(CLASS) in known
-            }
-        for target in lacking:
-            self._infer(target, usual[target.genus])
-        return [target for target in targets if target.rows]
-
-    def _infer(self, target: Target, usual: set[tuple[str | None, str]]) -> None:
-        given = {field: value for row in target.rows for field, value in row.values.items()}
-        name, wide = target.name, given.get(CLASS)
-        if wide and not self._covered(wide):
-            guess = nearest(wide, self._classes.of(given[_TYPE]))
-            self._report.caution(f"The class {wide!r} is new here{f' (not {guess})' if guess else ''}, for", name)
-            return
-        fitting = [pair for pair in usual if given.get(_TYPE) in (None, pair[0])]
-        species_type, rulings = self._rules.for_new(name, given.get(_TYPE))
-        ruling, source = rulings.get(CLASS), f"other {target.genus}"
-        # The taxonomy knows nothing of a club's own classes, nor of where the club keeps a genus by its habitat.
-        if (
-            ruling
-            and (not wide or covers(wide, ruling.value))
-            and (ruling.rule or len(fitting) != 1 or follows_lineage(fitting[0][1]))
-        ):
-            fitting, source = [(species_type, ruling.value)], ruling.source
-        if (
-            species_type
-            and not (fitting or wide)
-            and (group := self._reader.authority.group_of(name, species_type))
-            and group.species_type == species_type
-        ):
-            catch_alls = [each for each in self._classes.of(species_type) if class_key(each) in CATCH_ALL_CLASSES]
-            fitting, source = [(species_type, each) for each in catch_alls], "want of a better one"
-        if len(fitting) == 1 and all(fitting[0]) and (not wide or covers(wide, fitting[0][1])):
-            for row in target.rows:
-                row.values[_TYPE], row.values[CLASS] = fitting[0]
-            self._report.note("inferred", target.rows[0].place, f"{name} is in {fitting[0][1]}, by {source}")
-            return
-        if wide:
-            issue = f"the class {quoted(wide)} may be {' or '.join(self._covered(wide))}; say which"
-        else:
-            why = f"other {target.genus} are in several" if len(fitting) > 1 else f"no other {target.genus} has one"
-            issue = (
-                f"it has no class, the taxonomy gives none, and {why}; give one in the file or in `defaults_for_new`"
-            )
-        for row in target.rows:
-            self._report.reject(row.place, f"{name}: {issue}")
-        target.rows.clear()
 
     def _note_near_duplicates(self, new: list[Target]) -> None:
         genera: dict[str, list[Target]] = defaultdict(list)
@@ -372,7 +248,7 @@ class Planner:
 
 
 def _rows_naming(rows: Sequence[SpeciesRow]) -> dict[str, Place]:
-    """For each other name that the file gives to just one species, the row that does."""
+    """Maps each synonym or common name that the file gives to just one species to the row that gives it."""
     namers: dict[str, dict[str, Place]] = defaultdict(dict)
     for row in rows:
         for name in () if row.style.is_own else (*row.values.get("synonyms", ()), *row.values.get("common_names", ())):

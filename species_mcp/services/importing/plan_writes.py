@@ -1,8 +1,7 @@
 """Writing a planned species list, a table at a time. Names and links are only ever added."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
 
 from species_mcp.errors import counted, quoted
@@ -14,7 +13,8 @@ from species_mcp.services.catalogue.name_rows import ensure_name
 from species_mcp.services.catalogue.preferred_names import chosen_names, prefer
 from species_mcp.services.context import Editor
 from species_mcp.services.curation.rule_edits import RuleStore, apply_rules, scope_of
-from species_mcp.services.importing.plan import Plan, Target
+from species_mcp.services.importing.plan import Plan
+from species_mcp.services.importing.species_rows import Target
 from species_mcp.services.research.insights import add_insights, current, fields_of, insights_of
 from species_mcp.services.rules.classes import define_class
 from species_mcp.services.rules.rulings import FIELDS
@@ -31,21 +31,21 @@ _SAME_INSIGHT = ("claim_type", "claim_value", "confidence", "methodology", "sour
 
 
 def own_values(plan: Plan) -> set[tuple[int, str]]:
-    """The ids and fields for which stored species have rows of their own. These have the last word over any rule."""
+    """Returns each stored species' id and field that a row sets directly. No rule overrides these."""
     rows = ((target.entry.group_id, row) for target in plan.targets if target.entry for row in target.rows)
     return {(group_id, field) for group_id, row in rows for field in FIELDS if field in row.values}
 
 
 def apply_plan(editor: Editor, plan: Plan, report: Report, spared: Set[tuple[int, str]] = frozenset()) -> None:
-    """`spared` are the `own_values` of the rest of the list, if the plan is only a part of it."""
+    """Writes a plan's classes, rules and species. Its rules leave the `spared` ids and fields alone."""
     for species_type, name in plan.classes:
         define_class(editor, species_type, name, remove=False)
     stored, given = RuleStore(editor), dict[int, set[str]]()
-    for place, rule, is_for_now in plan.rules:
+    for place, rule, applies_now in plan.rules:
         values = {field: value for field in FIELDS if (value := getattr(rule, field)) is not None}
         with editor.db.item(report.items[place]):
             rule_id = stored.put(scope_of(rule), values).id
-        given |= {rule_id: given.get(rule_id, set()) | values.keys()} if is_for_now else {}
+        given |= {rule_id: given.get(rule_id, set()) | values.keys()} if applies_now else {}
     if given and (
         updated := apply_rules(editor, given, only_empty=plan.only_adds, except_for=own_values(plan) | spared)
     ):
@@ -55,61 +55,54 @@ def apply_plan(editor: Editor, plan: Plan, report: Report, spared: Set[tuple[int
 
 def _apply_species(editor: Editor, targets: Sequence[Target], report: Report) -> None:
     db, first_step = editor.db, len(editor.db.steps)
-    chosen, is_portal = chosen_names(editor, [t.entry.group_id for t in targets if t.entry]), not layout.is_ours(db)
-    stored = species_by_ids(editor, [target.entry.group_id for target in targets if target.entry])
-    by_id = {species.group_id: species for species in stored}
-    links = {field: layout.links_of(db, field, stored) for field in LINK_LISTS}
+    stored = {each.group_id: each for each in species_by_ids(editor, [t.entry.group_id for t in targets if t.entry])}
+    links = {field: layout.links_of(db, field, list(stored.values())) for field in LINK_LISTS}
+    chosen = chosen_names(editor, list(stored))
     researched = [t.entry.group_id for t in targets if t.entry and any("insights" in row.values for row in t.rows)]
     insights = insights_of(editor, researched)
-    changes = []
-    for target in targets:
-        if entry := target.entry:
-            held = by_id[entry.group_id].plain_fields()
-            held |= {"synonyms": (entry.name, *entry.scientific_names), "common_names": entry.common_names}
-            held[PREFERRED] = chosen.get(entry.group_id)
-            held["insights"] = _known_insights(insights[entry.group_id])
-            changes.append(
-                _changes(target, held | {field: links[field][entry.group_id] for field in LINK_LISTS}, report)
-            )
-        else:
-            changes.append(_changes(target, {"synonyms": (target.name,)}, report))
 
-    for target, change in zip(targets, changes, strict=True) if is_portal else ():
+    def held(target: Target) -> Row:
+        if not (entry := target.entry):
+            return {"synonyms": (target.name,)}
+        return {
+            **stored[entry.group_id].plain_fields(),
+            **{field: links[field][entry.group_id] for field in LINK_LISTS},
+            "synonyms": (entry.name, *entry.scientific_names),
+            "common_names": entry.common_names,
+            PREFERRED: chosen.get(entry.group_id),
+            "insights": _known_insights(insights[entry.group_id]),
+        }
+
+    pairs = [(target, _changes(target, held(target), report)) for target in targets]
+    for target, change in () if layout.is_ours(db) else pairs:
         if change.get("base_points", USUAL_POINTS[0]) not in USUAL_POINTS:
             odd = "Points other than 5, 10, 15 or 20, which the portal's edit form drops on saving"
             report.caution(odd, f"{change['base_points']} for {target.name}")
-    pairs = list(zip(targets, changes, strict=True))
-    db.change_all([(by_id[t.entry.group_id], _scalars(change)) for t, change in pairs if t.entry and change])
+    db.change_all([(stored[t.entry.group_id], _scalars(change)) for t, change in pairs if t.entry and change])
     new_ids = iter(_create(editor, [pair for pair in pairs if pair[0].entry is None]))
-    group_ids = [target.entry.group_id if target.entry else next(new_ids) for target in targets]
+    by_id = {target.entry.group_id if target.entry else next(new_ids): target for target in targets}
+    canonical_names(db).add(db, [(group_id, target.name) for group_id, target in by_id.items() if not target.entry])
+    _add_list_items(editor, {group_id: change for group_id, (_, change) in zip(by_id, pairs, strict=True)}, links)
+    db.number_items({group_id: report.items[target.rows[0].place] for group_id, target in by_id.items()}, first_step)
 
-    canonical_names(db).add(db, [(each, t.name) for each, t in zip(group_ids, targets, strict=True) if not t.entry])
-    added: dict[str, list[tuple[int, Any]]] = defaultdict(list)
-    for group_id, change in zip(group_ids, changes, strict=True):
-        for field in _KINDS:
-            if field in change:
-                added[field] += [(group_id, name) for name in change[field]]
-        for field in LINK_LISTS:
-            if field in change:
-                added[field].append((group_id, [*links[field].get(group_id, ()), *change[field]]))
+
+def _add_list_items(editor: Editor, changes: dict[int, Row], links: Mapping[str, Mapping[int, Sequence[str]]]) -> None:
+    """Stores each species' new names, links and insights. `links` are those that it has already."""
     for field, kind in _KINDS.items():
-        db.insert_rows(kind.table.name, ("group_id", kind.text), added[field])
+        names = [(group_id, name) for group_id, change in changes.items() if field in change for name in change[field]]
+        editor.db.insert_rows(kind.table.name, ("group_id", kind.text), names)
     for field in LINK_LISTS:
-        species = species_by_ids(editor, [group_id for group_id, _ in added[field]])
-        layout.set_links(db, field, [(row, urls) for row, (_, urls) in zip(species, added[field], strict=True)])
-    for group_id, change in zip(group_ids, changes, strict=True):
+        linked = species_by_ids(editor, [group_id for group_id, change in changes.items() if field in change])
+        urls = [(each, [*links[field].get(each.group_id, ()), *changes[each.group_id][field]]) for each in linked]
+        layout.set_links(editor.db, field, urls)
+    for group_id, change in changes.items():
         if PREFERRED in change:
             prefer(editor, ensure_name(editor, COMMON, group_id, change[PREFERRED]), is_preferred=True)
-    add_insights(
-        editor,
-        {each: change["insights"] for each, change in zip(group_ids, changes, strict=True) if "insights" in change},
-    )
-    items = {each: report.items[target.rows[0].place] for each, target in zip(group_ids, targets, strict=True)}
-    db.number_items(items, first_step)
+    add_insights(editor, {each: change["insights"] for each, change in changes.items() if "insights" in change})
 
 
 def _known_insights(stored: list[Insight]) -> list[Row]:
-    """An undated insight in a file is known if it says what the current one does."""
+    """Lists the stored insights, with an undated copy of each current one to match a file's undated insights."""
     return [{**fields_of(each)} for each in stored] + [
         {**fields_of(each), "created_at": None} for each in current(stored)
     ]
@@ -120,7 +113,7 @@ def _insight_key(insight: Row) -> str:
 
 
 def _changes(target: Target, held: Row, report: Report) -> Row:
-    """The values that differ and the list items that are new. Counts each row by what it brought."""
+    """Returns the values that differ and the list items that are new, and counts each row's outcome."""
     change: Row = {}
     for place, row in enumerate(target.rows):
         brings_news = False

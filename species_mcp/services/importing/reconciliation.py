@@ -14,7 +14,8 @@ from species_mcp.services.context import Reader
 from species_mcp.services.results import Page
 from species_mcp.services.rules.rulings import POINTS
 from species_mcp.services.sheets import cells
-from species_mcp.services.sheets.column_detection import COMMON, TYPE, without_points
+from species_mcp.services.sheets.column_detection import COMMON, without_points
+from species_mcp.services.sheets.columns import TYPE
 from species_mcp.services.sheets.row_report import RowNote
 from species_mcp.services.sheets.row_values import read_values, scientific_name
 from species_mcp.services.sheets.sheet_rows import SheetRow
@@ -38,12 +39,8 @@ class Reconciled(Page[ReconciledRow]):
 
 def reconcile(reader: Reader, rows: Sequence[SheetRow], progress: Callable[[int, int], None]) -> list[ReconciledRow]:
     reader.db.expect_slow_work()
-    resolve, answers, genera, results = (
-        cache(reader.resolver.resolve_row),
-        Answers(reader),
-        GeneraAbove(reader.authority.taxonomy),
-        [],
-    )
+    resolve, answers = cache(reader.resolver.resolve_row), Answers(reader)
+    genera, results = GeneraAbove(reader.authority.taxonomy), []
     for done, row in enumerate(rows):
         if not done % 100:
             progress(done, len(rows))
@@ -59,7 +56,7 @@ def reconcile(reader: Reader, rows: Sequence[SheetRow], progress: Callable[[int,
 
 
 def _typed(row: SheetRow) -> tuple[str, str, str | None, int | None]:
-    """A cell that cannot be read is passed over, since every row gets an answer."""
+    """Reads a row's scientific name, common name, type and points, and passes over unreadable cells."""
     readers: dict[str, Callable[[Any], Any]] = defaultdict(lambda: cell_text)
     readers |= {TYPE: cells.species_type, POINTS: cells.points, COMMON: partial(cells.names, bars_only=False)}
     values = {**row.section, **read_values(row, readers)[0]}
@@ -71,7 +68,7 @@ def _typed(row: SheetRow) -> tuple[str, str, str | None, int | None]:
 
 
 def missing_species(results: Sequence[ReconciledRow]) -> list[dict[str, Any]]:
-    """A row that only resembles an entry is left for a person, and so is a bare genus."""
+    """Returns `batch` items that create the surely identified species that the catalogue lacks."""
     missing = (each["reference"] for each in results if each.get("not_listed"))
     names = {each["accepted_name"]: each for each in missing if each.get("program_class")}
     return [

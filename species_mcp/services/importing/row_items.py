@@ -1,25 +1,23 @@
-"""The rows of an import as the items of a proposal. Each holds what its row was found to mean, and not the file."""
+"""Stores an import's rows as the items of a proposal, and runs them later without the file."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from species_mcp.errors import NotFound
 from species_mcp.index.entries import Entry
-from species_mcp.services.awards.breeding_records import WITHDRAWN, BreedingRecord
-from species_mcp.services.awards.record_corrections import Correction, Corrector
+from species_mcp.services.awards.record_import import run_record_item
 from species_mcp.services.awards.record_store import RecordStore
 from species_mcp.services.context import Editor, Item, Reader
-from species_mcp.services.importing.plan import Plan, Target
+from species_mcp.services.importing.plan import Plan
 from species_mcp.services.importing.plan_writes import apply_plan, own_values
 from species_mcp.services.importing.rule_rows import RuleRow
-from species_mcp.services.importing.species_rows import SpeciesRow, Style
+from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues, Style, Target
 from species_mcp.services.rules.rulings import CLASS, Rules, fields_of
+from species_mcp.services.sheets.columns import TYPE
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.tables import Rule
 
-_FILING = ("species_type", CLASS)
 _HERE = Place(0)
 
 
@@ -30,12 +28,12 @@ def keep_species_rows(editor: Editor, plan: Plan, report: Report) -> None:
 
     reasons, spared = report.reasons(), _spared_by_rule(editor, plan)
     # A wide rule that ran first would fill the empty values that are a narrower one's.
-    for place, rule, is_for_now in sorted(plan.rules, key=lambda each: _narrowness(editor, each.rule), reverse=True):
-        options = {"is_for_now": is_for_now, "only_adds": plan.only_adds, "spared": spared[id(rule)]}
+    for place, rule, applies_now in sorted(plan.rules, key=lambda each: _narrowness(editor, each.rule), reverse=True):
+        options = {"is_for_now": applies_now, "only_adds": plan.only_adds, "spared": spared[id(rule)]}
         keep(place, "set_rule", rule.program_class or rule.for_class, rule=fields_of(rule), **options)
     for target in plan.targets:
         # Whichever row makes the species must know where to file it.
-        filing = {field: row.values[field] for row in target.rows for field in _FILING if field in row.values}
+        filing = cast(SpeciesValues, {field: value for field, value in target.given.items() if field in (TYPE, CLASS)})
         species = {"group_id": target.entry and target.entry.group_id, "name": [target.genus, target.epithet]}
         for row in target.rows:
             values = row.values if target.entry else filing | row.values
@@ -44,29 +42,19 @@ def keep_species_rows(editor: Editor, plan: Plan, report: Report) -> None:
 
 
 def _narrowness(reader: Reader, rule: Rule) -> tuple[int, float]:
-    """A single word that the taxonomy lacks is a genus of the catalogue."""
+    """Sort key that puts the rule for the narrowest taxon last. A word that the taxonomy lacks counts as a genus."""
     known = reader.authority.named(rule.taxon) if rule.taxon else []
     return len((rule.taxon or "").split()), max((len(each.lineage) for each in known), default=math.inf)
 
 
 def _spared_by_rule(reader: Reader, plan: Plan) -> dict[int, list[tuple[int, str]]]:
-    """By each rule's identity, the species' ids and fields that it would set, but that have rows of their own."""
+    """Maps each rule's `id()` to the species' ids and fields that it must leave alone, since a row sets them."""
     rules, spared = Rules(reader, [each.rule for each in plan.rules]), defaultdict(list)
     for group_id, field in sorted(own_values(plan)) if plan.rules else ():
         entry = reader.index.entries[group_id]
         if ruling := rules.of_the_club(entry.name, entry.species_type, entry.program_class).get(field):
             spared[id(ruling.rule)].append((group_id, field))
     return spared
-
-
-def keep_records(
-    editor: Editor, rows: Sequence[Correction | BreedingRecord], report: Report, *, only_adds: bool
-) -> None:
-    reasons = report.reasons()
-    for row in rows:
-        fields = row._asdict() | {"place": None, "entry": row.entry and row.entry.group_id}
-        request = {"correction" if isinstance(row, Correction) else "record": fields, "only_adds": only_adds}
-        editor.keep_item(report.items[row.place], Item("record", [request], reasons(row.place)))
 
 
 class RowRunner:
@@ -97,15 +85,7 @@ class RowRunner:
         store = self._records = self._records or RecordStore(self._editor, only_adds=request.get("only_adds", False))
         fields = request.get("record") or request["correction"]
         fields = fields | {"place": _HERE, "entry": self._entry(fields["entry"])}
-        if "correction" in request:
-            store.correct(Correction(**fields), report)
-        elif (record := BreedingRecord(**fields)).submission_id is None:
-            store.add([record], report)
-        else:
-            # An older proposal holds the row itself. Its seal shows a later change, so it may still withdraw a record.
-            if record.values.get("status") == WITHDRAWN and (held := store.stored.get(record.submission_id)):
-                record = record._replace(mark=store.marks.of(held))
-            store.correct(Corrector(self._editor, store.stored).correction(record, report), report)
+        run_record_item(self._editor, store, fields, report)
 
     def _entry(self, group_id: int | None) -> Entry | None:
         if group_id is not None and group_id not in self._editor.index.entries:

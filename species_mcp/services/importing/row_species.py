@@ -1,4 +1,4 @@
-"""Which species a row means, or what a new one is to be called."""
+"""Finds the stored species that a row names, or the name to give a new one."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,17 +17,19 @@ from species_mcp.nomenclature.titles import LATIN_ENDING, cultivar_in, without_s
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.catalogue.lookup import listed
 from species_mcp.services.context import Reader
-from species_mcp.services.importing.new_names import NewName, new_name
+from species_mcp.services.importing.new_names import NewName, OtherNames, new_name
 from species_mcp.services.importing.species_rows import Style
 from species_mcp.taxonomy.identification import Identification
 
 
 class Finding(NamedTuple):
+    """The stored species that a row's name matched, or why it matched none."""
+
     entry: Entry | None = None
-    # For an entry, why it is the one if its canonical name was not given. For none, what the name resembles.
+    # With an entry, why a name other than its canonical one matched. Without one, the entries that the name resembles.
     reason: str = ""
     is_ambiguous: bool = False
-    # Only an outside source makes it the entry, and under another epithet.
+    # The match rests on an outside source alone, which makes the name a synonym of an entry with another epithet.
     is_lumped: bool = False
 
 
@@ -39,10 +41,12 @@ class Identifier:
         self._resolver, self._authority = reader.resolver, reader.authority
 
     def exactly(self, name: str) -> Entry | None:
+        """Returns the species that has this canonical name."""
         holders = [] if self._is_empty else self._exact.canonical(name)
         return next((entry for entry in holders if entry.name == name), holders[0]) if holders else None
 
     def safely(self, name: str, species_type: str | None) -> Finding:
+        """Returns the resolver's sure match, unless the name is of a subspecies, variety or locality of it."""
         if self._resolver.has_no_candidate(name, species_type):
             return Finding()
         resolution = self._resolver.resolve_row(name, "", species_type)
@@ -64,18 +68,15 @@ class Identifier:
         return found is not None and found.is_recognised and found.taxon.is_species_or_below
 
     def new_name(self, typed: str, style: Style, species_type: str | None, titles: Sequence[str]) -> NewName:
-        """`titles` are the row's common names. Raises ValueError with the cause."""
+        """Chooses a new species' canonical name, or raises ValueError. `titles` are the row's common names."""
         if self._authority.taxonomy.is_empty or style.is_own:
             return new_name(typed, style)
         first, _, rest = typed.partition(" ")
         found = self._authority.identify(typed, species_type)
         if found and found.is_recognised and found.match_kind == "everyday" and not found.taxon.is_species_or_below:
             raise ValueError(f"stands for {found.taxon.name}, not for one species")
-        if (
-            rest
-            and (long := self._authority.taxonomy.file.short_forms.get(first.lower()))
-            and self._authority.named(long)
-        ):
+        long = self._authority.taxonomy.file.short_forms.get(first.lower())
+        if rest and long and self._authority.named(long):
             typed = f"{long.capitalize()} {rest}"
         found = self._authority.identify(typed, species_type)
         # A shop's title that was cut to two words is no name, but the whole title may be one.
@@ -86,24 +87,21 @@ class Identifier:
             raise ValueError("holds more than one name")
         if scientific := self._name_behind(typed, found):
             name = parse(scientific)
-            beside = {"common_names": without_shop_words(typed)} if squash(typed) != squash(scientific) else {}
+            beside: OtherNames = (
+                {} if squash(typed) == squash(scientific) else {"common_names": without_shop_words(typed)}
+            )
             return NewName(*split_scientific_name(scientific), f"{name.key} {name.hybrid}", beside, is_translated=True)
         new = new_name(typed, style, self._is_only_a_common_name)
         # A misspelt row belongs with the row that spells the name rightly.
-        return (
-            new._replace(key=f"{found.taxon.key} None")
-            if found
-            and found.is_renaming
-            and found.match_kind == "spelling"
-            and shares_epithet(typed, found.taxon.name)
-            else new
-        )
+        if found and found.is_renaming and found.match_kind == "spelling" and shares_epithet(typed, found.taxon.name):
+            return new._replace(key=f"{found.taxon.key} None")
+        return new
 
     def _is_only_a_common_name(self, text: str) -> bool:
         return self._authority.taxonomy.is_everyday_name(text) and not self._authority.named(text)
 
     def _name_behind(self, typed: str, found: Identification | None) -> str | None:
-        """The species or cultivar of a trade name. None for a scientific name, which stays as it is given."""
+        """Returns the species or cultivar that a trade name stands for, or None for a scientific name."""
         name = parse(typed)
         genus = next((each for each in self._authority.named(name.genus or "") if each.rank == "genus"), None)
         is_informal = (
@@ -118,12 +116,8 @@ class Identifier:
         if found and found.is_sure and found.taxon.is_species_or_below:
             return None if found.match_kind != "everyday" and name.parts else found.taxon.name
         epithet = next((word for word in typed.split()[1:] if word[0] != "("), "")
-        if (
-            genus
-            and genus.species_type == "Plant"
-            and not epithet.islower()
-            and not LATIN_ENDING.search(epithet.lower())
-        ):
+        is_latin = epithet.islower() or LATIN_ENDING.search(epithet.lower())
+        if genus and genus.species_type == "Plant" and not is_latin:
             return cultivar_in(typed)
         if genus or not name.epithet or self._latin.has_genus(name.genus_word or ""):
             return None
@@ -138,17 +132,14 @@ class Identifier:
 
 
 def _holds_a_second_name(authority: Authority, typed: str) -> bool:
-    """As when a line break between two names was lost."""
+    """True if the text is two species' names run together, as when a line break was lost."""
     words = typed.split()
-    return (
-        len(words) == 4
-        and all(map(str.isalpha, words))
-        and all(authority.named(" ".join(each)) for each in (words[:2], words[2:]))
-    )
+    halves = " ".join(words[:2]), " ".join(words[2:])
+    return len(words) == 4 and all(map(str.isalpha, words)) and all(map(authority.named, halves))
 
 
 def _is_only_part_of(name: str, found: Candidate, known: Identification | None) -> bool:
-    """A subspecies, variety or locality is an entry of its own: its points must not become the species'."""
+    """True if the name is of a subspecies, variety or locality of the match, whose points it must not replace."""
     if known and found.match_type == "reference":
         is_below = known.is_narrower or known.taxon.species != known.taxon
         return is_below and not parse(found.entry.name).rest and has_latin_name(found.entry)

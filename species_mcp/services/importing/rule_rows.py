@@ -1,7 +1,6 @@
 """The rows of a list that become rules."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from species_mcp import limits
@@ -9,7 +8,7 @@ from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.rule_edits import Scope, checked_scope
-from species_mcp.services.importing.species_rows import SpeciesRow
+from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues
 from species_mcp.services.rules.classes import Classes, covers
 from species_mcp.services.rules.rulings import CLASS, FIELDS
 from species_mcp.services.sheets.cells import class_named
@@ -24,8 +23,8 @@ _MOST_COMPARED = 50
 class RuleRow(NamedTuple):
     place: Place
     rule: Rule
-    # False where there is no species to give its values to now, or where the file's species have them already.
-    is_for_now: bool
+    # Whether stored species take its values at once. They do not if there are none, or if the file has their values.
+    applies_now: bool
 
 
 class RuleRows:
@@ -36,16 +35,14 @@ class RuleRows:
         self.found: list[RuleRow] = []
         self._by_scope: dict[object, list[RuleRow]] = defaultdict(list)
 
-    def take(self, row: SpeciesRow, defaults: Mapping[str, Any], *, may_add: bool) -> bool:
-        """False if the row is about one species."""
+    def take(self, row: SpeciesRow, defaults: SpeciesValues, *, may_add: bool) -> bool:
+        """Handles a row that is about a rule, a genus or a wider group. Returns False if it is about one species."""
         if RULE in row.values:
             self._take_exported(row)
             return True
-        group = (
-            None
-            if row.style.is_export or (plain_binomial(row.name) and "all" not in row.name.lower().split())
-            else group_named(self._reader, row.name)
-        )
+        if row.style.is_export or (plain_binomial(row.name) and "all" not in row.name.lower().split()):
+            return False
+        group = group_named(self._reader, row.name)
         if group and not group[1]:
             # The next cell may say it, as in "Tropheus | all species".
             group = group_named(self._reader, ", ".join([row.name, *row.values.get("common_names", ())[:1]])) or group
@@ -53,7 +50,7 @@ class RuleRows:
             return False
         name, is_whole = group
         if is_whole and may_add:
-            self.add(row.place, name, {**defaults, **row.values}, is_for_now=True)
+            self.add(row.place, name, {**defaults, **row.values}, applies_now=True)
         elif is_whole:
             self._skip(row.place, f"{name} would be a rule, and update_only adds none")
         else:
@@ -62,22 +59,24 @@ class RuleRows:
             )
         return True
 
-    def add(self, place: Place, name: str, values: dict[str, Any], *, is_for_now: bool) -> None:
+    def add(self, place: Place, name: str, values: SpeciesValues, *, applies_now: bool) -> None:
         try:
             asked = Scope(name, None, values.get("species_type"))
             scope, species_type = (
-                checked_scope(self._reader, asked) if is_for_now else (Scope(name, None, None), asked[2])
+                checked_scope(self._reader, asked) if applies_now else (Scope(name, None, None), asked[2])
             )
             # A heading such as "Cichlids" is wider than any class, so it gives none.
             if CLASS in values and sum(covers(values[CLASS], each) for each in self._classes.of(None)) > 1:
-                values = {field: value for field, value in values.items() if field != CLASS}
+                values = values.copy()
+                del values[CLASS]
             if CLASS in values:
                 values = values | {CLASS: self._class_of(name, values, species_type)}
         except (Invalid, NotFound) as refusal:
             self._report.reject(place, f"{name}: {refusal.message}")
             return
-        if gives := {field: values[field] for field in FIELDS if field in values}:
-            self._keep(RuleRow(place, Rule(**scope._asdict(), **gives), is_for_now), scope)
+        gives: dict[str, Any] = {field: values[field] for field in FIELDS if field in values}
+        if gives:
+            self._keep(RuleRow(place, Rule(**scope._asdict(), **gives), applies_now), scope)
         else:
             self._skip(place, f"{name} would be a rule, but has no class, points or CARES status to give")
 
@@ -93,14 +92,14 @@ class RuleRows:
         self.found.append(row)
         self._report.counts["rules"] += 1
 
-    def define(self, name: str, values: dict[str, Any], species_type: str | None) -> None:
+    def define(self, name: str, values: SpeciesValues, species_type: str | None) -> None:
         """Makes the row's class one of the club's own, under the type that the row or its species has."""
         group = None if values.get("species_type", species_type) else self._reader.authority.group_of(name, None)
         if species_type := values.get("species_type", species_type) or (group.species_type if group else None):
             values["species_type"] = species_type
             self._classes.add(species_type, values[CLASS][: limits.CLASS_CHARACTERS])
 
-    def _class_of(self, name: str, values: dict[str, Any], species_type: str | None) -> str:
+    def _class_of(self, name: str, values: SpeciesValues, species_type: str | None) -> str:
         if self._has_own_classes:
             self.define(name, values, species_type)
         return class_named(self._classes, species_type, values[CLASS]) or self._classes.require(
@@ -114,7 +113,7 @@ class RuleRows:
         for name in filter(None, (rule.for_class, rule.program_class)):
             if species_type and not any(covers(name, each) for each in self._classes.of(species_type)):
                 self._classes.add(species_type, name)
-        self.found.append(RuleRow(row.place, rule, is_for_now=False))
+        self.found.append(RuleRow(row.place, rule, applies_now=False))
         self._report.counts["rules"] += 1
 
     def _skip(self, place: Place, why: str) -> None:

@@ -1,16 +1,18 @@
-"""What one row of a species list says."""
+"""Reads the rows of a species list into names and checked values."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, cast
 
 from species_mcp.errors import Invalid, quoted
 from species_mcp.files.sheets import cell_text
+from species_mcp.index.entries import Entry
 from species_mcp.readers import read_flag
 from species_mcp.services.research.fields import ProfileFields
 from species_mcp.services.research.insights import InsightFields
 from species_mcp.services.research.validation import checked_insights
-from species_mcp.services.rules.rulings import FIELDS, SCOPE
+from species_mcp.services.rules.rulings import FIELDS, SCOPE, RuleFields
 from species_mcp.services.sheets import cells
 from species_mcp.services.sheets.column_detection import without_points
 from species_mcp.services.sheets.columns import (
@@ -44,17 +46,61 @@ _RULE_READERS: Readers = {field: _SCALARS.get(field, cells.text) for field in (*
 class Style(NamedTuple):
     """How far a file's names can be trusted as they are written."""
 
-    # It has the product's own headers, so each name is meant as a canonical name.
+    # It has the product's own headers, so each name is taken as a canonical name.
     is_own: bool
     # It has every column of an export, so even an odd name or class was once in a catalogue.
     is_export: bool
 
 
+class SpeciesValues(TypedDict, total=False):
+    """The fields that a row fills. Proposals store this as JSON, so the keys must not change."""
+
+    species_type: str
+    program_class: str
+    base_points: int
+    is_cares_species: bool
+    synonyms: list[str]
+    common_names: list[str]
+    preferred_common_name: str
+    external_references: list[str]
+    image_links: list[str]
+    iucn_redlist_category: str
+    iucn_population_trend: str
+    iucn_taxon_id: int
+    iucn_last_synced_at: str
+    insights: list[InsightFields]
+    rule: RuleFields
+
+
 class SpeciesRow(NamedTuple):
     place: Place
     name: str
-    values: dict[str, Any]
+    values: SpeciesValues
     style: Style
+
+
+@dataclass(slots=True)
+class Target:
+    """One species in a list, stored or new, with the rows that name it."""
+
+    entry: Entry | None
+    genus: str
+    epithet: str
+    rows: list[SpeciesRow]
+    resembles: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.genus} {self.epithet}"
+
+    @property
+    def given(self) -> SpeciesValues:
+        """The values of all its rows together."""
+        return cast(SpeciesValues, {field: value for row in self.rows for field, value in row.values.items()})
+
+
+class BadRow(Exception):
+    """Rejects one row of a list. The message says why."""
 
 
 def _insights(fields: ProfileFields, cell: Any) -> list[InsightFields]:
@@ -73,15 +119,14 @@ def _rule(cell: Any) -> dict[str, Any]:
 
 
 def species_readers(fields: ProfileFields, header: Header | None = None) -> Readers:
-    lists: dict[str, Callable[..., list[str]]] = dict.fromkeys(NAME_LISTS, cells.names) | dict.fromkeys(
-        LINK_LISTS, cells.urls
-    )
+    bars_only = {field: not header or header.spells(field) for field in (*NAME_LISTS, *LINK_LISTS)}
     return {
         **_SCALARS,
         PREFERRED: cells.text,
         RULE: _rule,
         "insights": partial(_insights, fields),
-        **{field: partial(read, bars_only=not header or header.spells(field)) for field, read in lists.items()},
+        **{field: partial(cells.names, bars_only=bars_only[field]) for field in NAME_LISTS},
+        **{field: partial(cells.urls, bars_only=bars_only[field]) for field in LINK_LISTS},
     }
 
 
@@ -98,13 +143,10 @@ def read_species_rows(
             style = Style(is_own, header.spells(*EXPORTED))
             blanks = frozenset() if style.is_export else cells.BLANKS
             # Apps name their own image files, which is no reason to lose the species.
-            readers = (
-                readers
-                if style.is_own
-                else {**readers, "image_links": partial(_images, readers["image_links"], report)}
-            )
-        values, faults = read_values(sheet_row, readers, blanks)
-        name = scientific_name(values)
+            if not style.is_own:
+                readers = {**readers, "image_links": partial(_images, readers["image_links"], report)}
+        read, faults = read_values(sheet_row, readers, blanks)
+        name, values = scientific_name(read), cast(SpeciesValues, read)
         if not style.is_own:
             name = _take_points(name, values, faults)
         name = genera.spelt_out(name)
@@ -120,9 +162,9 @@ def read_species_rows(
             if "is_cares_species" not in values and "CARES" in sheet_row.cells:
                 values["is_cares_species"] = True
                 report.caution('Species that were marked as CARES, since their rows have a cell "CARES"', name[:50])
-        rows.append(
-            SpeciesRow(sheet_row.place, name, {**sheet_row.section, **values} if sheet_row.section else values, style)
-        )
+        if sheet_row.section:
+            values = cast(SpeciesValues, {**sheet_row.section, **values})
+        rows.append(SpeciesRow(sheet_row.place, name, values, style))
     return rows
 
 
@@ -134,7 +176,7 @@ def _images(read: Callable[[Any], list[str]], report: Report, cell: Any) -> list
         return []
 
 
-def _take_points(name: str, values: dict[str, Any], faults: list[str]) -> str:
+def _take_points(name: str, values: SpeciesValues, faults: list[str]) -> str:
     """Returns the name without the points that were written after it."""
     name, written = without_points(name)
     try:
@@ -145,7 +187,7 @@ def _take_points(name: str, values: dict[str, Any], faults: list[str]) -> str:
     return name
 
 
-def _note_commas(values: Mapping[str, Any], report: Report) -> None:
+def _note_commas(values: SpeciesValues, report: Report) -> None:
     for name in values.get("common_names", ()):
         if "," in name:
             report.caution(

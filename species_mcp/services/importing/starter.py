@@ -17,7 +17,7 @@ _LOADED = "starter_catalogue_loaded"
 
 
 def _species() -> Iterator[dict[str, object]]:
-    """The file gives the names and the points. The rest is the built-in taxonomy's, unless the file gives it too."""
+    """Yields the starter catalogue's rows, with what its file leaves out taken from the built-in taxonomy."""
     taxonomy = open_taxonomy(None)
     hobby = {row.scientific_name: row for path in hobby_files() for row in read_hobby(path)}
     for name, points, program_class, synonyms, common_names in read_table(_FILE):
@@ -39,16 +39,12 @@ def _species() -> Iterator[dict[str, object]]:
 
 
 def load_starter_once(backend: Backend) -> None:
-    """The marker stays when the species go, so a catalogue that was emptied on purpose stays empty."""
+    """Loads the starter catalogue into an empty database, and marks that so that it never happens again."""
     with backend.reading() as reader:
         if layout.has_marker(reader.db, _LOADED):
             return
-    write = prepare_import(
-        backend,
-        ImportRequest(json.dumps(list(_species())), continue_on_error=True),
-        Remarks(),
-        lambda done, total: None,
-    )
+    request = ImportRequest(json.dumps(list(_species())), continue_on_error=True)
+    write = prepare_import(backend, request, Remarks(), lambda done, total: None)
 
     def load(editor: Editor) -> None:
         if not layout.has_marker(editor.db, _LOADED):

@@ -34,7 +34,7 @@ ProfileFields = dict[str, ProfileField]
 
 @cache
 def field_definitions(path: Path | None) -> dict[str | None, ProfileFields]:
-    """Each type's fields, and under None those of any type."""
+    """Reads the profile fields of each species type. Those under None belong to any type."""
     source = path.expanduser() if path else files("species_mcp").joinpath("data/research_fields.csv")
     by_type: dict[str | None, ProfileFields] = {species_type: {} for species_type in (None, *SPECIES_TYPES)}
     try:

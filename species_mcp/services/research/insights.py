@@ -87,7 +87,7 @@ def standing(reader: Reader, group_id: int) -> Standing:
 
 
 def set_research(editor: Editor, changes: Mapping[int, Mapping[str, Any]]) -> int:
-    """Returns the number of species whose standing changed."""
+    """Updates the species' research states, and returns how many changed."""
     held = research_of(editor, changes)
     new = [
         Research(group_id=each, **{**_UNRESEARCHED, **change}) for each, change in changes.items() if each not in held
@@ -97,7 +97,7 @@ def set_research(editor: Editor, changes: Mapping[int, Mapping[str, Any]]) -> in
 
 
 def add_insights(editor: Editor, added: Mapping[int, Sequence[InsightFields]], run_id: str | None = None) -> None:
-    """The newest insight of each field becomes the current one. Those without provenance start a new version."""
+    """Stores insights, and makes the newest of each field current. Those without provenance start a new version."""
     now, stored, standings = timestamp(), insights_of(editor, added), research_of(editor, added)
     new, superseded, summaries = [], [], {}
     for group_id, insights in added.items():
@@ -130,7 +130,7 @@ def add_insights(editor: Editor, added: Mapping[int, Sequence[InsightFields]], r
 
 
 def join_research(editor: Editor, survivor_id: int, defunct_id: int) -> None:
-    """Prepares a merge. Where both species have a field, the survivor's insight stays current."""
+    """Combines two species' research for a merge. Where both have a field, the survivor's insight stays current."""
     lease = editor.db.get(ResearchLease, defunct_id)
     if lease and not editor.db.get(ResearchLease, survivor_id):
         editor.db.add(ResearchLease(group_id=survivor_id, researcher=lease.researcher, expires_at=lease.expires_at))

@@ -60,10 +60,8 @@ def progress(reader: Reader) -> dict[str, Any]:
         states[state] += count
         researched[species_type] += with_insights
         facts, weight = facts + int(field_count), weight + (confidence or 0)
-    total, claimed = (
-        db.all(select(func.count()).select_from(Species))[0],
-        Counter[str | None](db.all(_CLAIMED, now=timestamp())),
-    )
+    total = db.all(select(func.count()).select_from(Species))[0]
+    claimed = Counter[str | None](db.all(_CLAIMED, now=timestamp()))
     return {
         "coverage": {
             "total_species": total,
@@ -86,7 +84,7 @@ def progress(reader: Reader) -> dict[str, Any]:
 
 
 def _most_often_empty(reader: Reader, researched: Counter[str | None], *, has_orphans: bool) -> list[dict[str, Any]]:
-    """Among the species that have been researched."""
+    """Lists the fields that researched species most often lack."""
     db, empty = reader.db, Counter[str]()
     for species_type, count in researched.items():
         empty.update(dict.fromkeys(fields_of_type(reader.settings.research_fields, species_type), count))

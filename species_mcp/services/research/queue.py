@@ -1,4 +1,4 @@
-"""Who researches what next. A claim is a lease, stored under the write lock, so no two processes get one species."""
+"""Hands out species to researchers. A claim is a lease, stored under the write lock, so no two get one species."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta

@@ -34,7 +34,7 @@ _text = partial(read_text, longest=limits.NAME_CHARACTERS)
 
 
 class _Wrong(ValueError):
-    """Its arguments are what is wrong, what would be right, and perhaps the key that is at fault."""
+    """A fault in an insight. Its arguments are what is wrong, what would be right, and perhaps the key at fault."""
 
 
 def _read_by(read: Callable[[Any], Any], expected: str) -> PlainValidator:
@@ -163,7 +163,10 @@ class _Status(_Object):
 
 
 class _Claim(_Object):
-    """The value and the sources are checked apart, because the value's model depends on the field."""
+    """The shape of one insight.
+
+    Its value and sources are checked later, since the value's shape depends on the field.
+    """
 
     claim_type: Short = Field(description="a claim_type from species://research/fields/{type}, once")
     claim_value: Any = Field(description="an object in the shape of its field's kind")
@@ -197,7 +200,7 @@ _VALUE_MODELS: dict[str, type[_Object]] = {
 def checked_insights(
     sent: Sequence[Any], fields: ProfileFields, *, with_provenance: bool = False
 ) -> list[InsightFields]:
-    """`with_provenance` is for an import, which brings each insight's history along. Otherwise that is dropped."""
+    """Returns the insights checked, or raises Invalid with every problem. `with_provenance` keeps their history."""
     insights, problems, seen = [], list[Problem](), set[str]()
     for place, each in enumerate(sent):
         path, given = f"insights[{place}]", _filled(each)
@@ -261,7 +264,7 @@ def _value(path: str, given: Any, field: ProfileField, problems: list[Problem]) 
 def _validated(
     model: type[_Object], path: str, given: Any, problems: list[Problem], context: Any = None
 ) -> dict[str, Any]:
-    """Returns the fields that are given, or else adds what is wrong to the problems."""
+    """Checks an object against a model and returns its given fields, or else adds what is wrong to the problems."""
     try:
         return {key: value for key, value in model.model_validate(given, context=context) if value is not None}
     except ValidationError as refusal:
@@ -289,7 +292,7 @@ def _problem(path: str, issue: str, expected: str | None) -> Problem:
 
 
 def _filled(value: Any) -> Any:
-    """An object without the keys that are null or empty. It may have come as JSON text."""
+    """Returns an object, which may have come as JSON text, without its null and empty values."""
     found = from_json_text(value)
     return {key: item for key, item in found.items() if item not in (None, "")} if isinstance(found, dict) else value
 

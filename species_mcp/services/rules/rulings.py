@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, NotRequired, TypedDict, cast
+from typing import Any, Final, NamedTuple, NotRequired, TypedDict, cast
 
 from sqlmodel import col, select
 
@@ -16,7 +16,10 @@ from species_mcp.store.queries import on_the_driver
 from species_mcp.store.tables import Rule
 from species_mcp.taxonomy.taxa import LABEL, kingdom_of
 
-CLASS, POINTS, CARES = FIELDS = ("program_class", "base_points", "is_cares_species")
+CLASS: Final = "program_class"
+POINTS: Final = "base_points"
+CARES: Final = "is_cares_species"
+FIELDS: Final = (CLASS, POINTS, CARES)
 SCOPE = ("taxon", "for_class", "species_type")
 _RULES = on_the_driver(select(Rule).order_by(col(Rule.id)))
 

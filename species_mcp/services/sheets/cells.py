@@ -42,7 +42,7 @@ def text(cell: Any, longest: int = limits.NAME_CHARACTERS) -> str:
 
 
 def latin_name(cell: Any) -> str:
-    """A line break may wrap the name after its genus. Anywhere else it may start a note, or a second name."""
+    """Reads a scientific name. It refuses a line break anywhere but after the genus, since a note may follow one."""
     if isinstance(cell, str) and "\n" in cell and " " in cell.partition("\n")[0].strip():
         raise ValueError("has more than one line")
     name = text(cell)
@@ -67,7 +67,7 @@ def species_type(cell: str) -> str:
 
 
 def class_named(classes: Classes, species_type: str | None, cell: str) -> str | None:
-    """Also reads "Livebearer", "New World Cichlids", "Soft Coral", "stem", "SPS" and "tetras"."""
+    """Returns the class that a cell names, even loosely, as in "Livebearer", "New World Cichlids" or "tetras"."""
     if spelled := classes.spelling(species_type, cell):
         return spelled
     words, names = _class_words(cell), classes.of(species_type)
@@ -129,7 +129,7 @@ def iucn_id(cell: str) -> int:
 
 
 def moment(cell: str) -> str:
-    """The time as it is written, so that importing an export changes nothing."""
+    """Checks a time and returns it as written, so that importing an export changes nothing."""
     return read_time(cell) and cell
 
 
@@ -152,7 +152,7 @@ def urls(cell: Any, *, bars_only: bool) -> list[str]:
 
 
 def _json_items(cell: Any) -> list[Any]:
-    """A name may come in an object, as `get` gives it, and names may stand under their languages."""
+    """Flattens a JSON value into a list of names or URLs. They may be in objects, or grouped by language."""
     if isinstance(cell, dict) and cell.keys().isdisjoint(_ITEM_KEYS):
         cell = [item for value in cell.values() for item in (value if isinstance(value, list) else [value])]
     items = cell if isinstance(cell, list) else [cell]

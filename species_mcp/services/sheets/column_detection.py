@@ -1,4 +1,4 @@
-"""Judging a column by its values: for each field, the share of them that could stand in it."""
+"""Works out which field a column holds from its values."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,15 +17,15 @@ from species_mcp.services.context import Reader
 from species_mcp.services.rules.classes import Classes, covers
 from species_mcp.services.rules.rulings import CLASS, POINTS
 from species_mcp.services.sheets import cells
-from species_mcp.services.sheets.columns import CLEAR, EPITHET, EXPLICIT, GENUS, NAME, VAGUE, Meanings
+from species_mcp.services.sheets.columns import CLEAR, EPITHET, EXPLICIT, GENUS, NAME, TYPE, VAGUE, Meanings
 from species_mcp.store.tables import SPECIES_TYPES
 
-COMMON, TYPE, RED_LIST = "common_names", "species_type", "iucn_redlist_category"
-# No field: the name of a family, a zoological class or the like.
+COMMON, RED_LIST = "common_names", "iucn_redlist_category"
+# Stands in place of a field, for the name of a family, a zoological class or the like.
 GROUP = "group"
 _FILING = (TYPE, CLASS, RED_LIST)
 _SAMPLE, _MOST_COLUMNS = 40, 60
-# The shares of its values from which a column has a field, and from which it may have it for want of a better one.
+# A column gets a field if `_MOST` of its values fit, or if `_SOME` do and no other column is better.
 _MOST, _SOME = 0.5, 0.2
 _NEARLY_ALL, _NARROW = 0.9, 5
 # A number after a dash or a colon is points only if a whole word comes before, unlike in "sp. D-13" or "ID: 5".
@@ -36,13 +36,13 @@ _TRAILING_POINTS = re.compile(
 
 
 def without_points(text: str) -> tuple[str, str | None]:
-    """Takes "Betta splendens – 5" apart."""
+    """Splits a text such as "Betta splendens – 5" into the name and the points."""
     found = _TRAILING_POINTS.fullmatch(text) if len(text) < 200 and not plain_binomial(text) else None
     return (found[1] or found[3], found[2] or found[4]) if found else (text, None)
 
 
 def reads_as_name(text: str) -> bool:
-    """By its form alone."""
+    """True if the text has the form of a scientific name, whether or not anyone knows it."""
     name, words = parse(text), text.split()
     if not 1 < len(words) < 9 or name.is_english or not is_scientific(" ".join(words)):
         return False
@@ -54,7 +54,9 @@ def reads_as_name(text: str) -> bool:
     )
 
 
-class Judge:
+class ValueTests:
+    """Tests whether a cell's text could be a value of a field."""
+
     def __init__(self, reader: Reader) -> None:
         self.classes = Classes(reader)
         self._exact, self._authority = reader.exact_names, reader.authority
@@ -73,18 +75,16 @@ class Judge:
         }
 
     def is_latin(self, text: str) -> bool:
-        """ "Nom latin" has the form too, so the taxonomy must know the genus, or both words must look Latin."""
+        """True for a scientific name whose genus is known or whose words both look Latin, unlike "Nom latin"."""
         name = parse(text := without_points(text)[0])
         found = self._authority.identify(text) if name.epithet else None
-        is_silence_telling = not self._authority.taxonomy.is_empty
+        has_taxonomy = not self._authority.taxonomy.is_empty
         if found and found.match_kind != "everyday" and not name.is_english:
             return found.match_kind != "genus" or found.taxon.key == name.genus_word
-        is_everyday = (found is not None and found.is_recognised) or (
-            found is None and text.istitle() and is_silence_telling
-        )
+        is_everyday = (found is not None and found.is_recognised) or (found is None and text.istitle() and has_taxonomy)
         return (
             reads_as_name(text)
-            and ((name.latin_words == 2 and len(name.epithet or "") > 3) or not (name.epithet and is_silence_telling))
+            and ((name.latin_words == 2 and len(name.epithet or "") > 3) or not (name.epithet and has_taxonomy))
             and not is_everyday
         )
 
@@ -106,7 +106,7 @@ class Judge:
         )
 
     def shares(self, lines: Sequence[Line]) -> Callable[[str, int], float]:
-        """Gives the share of a column's values that fit a field. Names that mostly repeat are not a species' own."""
+        """Returns a function that gives the share of a column's values that fit a field."""
         rows = [row for _, row in lines[:: len(lines) // 400 + 1]]
         rows = [row for row in rows if sum(map(bool, row)) > 1] or rows
 
@@ -130,13 +130,8 @@ def _is_usual_points(text: str) -> bool:
     return False
 
 
-def revise(
-    meanings: Meanings, share: Callable[[str, int], float], width: int, *, common: str, has_header: bool
-) -> Iterator[tuple[int, str]]:
-    """Lets the values outweigh a vague header, or stand in for an unknown one. Yields each column that is dropped.
-
-    `common` is this kind of file's field for common names.
-    """
+def correct_vague_headers(meanings: Meanings, share: Callable[[str, int], float]) -> Iterator[tuple[int, str]]:
+    """Changes a column's field where its values contradict a vague header. Yields each column that is dropped."""
     for place, (field, strength) in list(meanings.items()):
         if field == NAME and strength == VAGUE:
             meanings[place] = NAME, VAGUE + 0.9 * share(NAME, place)
@@ -149,6 +144,12 @@ def revise(
             elif share(best, place) >= _MOST or not is_sure:
                 del meanings[place]
                 yield place, field
+
+
+def assign_missing_fields(
+    meanings: Meanings, share: Callable[[str, int], float], width: int, *, common: str, has_header: bool
+) -> None:
+    """Gives each field that has no column the one whose values fit it best. `common` is the common names' field."""
     named = sorted(
         (place for place, (field, _) in meanings.items() if field == NAME), key=lambda place: -meanings[place][1]
     )

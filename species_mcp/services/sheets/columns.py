@@ -5,14 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Final
 
 from species_mcp.errors import Invalid, quoted
 from species_mcp.nomenclature.text import did_you_mean, folded_words, squash
 from species_mcp.store.tables import LINK_TABLES
 
 NAME, GENUS, EPITHET, SUBSPECIES = "scientific_name", "canonical_genus", "canonical_species_name", "subspecies"
-PREFERRED, RULE = "preferred_common_name", "rule"
+TYPE: Final = "species_type"
+PREFERRED: Final = "preferred_common_name"
+RULE: Final = "rule"
 VARIETY, CULTIVAR = "variety", "cultivar"
 NAME_PARTS = (NAME, GENUS, EPITHET, SUBSPECIES, VARIETY, CULTIVAR)
 NAME_LISTS = ("synonyms", "common_names")
@@ -22,7 +24,7 @@ EXPORTED = (
     *(NAME, "species_type", "program_class", "base_points", "is_cares_species"),
     *(*NAME_LISTS, *LINK_LISTS, *IUCN_FIELDS),
 )
-MARK = "record_mark"
+MARK: Final = "record_mark"
 RECORD_COLUMNS = (
     *("submission_id", "member", "member_number", NAME, "common_name"),
     *("date", "status", "approved_on", "points", "counts_for", MARK),
@@ -89,7 +91,7 @@ VOCABULARIES = {
     },
 }
 EXPLICIT, CLEAR, VAGUE = 3, 2, 1
-# One such word among others gives a header a vague meaning, as in "sheet_points". One of the next takes it away.
+# A header such as "sheet_points" gets a vague meaning from one of these words, unless it has one of `_OTHER_MATTERS`.
 _TELLING_WORDS = {"points": "base_points", "common": "common_names", "english": "common_names"}
 _OTHER_MATTERS = frozenset(
     ["bonus", "cares", "class", "earned", "extra", "family", "genus", "group", "id", "max", "min", "order", "total"]
@@ -101,7 +103,7 @@ Meanings = dict[int, tuple[str, float]]
 
 @dataclass(frozen=True)
 class Header:
-    """One header row, understood."""
+    """A header row's texts, and the column that holds each field."""
 
     headers: tuple[str, ...]
     places: tuple[tuple[str, int], ...]
@@ -157,27 +159,20 @@ class Headings:
         if not isinstance(cell, str) or len(cell) > 100:
             return None
         if cell not in self._meanings:
-            if field := self._chosen_by_key.get(_key(cell)):
-                self._meanings[cell] = field, EXPLICIT
-            else:
-                self._meanings[cell] = (
-                    self._usual.get(squash(cell))
-                    or self._usual.get(squash(_DECORATION.sub("", cell)))
-                    or self._by_a_word(cell)
-                )
+            field = self._chosen_by_key.get(_key(cell))
+            self._meanings[cell] = (field, EXPLICIT) if field else self._usual_meaning(cell)
         return self._meanings[cell]
 
-    def _by_a_word(self, cell: str) -> tuple[str, int] | None:
+    def _usual_meaning(self, cell: str) -> tuple[str, int] | None:
+        if known := self._usual.get(squash(cell)) or self._usual.get(squash(_DECORATION.sub("", cell))):
+            return known
         words = folded_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))
         fields = [_TELLING_WORDS[word] for word in words if _TELLING_WORDS.get(word) in self.fields]
-        return (
-            (fields[0], VAGUE)
-            if fields and len(words) < 4 and words[0].isalpha() and _OTHER_MATTERS.isdisjoint(words)
-            else None
-        )
+        is_plain = fields and len(words) < 4 and words[0].isalpha() and _OTHER_MATTERS.isdisjoint(words)
+        return (fields[0], VAGUE) if is_plain else None
 
     def is_header_word(self, cell: Any) -> bool:
-        """Quick enough to ask of every row."""
+        """True if the cell is exactly a known header. It is quick enough to ask of every row."""
         return isinstance(cell, str) and ((key := squash(cell)) in self._usual or key in self._chosen_by_key)
 
     def score(self, cells: Sequence[Any]) -> int:
@@ -185,7 +180,7 @@ class Headings:
         return sum(meanings.values())
 
     def header(self, cells: Sequence[Any], revise: Callable[[Meanings], None] = lambda meanings: None) -> Header:
-        """`revise` may correct what the words and `columns` say, by the columns' values."""
+        """Assigns a field to each column of a header row. `revise` may correct that by the columns' values."""
         headers = tuple(" ".join(cell.split()) if isinstance(cell, str) else "" for cell in cells)
         meanings: Meanings = {place: meaning for place, cell in enumerate(cells) if (meaning := self.meaning(cell))}
         for header, field in self.chosen.items():
@@ -206,13 +201,12 @@ class Headings:
         elif max(rivals.get(NAME, [(0, 0)]))[0] < CLEAR:
             rivals.pop(NAME, None)
         places = tuple((field, place) for field in rivals for place in _best(field, rivals[field], headers))
-        return Header(
-            headers, places, frozenset(place for place, (_, strength) in meanings.items() if strength < CLEAR)
-        )
+        guessed = frozenset(place for place, (_, strength) in meanings.items() if strength < CLEAR)
+        return Header(headers, places, guessed)
 
 
 def position_of(header: str) -> int | None:
-    """A column named by its number or letter."""
+    """Returns the index of a column that is named by its number or letter, or else None."""
     if found := re.fullmatch(r"(?:column )?(?:([1-9]\d{0,2})|([a-z]))", header.strip().lower()):
         return int(found[1]) - 1 if found[1] else ord(found[2]) - ord("a")
     return None

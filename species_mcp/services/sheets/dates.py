@@ -19,7 +19,7 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 
 
 def date_order(cells: Iterable[tuple[Place, str]], chosen: str | None) -> str:
-    """Refuses a column that has a date such as 03/04/2020 and no other that settles it."""
+    """Works out whether the day or the month comes first. Refuses dates such as 03/04/2020 if no other shows it."""
     if chosen:
         return chosen
     proofs: dict[str, tuple[Place, str]] = {}
@@ -37,7 +37,7 @@ def date_order(cells: Iterable[tuple[Place, str]], chosen: str | None) -> str:
 
 
 def read_date(cell: str, order: str) -> str:
-    """A month or a year alone stands for its first day."""
+    """Returns a written date in ISO form. A month or a year alone stands for its first day."""
     try:
         day = _day(_TIME.sub("", cell).lower(), order)
         if not 1900 <= day.year <= date.today().year + 1:

@@ -85,11 +85,11 @@ class Report:
         self.note("problems", place, issue)
 
     def caution(self, text: str, example: str) -> None:
-        """Many rows with one oddity make one warning."""
+        """Adds an example to a warning, so that many rows with the same oddity make only one."""
         self._cautions[text].append(example)
 
     def reasons(self) -> Callable[[Place], list[str]]:
-        """Gives, for a row, where it stands in the file and what was noted of it."""
+        """Returns a function that lists a row's place in the file and the notes on it."""
         noted = defaultdict(list)
         for place, text in (note for name, notes in self._notes.items() if name != "changed" for note in notes):
             noted[place].append(text)

@@ -1,4 +1,4 @@
-"""A record's cells as checked values, or everything that is wrong with them."""
+"""Turns a row's cells into checked values, and lists what is wrong with them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -49,7 +49,7 @@ def read_values(
 
 
 def scientific_name(values: dict[str, Any]) -> str:
-    """Takes the name's parts out of the values."""
+    """Removes the parts of the scientific name from the values, and returns them joined."""
     name, genus, epithet, subspecies, variety, cultivar = [str(values.pop(field, "")) for field in NAME_PARTS]
     if not name:
         first, _, rest = epithet.partition(" ")

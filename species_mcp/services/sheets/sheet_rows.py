@@ -12,14 +12,22 @@ from species_mcp.files.sheets import HEADER_WITHIN, Line, Sheet, header_index
 from species_mcp.nomenclature.text import did_you_mean, name_key
 from species_mcp.services.context import Reader
 from species_mcp.services.rules.classes import covers
+from species_mcp.services.rules.rulings import CLASS
 from species_mcp.services.sheets.cells import BLANKS, DITTO, class_named, type_named
-from species_mcp.services.sheets.column_detection import Judge, reads_as_name, revise, without_points
+from species_mcp.services.sheets.column_detection import (
+    ValueTests,
+    assign_missing_fields,
+    correct_vague_headers,
+    reads_as_name,
+    without_points,
+)
 from species_mcp.services.sheets.columns import (
     EPITHET,
     EXPLICIT,
     GENUS,
     IGNORE,
     NAME,
+    TYPE,
     Header,
     Headings,
     Meanings,
@@ -55,9 +63,9 @@ class SheetRow(NamedTuple):
 
 class RowFinder:
     def __init__(self, reader: Reader, headings: Headings, report: Report, *, own_classes: bool) -> None:
-        self._reader, self._judge, self._has_own_classes = reader, Judge(reader), own_classes
-        self._headings, self._is_foreign = headings, cache(self._judge.is_foreign)
-        self._classes = self._judge.classes
+        self._reader, self._tests, self._has_own_classes = reader, ValueTests(reader), own_classes
+        self._headings, self._is_foreign = headings, cache(self._tests.is_foreign)
+        self._classes = self._tests.classes
         self._points = "base_points" if "base_points" in headings.fields else "points"
         self._report = report
 
@@ -66,21 +74,17 @@ class RowFinder:
         found = [
             sheet_row for sheet in chosen for sheet_row in self._in_sheet(sheet, sheet.name if len(chosen) > 1 else "")
         ]
-        seen = {name_key(header) for header in (*self._report.columns, *self._report.unused_columns)}
-        for header, field in self._headings.chosen.items():
-            if (
-                position_of(header) is None
-                and not any(self._is_same(header, each) for each in seen)
-                and field != IGNORE
-            ):
-                expected = (
-                    f"one of {', '.join(map(quoted, [*self._report.columns, *self._report.unused_columns][:40]))}"
-                )
-                raise Invalid.field("columns", f"the file has no column {quoted(header)}", expected)
+        self._require_chosen_columns()
         return found
 
-    def _is_same(self, header: str, other: str) -> bool:
-        return self._headings.meaning(header) == self._headings.meaning(other)
+    def _require_chosen_columns(self) -> None:
+        """Refuses a header in the caller's `columns` that the file lacks."""
+        labels = [*self._report.columns, *self._report.unused_columns]
+        seen = {self._headings.meaning(name_key(label)) for label in labels}
+        for header, field in self._headings.chosen.items():
+            if position_of(header) is None and self._headings.meaning(header) not in seen and field != IGNORE:
+                expected = f"one of {', '.join(map(quoted, labels[:40]))}"
+                raise Invalid.field("columns", f"the file has no column {quoted(header)}", expected)
 
     def _chosen(self, sheets: Sequence[Sheet], wanted: str | None) -> list[Sheet]:
         names = [sheet.name for sheet in sheets if sheet.name]
@@ -125,7 +129,7 @@ class RowFinder:
                 for one, other in pairwise(texts)
                 if one.istitle() and other.islower() and " " not in one
             )
-            if any(" " in text and self._judge.is_latin(text) for text in (*texts, *joined)):
+            if any(" " in text and self._tests.is_latin(text) for text in (*texts, *joined)):
                 return at
         return None
 
@@ -137,42 +141,41 @@ class RowFinder:
         return header_index(lines, score)
 
     def _header_of(self, sheet: Sheet) -> int | None:
-        """A header in known words, or else the first wide row above the first record, if it is no record itself."""
-        first = self._first_record(sheet.lines)
-        by_words = self._by_words(sheet.lines)
-        if (
-            sheet.is_all_records
-            or first is None
-            or (by_words is not None and self._is_above_records(sheet.lines, by_words, first))
-        ):
-            return 0 if sheet.is_all_records else by_words
+        """Finds the header's line: one with known words, or else the first wide line of words above the records."""
+        if sheet.is_all_records:
+            return 0
+        first, by_words = self._first_record(sheet.lines), self._by_words(sheet.lines)
+        if first is None or (by_words is not None and self._is_above_records(sheet.lines, by_words, first)):
+            return by_words
         width = sum(map(bool, sheet.lines[first][1]))
         for at, (_, cells) in enumerate(sheet.lines[:first]):
             filled = [cell for cell in cells if cell]
             is_words = all(isinstance(cell, str) and not cell.isdigit() for cell in filled)
-            is_record = is_words and any(" " in cell and self._judge.is_known(cell) for cell in filled)
-            if (
-                is_words
-                and not is_record
-                and len(filled) >= max(2, width - 1)
-                and not self._heading(filled[0]).keys() - {"species_type"}
-            ):
+            is_record = is_words and any(" " in cell and self._tests.is_known(cell) for cell in filled)
+            is_wide = len(filled) >= max(2, width - 1)
+            if is_words and not is_record and is_wide and self._heading(filled[0]).keys() <= {TYPE}:
                 return at
         return None
 
     def _is_above_records(self, lines: Sequence[Line], at: int, first: int) -> bool:
-        """A record may have a cell such as "Plant", which is a header's word too, but hardly two."""
+        """True if the line is a header, and not a record that has one header word such as "Plant"."""
         filled = [cell for cell in lines[at][1] if cell]
         known = sum(self._headings.meaning(cell) is not None for cell in filled)
         return known > 1 or (at < first and not any(str(cell).isdigit() for cell in filled))
 
     def _without_foreign_values(self, cells: list[Any], header: Header) -> list[Any]:
-        """Under a vague header, a shop's or an app's own categories stand among the types or classes."""
+        """Blanks the cells of a guessed type or class column that are neither, such as a shop's own categories."""
         for field, place in header.places if header.guessed else ():
             cell = cells[place] if place < len(cells) else ""
-            is_filing = field in ("species_type", "program_class") and place in header.guessed
-            if is_filing and cell and isinstance(cell, str) and cell not in BLANKS and self._is_foreign(field, cell):
-                what = "type" if field == "species_type" else "class (own_classes would make it one)"
+            is_type_or_class = field in (TYPE, CLASS) and place in header.guessed
+            if (
+                is_type_or_class
+                and cell
+                and isinstance(cell, str)
+                and cell not in BLANKS
+                and self._is_foreign(field, cell)
+            ):
+                what = "type" if field == TYPE else "class (own_classes would make it one)"
                 self._report.caution(
                     f"Values under {quoted(header.label(place))} that were passed over as no {what}", quoted(cell, 40)
                 )
@@ -180,17 +183,18 @@ class RowFinder:
         return cells
 
     def _header(self, cells: Sequence[Any], lines: Sequence[Line]) -> Header:
-        share, lost = self._judge.shares(lines), list[tuple[int, str]]()
+        share, lost = self._tests.shares(lines), list[tuple[int, str]]()
         width = max([len(cells), *(len(row) for _, row in lines[:HEADER_WITHIN])])
         common = "common_names" if "common_names" in self._headings.fields else "common_name"
 
         def by_values(meanings: Meanings) -> None:
             # Our own headers, and a class column where the club brings its own classes, are taken at their word.
             for place, (field, _) in meanings.items():
-                is_ours = field in ("species_type", "program_class") and place < len(cells) and cells[place] == field
-                if is_ours or (field == "program_class" and self._has_own_classes):
+                is_ours = field in (TYPE, CLASS) and place < len(cells) and cells[place] == field
+                if is_ours or (field == CLASS and self._has_own_classes):
                     meanings[place] = field, EXPLICIT + meanings[place][1] / 10
-            lost.extend(revise(meanings, share, width, common=common, has_header=bool(cells)))
+            lost.extend(correct_vague_headers(meanings, share))
+            assign_missing_fields(meanings, share, width, common=common, has_header=bool(cells))
             for place, (field, strength) in list(meanings.items()):
                 if field not in (*self._headings.fields, IGNORE):
                     meanings[place] = self._points if field == "base_points" else IGNORE, strength
@@ -202,7 +206,7 @@ class RowFinder:
             )
         for place, field in lost:
             if any(place < len(row) and row[place] for _, row in lines[:HEADER_WITHIN]):
-                what = "classes (own_classes would make them so)" if field == "program_class" else "types"
+                what = "classes (own_classes would make them so)" if field == CLASS else "types"
                 self._report.caution(
                     f"Columns that were not used, since their values are mostly no {what}", quoted(header.label(place))
                 )
@@ -217,14 +221,9 @@ class RowFinder:
         # In a list without a header, what stands before the first name is its title.
         first_record = (self._first_record(sheet.lines) or 0) if at is None else 0
         titles = {number for number, cells in sheet.lines[:first_record][:3] if sum(map(bool, cells)) == 1}
-        section = self._heading(sheet.name)
-        for number, cells in sheet.lines[: at or 0]:
-            filled = [cell for cell in cells if cell]
-            section |= (heading := self._heading(filled[0]) if len(filled) == 1 else {})
-            if not heading:
-                self._report.note("ignored_rows", Place(number, label), f"{quoted(filled[0], 60)} is above the header")
+        section = self._first_section(sheet, at or 0, label)
         lone = (cell for _, cells in sheet.lines[start:] if sum(map(bool, cells)) == 1 for cell in cells if cell)
-        has_class_headings = "program_class" in section or any("program_class" in self._heading(cell) for cell in lone)
+        has_class_headings = CLASS in section or any(CLASS in self._heading(cell) for cell in lone)
         for number, cells in sheet.lines[start:]:
             filled, place = [cell for cell in cells if cell], Place(number, label)
             first = filled[0] if isinstance(filled[0], str) else ""
@@ -233,7 +232,7 @@ class RowFinder:
             elif self._has_only_a_heading(filled, header) and (heading := self._heading(first)):
                 section = self._under(section, heading)
             elif self._headings.is_header_word(first) and self._is_header(cells, header):
-                if [name_key(str(cell)) for cell in filled] != [name_key(each) for each in header.headers if each]:
+                if not _repeats(filled, header):
                     header = self._header(cells, [line for line in sheet.lines if line[0] > number][:HEADER_WITHIN])
                 self._describe(header, [])
             elif _is_a_footer(cells, filled, header):
@@ -242,10 +241,8 @@ class RowFinder:
                 # The rows under a heading that is no class must not inherit the class before it.
                 is_a_class = has_class_headings and first[:1].isalnum() and not _SENTENCE_OR_COUNT.fullmatch(first)
                 if is_a_class:
-                    kept = _before(section, {"program_class"}) | {
-                        each: section[each] for each in section.keys() & {self._points}
-                    }
-                    section = kept | {"program_class": first[: limits.CLASS_CHARACTERS]}
+                    kept = _before(section, {CLASS}) | {each: section[each] for each in section.keys() & {self._points}}
+                    section = kept | {CLASS: first[: limits.CLASS_CHARACTERS]}
                 if not (is_a_class and self._has_own_classes):
                     self._report.note("ignored_rows", place, quoted(first, 60))
             else:
@@ -256,15 +253,28 @@ class RowFinder:
                     ]
                 yield SheetRow(place, self._without_foreign_values(above := cells, header), header, section)
 
+    def _first_section(self, sheet: Sheet, header_at: int, label: str) -> dict[str, Any]:
+        """Reads the type, class and points from the sheet's name and from the lines above its header."""
+        section = self._heading(sheet.name)
+        for number, cells in sheet.lines[:header_at]:
+            filled = [cell for cell in cells if cell]
+            section |= (heading := self._heading(filled[0]) if len(filled) == 1 else {})
+            if not heading:
+                self._report.note("ignored_rows", Place(number, label), f"{quoted(filled[0], 60)} is above the header")
+        return section
+
     def _under(self, section: dict[str, Any], heading: dict[str, Any]) -> dict[str, Any]:
-        """A heading starts afresh all that was given below its own kind, and a type stands above any class."""
+        """Returns the type, class and points that hold after a heading.
+
+        It clears whatever was set since the last heading of its kind, and a new type clears the class.
+        """
         kept = _before(section, heading)
-        if "species_type" in heading:
+        if TYPE in heading:
             kept = {field: value for field, value in kept.items() if field == self._points}
         return kept | heading
 
     def _has_only_a_heading(self, filled: list[Any], header: Header) -> bool:
-        """A heading may have a count beside it, or stand in the first cell of a repeated header."""
+        """True if the line could be a heading: one cell alone, with a count, or at the start of a repeated header."""
         # In "Rasbora,10" the number is that genus' points.
         is_counted = len(filled) == 2 and str(filled[1]).isdigit() and not group_named(self._reader, str(filled[0]))
         return len(filled) == 1 or is_counted or filled[-1] in header.headers
@@ -290,10 +300,9 @@ class RowFinder:
 
     def _is_header(self, cells: list[Any], header: Header) -> bool:
         words = [cell for cell in cells if cell]
-        is_repeat = [name_key(str(cell)) for cell in words] == [name_key(each) for each in header.headers if each]
         known = sum(self._headings.meaning(cell) is not None for cell in words)
         is_another = known > max(1, len(words) / 2) and not any(reads_as_name(str(cell)) for cell in words)
-        return is_repeat or (is_another and any(map(self._headings.header(cells).has, _NAMING)))
+        return _repeats(words, header) or (is_another and any(map(self._headings.header(cells).has, _NAMING)))
 
     def _is_a_remark(
         self, filled: list[Any], first: str, header: Header, has_class_headings: bool, *, is_on_top: bool
@@ -306,12 +315,8 @@ class RowFinder:
         if not first or reads_as_name(name) or self._is_known(name):
             return False
         # In a plain list of names, a short line is a name that someone should look at.
-        return (
-            is_on_top
-            or has_class_headings
-            or len(header.headers) > 1
-            or _SENTENCE_OR_COUNT.fullmatch(first) is not None
-        )
+        is_plain_list = not (has_class_headings or len(header.headers) > 1)
+        return is_on_top or not is_plain_list or _SENTENCE_OR_COUNT.fullmatch(first) is not None
 
     def _is_known(self, text: str) -> bool:
         found = self._reader.authority.identify(text)
@@ -321,46 +326,48 @@ class RowFinder:
         return is_a_species or bool(self._reader.exact_names.any_name(text) or group_named(self._reader, text))
 
     def _heading(self, text: Any) -> dict[str, Any]:
-        """A heading may give points, a class or a type, or points with one of the others."""
+        """Reads the points, class or type that a heading gives to the rows below it."""
         points = _POINTS_HEADING.search(text) if isinstance(text, str) and len(text) < 100 else None
         if not points or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
-            return self._filing(text)
+            return self._type_or_class(text)
         rest = f"{text[: points.start()]} {text[points.end() :]}".strip(" ()[]:,.-–—")
-        if reads_as_name(rest) or (self._is_known(rest) and not self._filing(rest)):
+        if reads_as_name(rest) or (self._is_known(rest) and not self._type_or_class(rest)):
             return {}
         tier = _TIER.fullmatch(rest) if self._has_own_classes else None
-        return ({"program_class": tier[1]} if tier else self._filing(rest)) | {
-            self._points: int(points[1] or points[2])
-        }
+        return ({CLASS: tier[1]} if tier else self._type_or_class(rest)) | {self._points: int(points[1] or points[2])}
 
-    def _filing(self, text: Any) -> dict[str, Any]:
+    def _type_or_class(self, text: Any) -> dict[str, Any]:
         found = _HEADING.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
         if found is None:
             return {}
-        known = next(filter(None, map(self._known_filing, (text, found[1]))), {})
+        known = next(filter(None, map(self._known_type_or_class, (text, found[1]))), {})
         # As in "Plants - Group A".
         parts = [part.strip() for part in re.split(r" [–—-] |:", text)]
-        known = known or next(({"species_type": each} for each in map(type_named, parts) if each), {})
+        known = known or next(({TYPE: each} for each in map(type_named, parts) if each), {})
         if self._has_own_classes and _TIER.search(text):
             # The type follows the class, so that the next class ends it.
-            return {"program_class": text} | {field: known[field] for field in known.keys() & {"species_type"}}
+            return {CLASS: text} | {field: known[field] for field in known.keys() & {TYPE}}
         return known
 
-    def _known_filing(self, words: str) -> dict[str, Any]:
+    def _known_type_or_class(self, words: str) -> dict[str, Any]:
         if program_class := class_named(self._classes, None, words):
-            return {"program_class": program_class}
+            return {CLASS: program_class}
         if species_type := type_named(words):
-            return {"species_type": species_type}
-        return {"program_class": words} if words and any(covers(words, each) for each in self._classes.of(None)) else {}
+            return {TYPE: species_type}
+        return {CLASS: words} if words and any(covers(words, each) for each in self._classes.of(None)) else {}
+
+
+def _repeats(filled: list[Any], header: Header) -> bool:
+    return [name_key(str(cell)) for cell in filled] == [name_key(each) for each in header.headers if each]
 
 
 def _before(section: dict[str, Any], fields: Container[str]) -> dict[str, Any]:
-    """What was given before the first of these fields."""
+    """Returns the section's values that were set before the first of these fields."""
     return dict(takewhile(lambda each: each[0] not in fields, section.items()))
 
 
 def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:
-    """A total, a comment or a date of printing. A member called Page is none, since that row names a species."""
+    """True for a total, a comment or a date of printing. The row of a member called Page is none of these."""
     naming = (cells[place] for field in _NAMING for place in header.places_of.get(field, ()) if place < len(cells))
     name = next((cell for cell in naming if cell and (not isinstance(cell, str) or cell not in BLANKS)), "")
     texts = [name] if isinstance(name, str) and name[:1].isalpha() else [filled[0], name]

@@ -1,4 +1,4 @@
-"""Lists often shorten a genus after its first mention, as in "P. wingei"."""
+"""Spells out a genus that a list shortens after its first mention, as in "P. wingei"."""
 
 from itertools import islice
 
@@ -8,14 +8,14 @@ _GENERA_REMEMBERED = 20
 
 
 class GeneraAbove:
-    """Is given a list's names from top to bottom."""
+    """Remembers the genera of a list's names, which it must be given from top to bottom."""
 
     def __init__(self, taxonomy: Taxonomy) -> None:
         self._taxonomy = taxonomy
         self._above: dict[str, None] = {}
 
     def spelt_out(self, name: str) -> str:
-        """A short genus becomes the nearest whole one above it in which the taxonomy knows that species."""
+        """Replaces a shortened genus with the nearest one above it in which the taxonomy knows that species."""
         genus, _, rest = name.partition(" ")
         if not genus.endswith("."):
             self._above.pop(genus, None)

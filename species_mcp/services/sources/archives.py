@@ -108,7 +108,7 @@ def _from_archive(archive: _Archive) -> Checklist:
 
 
 def _joined(archive: _Archive, tables: Mapping[str, str]) -> Iterator[dict[str, str]]:
-    """A ColDP archive may keep its names in one table, and their use as taxa and as synonyms in two others."""
+    """Joins the tables of a ColDP archive that keeps its names apart from its taxa and synonyms."""
 
     def usages(stem: str) -> Iterator[dict[str, str]]:
         lines = read_text_table(_lines(archive.open(tables[stem]), archive.file), len) if stem in tables else iter([])
@@ -185,7 +185,7 @@ def _score(cells: Sequence[str]) -> int:
 
 
 def _places(terms: Sequence[str]) -> dict[str, int]:
-    """Each field's place among the terms. It is empty if none of them holds the species' name."""
+    """Maps each field to its column among the terms. The map is empty if no column holds the species' name."""
     keys = [squash(re.split("[/:]", term)[-1]) for term in terms]
     found = {field: [keys.index(term) for term in known.split() if term in keys] for field, known in _TERMS.items()}
     places = {field: some[0] for field, some in found.items() if some}
@@ -201,7 +201,7 @@ def _places(terms: Sequence[str]) -> dict[str, int]:
 def _lines(
     stream: IO[bytes], file: ChecklistFile, declared: str | None = None, ending: str | None = None
 ) -> Iterator[str]:
-    """`ending` is what an archive ends its lines with, if that is not a line break."""
+    """Splits a table's text into lines. `ending` is what ends them, if that is not a line break."""
     text, size = as_text(unpacked(stream), file.encoding or declared, file.remarks), 0
     longest = limits.CHECKLIST_LINE_CHARACTERS + 1
     for line in _ending_in(ending, text, longest) if ending else iter(partial(text.readline, longest), ""):

@@ -56,17 +56,17 @@ def coverage(reader: Reader) -> Coverage:
         "by_category": dict(counts),
         "last_synced_at": max(iucn_times(reader).values(), default=None),
         "red_list_version": red_list_version(reader),
-        "attempts": _by_status(reader),
+        "attempts": dict(reader.db.all(_BY_STATUS[portal.has_log(reader.db.schema)])),
     }
 
 
 def red_list_version(reader: Reader) -> str | None:
-    """The version that the latest sync read."""
+    """Returns the Red List's version as of the latest sync."""
     return next((row[0] for row in reader.db.all(_LATEST_VERSION)), None)
 
 
 def sync_log(reader: Reader, window: Window, group_id: int | None = None) -> Page[dict[str, Any]]:
-    """The portal's log where there is one, since it has the portal's own attempts too."""
+    """Returns a page of the Red List look-ups, newest first. It reads the portal's log where there is one."""
     entries, log = reader.index.entries, _LOGS[portal.has_log(reader.db.schema)]
     log = log.where(log.selected_columns.group_id == group_id) if group_id else log
     attempts = [
@@ -89,7 +89,3 @@ def citation(reader: Reader, species: Species) -> dict[str, str]:
     if reader.db.schema.has(SPECIES.name, portal.URL_COLUMN):
         url = reader.db.all(_PORTAL_URL, id=species.group_id)[0][0]
     return {name: value for name, value in (("iucn_redlist_url", url), ("iucn_redlist_version", version)) if value}
-
-
-def _by_status(reader: Reader) -> dict[str, int]:
-    return dict(reader.db.all(_BY_STATUS[portal.has_log(reader.db.schema)]))

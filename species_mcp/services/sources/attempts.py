@@ -1,4 +1,4 @@
-"""Which species an authority has been asked about, and which are due."""
+"""Which species an outside service has been asked about, and which are due."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
@@ -17,7 +17,7 @@ SUCCESS, NOT_FOUND, ERROR, RATE_LIMITED = "success", "not_found", "api_error", "
 
 
 def attempts_of(reader: Reader, source: str, group_id: int | None = None) -> list[SyncAttempt]:
-    """Oldest first. Attempts under a species' former name are left out, since they say nothing of today's name."""
+    """Lists a service's look-ups, oldest first, without those made under a species' former name."""
     entries, query = reader.index.entries, select(SyncAttempt).where(SyncAttempt.source == source)
     found = reader.db.all(
         (query.where(SyncAttempt.group_id == group_id) if group_id else query).order_by(col(SyncAttempt.id))
@@ -32,7 +32,7 @@ def iucn_times(reader: Reader) -> dict[int, str]:
 
 
 def due_species(reader: Reader, source: str, chosen: Collection[int] | None, stale_days: int) -> list[Entry]:
-    """Those never checked come first, and then the stalest. One that failed stays due, but goes to the back."""
+    """Lists the species to look up: those never checked, and then the stalest. One that failed goes to the back."""
     reader.db.expect_slow_work()
     checked, tried = iucn_times(reader) if source == IUCN else {}, {}
     for attempt in attempts_of(reader, source):

@@ -1,4 +1,4 @@
-"""From a checklist's rows to names with their accepted names, however the synonyms are chained."""
+"""Turns a checklist's rows into names with their accepted names, however the synonyms are chained."""
 
 import re
 import sqlite3
@@ -93,7 +93,7 @@ class Spool:
                     yield Listing(accepted, "accepted", None, *place)
 
     def _ends(self, row: Taxon, visited: frozenset[Taxon]) -> list[tuple[Taxon, bool]]:
-        """The rows that a synonym finally leads to, each with whether the way there is beyond doubt."""
+        """Follows a synonym's chain to its last rows, and says for each whether every link was sure."""
         if row in visited or len(visited) > _LONGEST_CHAIN:
             return []
         ends: dict[Taxon, bool] = {}
@@ -125,7 +125,7 @@ class Spool:
 
 
 def _row(fields: Mapping[str, str], kingdom: str | None) -> Taxon | None:
-    """None for a genus, a higher rank, or anything else that is no formal name of a species or below."""
+    """Converts a checklist's row for the spool, or returns None if it names no species or taxon below one."""
     rank = fields.get("rank", "").lower()
     is_below = bool(rank and _BELOW_SPECIES.search(rank))
     if rank and not (is_below or rank.endswith(("species", "sp.", "hybrid", "unranked"))):

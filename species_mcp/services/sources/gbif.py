@@ -6,7 +6,7 @@ from species_mcp.services.sources.shapes import Shape, Text, shaped
 from species_mcp.services.sources.web import Outage, WebService
 
 PAUSE_SECONDS = 0.1
-# Without it the service answers from its TaxonomyFile, which is frozen.
+# Without it the service answers from its old backbone, which is frozen.
 _CHECKLIST = "7ddf754f-d193-4cc9-b351-99906754a03b"
 _RANKS = ("SPECIES", "SUBSPECIES", "VARIETY", "FORM", "INFRASPECIFIC_NAME")
 
@@ -42,7 +42,10 @@ class _Match(Shape):
 
 
 def match(service: WebService, name: str, kingdom: str | None) -> list[Listing]:
-    """Confidence plays no part: it is 100 for no match, and above 90 for a mere genus."""
+    """Looks a name up at GBIF.
+
+    It ignores GBIF's confidence, which is 100 for no match and above 90 for a mere genus.
+    """
     parameters = {"scientificName": name, "checklistKey": _CHECKLIST, "verbose": "true"}
     parameters |= {"kingdom": kingdom} if kingdom else {}
     found = shaped(_Match, service.get("v2/species/match", parameters).body)

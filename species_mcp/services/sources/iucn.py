@@ -71,7 +71,7 @@ class Unassessed(NamedTuple):
 
 
 def red_list_version(service: WebService) -> str | None:
-    """None if it cannot be had, which is no reason to lose an assessment."""
+    """Asks for the Red List's version. A failure gives None, so that no assessment is lost over it."""
     try:
         return shaped(_Version, service.get("information/red_list_version", attempts=1).body).red_list_version
     except (Outage, OutOfTime):

@@ -9,7 +9,7 @@ _ACCEPTED = ("", "accepted", "valid", "accepted name", "current", "alternate rep
 
 
 class Listing(NamedTuple):
-    """Its names are without their authors."""
+    """One name's status and accepted name in an outside source. The names are without their authors."""
 
     name: str
     status: Status
@@ -23,7 +23,7 @@ def kingdom_of(species_type: str | None) -> str | None:
 
 
 def status_named(text: str, *, has_other_name: bool) -> Status:
-    """Each source has its own words for a status, so this goes mainly by whether it points to another name."""
+    """Translates a source's word for a status into ours, mainly by whether the row points to another name."""
     words = text.lower().replace("_", " ").strip()
     if "misappl" in words or "misident" in words:
         return "misapplied"

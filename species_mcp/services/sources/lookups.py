@@ -1,4 +1,4 @@
-"""For each authority: asking about some species, with no lock held, and then storing one answer."""
+"""Asks an outside service about species with no lock held, and stores each answer."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -11,8 +11,8 @@ from species_mcp.nomenclature.spelling import root
 from species_mcp.services.context import Backend, Editor, Reader
 from species_mcp.services.sources import gbif, iucn, worms
 from species_mcp.services.sources.attempts import ERROR, IUCN, NOT_FOUND, RATE_LIMITED, SUCCESS
+from species_mcp.services.sources.listing_store import store_listings
 from species_mcp.services.sources.listings import Listing, kingdom_of
-from species_mcp.services.sources.reference_store import store_listings
 from species_mcp.services.sources.web import Outage, TimeOut, WebService
 from species_mcp.settings import Settings
 from species_mcp.store import portal
@@ -110,12 +110,12 @@ def _from_iucn(service: WebService, backend: Backend, entry: Entry) -> Lookup:
 
 
 def _other_names(reader: Reader, entry: Entry) -> list[str]:
-    """Its accepted name and its synonyms, except those that may mean another species."""
-    references, species_type = reader.authority.checklists, entry.species_type
-    known = filter(None, (entry.name, references.accepted_name(entry.name, species_type), *entry.scientific_names))
+    """Lists a species' accepted name and synonyms to try at IUCN, except those that may mean another species."""
+    checklists, species_type = reader.authority.checklists, entry.species_type
+    known = filter(None, (entry.name, checklists.accepted_name(entry.name, species_type), *entry.scientific_names))
     names = [name for name in dict.fromkeys(known) if plain_binomial(name) and parse(name).is_formal]
     names.sort(key=lambda name: root(name.split()[1]) != root(entry.epithet))
-    meanings = {name: key_of(references.accepted_name(name, species_type) or "") for name in names}
+    meanings = {name: key_of(checklists.accepted_name(name, species_type) or "") for name in names}
     own = next(filter(None, meanings.values()), "")
     usable = [
         name
@@ -127,7 +127,7 @@ def _other_names(reader: Reader, entry: Entry) -> list[str]:
 
 
 def store(editor: Editor, source: str, lookup: Lookup) -> bool:
-    """False if the species was deleted or renamed while it was being looked up."""
+    """Stores one look-up's answer. Returns False if the species was deleted or renamed meanwhile."""
     entry, found, at = lookup.entry, lookup.found, timestamp()
     species = editor.db.get(Species, entry.group_id)
     if species is None or species.name != entry.name:

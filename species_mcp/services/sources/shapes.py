@@ -20,7 +20,7 @@ S = TypeVar("S", bound=Shape)
 
 
 def shaped(shape: type[S], body: Any) -> S:
-    """An answer that is not as documented must never pass for "not found"."""
+    """Parses a service's answer, or raises Outage, so that a malformed one never passes for "not found"."""
     try:
         return shape.model_validate(body)
     except ValidationError:

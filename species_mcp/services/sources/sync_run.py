@@ -1,4 +1,4 @@
-"""One sync. Each answer is committed as it comes, so a run that stops has lost nothing."""
+"""Runs a sync with an outside service. Each answer is committed as it comes, so a stopped run loses nothing."""
 
 import math
 from collections import Counter
@@ -37,7 +37,7 @@ class Sync:
         progress: Callable[[int, int], None],
         seconds: float,
     ) -> Synced:
-        """After `seconds` it asks about no more species."""
+        """Looks up the species and stores the answers. After `seconds` it asks about no more."""
 
         def report_progress() -> None:
             progress(self._counts.total(), len(entries))

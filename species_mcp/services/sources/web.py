@@ -21,7 +21,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class Outage(Exception):
-    """No usable answer, which says nothing about the species. The message never holds a token or a body."""
+    """Raised when a service gives no usable answer. The message never holds a token or a body."""
 
     def __init__(
         self, message: str, *, status: int | None = None, retry_after: float | None = None, is_passing: bool = False
@@ -40,7 +40,7 @@ class TimeOut(Outage):
 
 
 class OutOfTime(Exception):
-    """The run has had its time, and asks no more."""
+    """Raised when a sync has used up its time."""
 
 
 class Reply(NamedTuple):

@@ -30,7 +30,7 @@ class _Records(Shape):
 
 
 def match(service: WebService, names: Sequence[str]) -> list[list[Listing]]:
-    """A batch that times out is not sent again as it is, since it would only time out again."""
+    """Looks a batch of names up at WoRMS. A batch that times out is not retried, since it would only time out again."""
     parameters: Parameters = {"scientificnames[]": names, "marine_only": "false"}
     reply = service.get("AphiaRecordsByMatchNames", parameters, expected=(200, 204), retries_time_outs=len(names) == 1)
     if reply.status == 204:
@@ -41,7 +41,7 @@ def match(service: WebService, names: Sequence[str]) -> list[list[Listing]]:
 
 
 def _listings(name: str, body: Any) -> list[Listing]:
-    """Homonyms come as several records, and all are kept."""
+    """Converts WoRMS' records for one name into listings. Homonyms come as several records, and all are kept."""
     exact, near = [], []
     for record in filter(None, shaped(_Records, {"records": body}).records or ()):
         found, valid = (

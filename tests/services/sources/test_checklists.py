@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from species_mcp.services.sources import reference_store
+from species_mcp.services.sources import listing_store
 from tests.support.client import CURATE, NAMES, SPECIES
 from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, VELIFERA, ZEBRA, made_up_names
 from tests.support.files import delimited, old_workbook, workbook, zipped
@@ -127,16 +127,16 @@ def test_a_load_is_seen_whole_or_not_at_all_and_replaces_its_label(agent, db, lo
         and db.state(journal=True) == before
     )
     assert "change_id" not in load(plain("Danio rerio,Brachydanio rerio"))
-    newer, seen, rows = plain("Corydoras panda,Hoplisoma panda", *made_up_names(4_000)), [], reference_store._rows
+    newer, seen, rows = plain("Corydoras panda,Hoplisoma panda", *made_up_names(4_000)), [], listing_store._rows
 
     def look_then_fail(*arguments):
         seen.append(db.value("SELECT count(*) FROM mcp_reference_source WHERE state = 'visible'"))
         if len(seen) == 2:
-            raise reference_store.Conflict("Stopped.")
+            raise listing_store.Conflict("Stopped.")
         return rows(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(reference_store, "_rows", look_then_fail)
+        patch.setattr(listing_store, "_rows", look_then_fail)
         assert not load(newer)["success"]
     assert (
         seen == [1, 1] and list(advice(agent)) == [ZEBRA] and db.value("SELECT count(*) FROM mcp_reference_name") == 2

@@ -1,4 +1,4 @@
-"""Storing reference names, which are what outside sources say. They are no part of the catalogue or its history."""
+"""Stores what checklists and outside services say of names. This is no part of the catalogue or its history."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -30,7 +30,7 @@ _COLUMNS = ("source_id", "checked_at", "name_key", "accepted_key", *Listing._fie
 def store_checklist(
     database: Database, label: str, published: str | None, listings: Iterator[Listing], progress: Callable[[int], None]
 ) -> bool:
-    """Loads it hidden, in short steps, and then replaces any checklist with that label. True if there was one."""
+    """Stores a checklist in short steps, hidden until it is whole. Returns True if it replaced one with that label."""
 
     def add(rows: list[Values], work: UnitOfWork) -> None:
         _require_loading(work, source)
@@ -69,7 +69,7 @@ def remove_checklist(database: Database, label: str, *, preview: bool) -> None:
 
 
 def store_listings(work: UnitOfWork, label: str, name: str, listings: Sequence[Listing], at: str) -> None:
-    """Replaces what this authority said of the name before."""
+    """Stores what an outside service says of a name, in place of what it said before."""
     source = next((each for each in _visible(work, AUTHORITY) if each.label == label), None)
     source = source or work.add(ReferenceSource(label=label, kind=AUTHORITY, state="visible", loaded_at=timestamp()))
     synonyms = {each.accepted_name: each for each in listings if each.status == "synonym" and each.accepted_name}
@@ -85,13 +85,7 @@ def _step(database: Database, action: Callable[[UnitOfWork], R], *, preview: boo
 
 def _rows(source: ReferenceSource, listings: Iterable[Listing], at: str | None) -> list[Values]:
     return [
-        (
-            source.source_id,
-            at,
-            key_of(each.name),
-            each.accepted_name and key_of(each.accepted_name),
-            *each,
-        )
+        (source.source_id, at, key_of(each.name), each.accepted_name and key_of(each.accepted_name), *each)
         for each in listings
     ]
 
