@@ -43,13 +43,8 @@ def member_totals(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for row in rows:
         if row["status"] == APPROVED:
             by_member[row["member_number"] or member_number(row["member"] or "")].append(row)
-    totals = [
-        (
-            own[0]["member"],
-            len(own),
-            len({row["counts_for"] for row in own} - {""}),
-            sum(row["points"] or 0 for row in own),
-        )
-        for own in by_member.values()
-    ]
+    totals = []
+    for own in by_member.values():
+        species, points = {row["counts_for"] for row in own} - {""}, sum(row["points"] or 0 for row in own)
+        totals.append((own[0]["member"], len(own), len(species), points))
     return [dict(zip(TOTAL_COLUMNS, each, strict=True)) for each in sorted(totals, key=lambda each: -each[-1])]

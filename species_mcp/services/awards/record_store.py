@@ -131,10 +131,8 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
 
 
 def _has_same_names(submission: Submission, record: BreedingRecord) -> bool:
-    return [squash(submission.typed(kind)) for kind in (SCIENTIFIC, COMMON)] == [
-        squash(record.latin),
-        squash(record.common),
-    ]
+    latin, common = submission.typed(SCIENTIFIC), submission.typed(COMMON)
+    return squash(latin) == squash(record.latin) and squash(common) == squash(record.common)
 
 
 def _news(submission: Submission, record: BreedingRecord, report: Report) -> dict[str, Any]:
@@ -145,8 +143,6 @@ def _news(submission: Submission, record: BreedingRecord, report: Report) -> dic
     if submission.points is None and points is not None:
         return {"points": points}
     if points not in (None, submission.points):
-        report.caution(
-            "Awarded points change only through an exported file, so these were not taken",
-            f"{quoted(points)} in {record.place}",
-        )
+        what = "Awarded points change only through an exported file, so these were not taken"
+        report.caution(what, f"{quoted(points)} in {record.place}")
     return {}

@@ -28,13 +28,11 @@ class ClassChoice:
         if entry and name and species_type in (None, entry.species_type) and covers(name, entry.program_class):
             values[CLASS] = entry.program_class
         elif name:
-            values.update(
-                self._type_and_class(species_type, name, entry and entry.species_type, entry is None, may_be_new)
-            )
+            own_type = entry and entry.species_type
+            values.update(self._type_and_class(species_type, name, own_type, entry is None, may_be_new))
         elif (
             entry
-            and species_type
-            and species_type != entry.species_type
+            and species_type not in (None, entry.species_type)
             and not self._classes.spelling(species_type, entry.program_class)
         ):
             raise BadRow(f"it is a {entry.species_type} here, and {entry.program_class} is no {species_type} class")
@@ -55,16 +53,14 @@ class ClassChoice:
         try:
             self._classes.require(given_type, name)
         except Invalid as refusal:
-            raise BadRow(
-                f"the class {refusal.details['errors'][0]['issue']}; correct it, or give own_classes=true"
-            ) from None
+            issue = refusal.details["errors"][0]["issue"]
+            raise BadRow(f"the class {issue}; correct it, or give own_classes=true") from None
         raise AssertionError(name)
 
     def covered(self, name: str) -> list[str]:
         """Returns the classes that a name may stand for, such as both kinds of cichlids for "Cichlids"."""
-        return [each for each in self._classes.of(None) if covers(name, each)] or list(
-            filter(None, [class_named(self._classes, None, name)])
-        )
+        narrower = [each for each in self._classes.of(None) if covers(name, each)]
+        return narrower or list(filter(None, [class_named(self._classes, None, name)]))
 
     def fill_in(self, targets: list[Target], rules: Rules) -> list[Target]:
         """Gives each new species without a class the one from the rules or from its genus, or else rejects it."""
@@ -74,9 +70,8 @@ class ClassChoice:
             return targets
         usual: dict[str, set[_TypeAndClass]] = defaultdict(set)
         for entry in self._reader.index.entries.values():
-            usual[entry.genus].add(
-                (entry.species_type, self._classes.spelling(entry.species_type, entry.program_class) or "")
-            )
+            spelled = self._classes.spelling(entry.species_type, entry.program_class)
+            usual[entry.genus].add((entry.species_type, spelled or ""))
         for target in targets:
             usual[target.genus] |= {
                 (row.values.get(TYPE), row.values[CLASS]) for row in target.rows if row.values.get(CLASS) in known
@@ -118,11 +113,8 @@ class ClassChoice:
         species_type, rulings = rules.for_new(target.name, given_type)
         ruling = rulings.get(CLASS)
         # The taxonomy knows nothing of a club's own classes, nor of where the club keeps a genus by its habitat.
-        if (
-            ruling
-            and (not wide or covers(wide, ruling.value))
-            and (ruling.rule or len(fitting) != 1 or follows_lineage(fitting[0][1]))
-        ):
+        genus_decides = len(fitting) == 1 and not follows_lineage(fitting[0][1])
+        if ruling and (not wide or covers(wide, ruling.value)) and (ruling.rule or not genus_decides):
             return [(species_type, ruling.value)], ruling.source
         if species_type and not (fitting or wide):
             group = self._reader.authority.group_of(target.name, species_type)

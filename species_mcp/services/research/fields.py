@@ -44,9 +44,8 @@ def field_definitions(path: Path | None) -> dict[str | None, ProfileFields]:
     for number, row in enumerate(rows, 2):
         try:
             field = _field({name: text.strip() for name, text in row.items() if name})
-            for species_type in filter(
-                None, map(str.strip, (row.get("species_types") or "|".join(SPECIES_TYPES)).split("|"))
-            ):
+            types = row["species_types"].split("|") if row.get("species_types") else SPECIES_TYPES
+            for species_type in filter(None, map(str.strip, types)):
                 if species_type not in SPECIES_TYPES or field.claim_type in by_type[species_type]:
                     raise ValueError(f"its type {quoted(species_type)} is unknown, or has this field already")
                 by_type[species_type][field.claim_type] = field
@@ -69,11 +68,5 @@ def _field(row: dict[str, str]) -> ProfileField:
     if row.get("kind") not in KINDS:
         raise ValueError(f"its kind is not one of {', '.join(KINDS)}")
     bounds = float(row.get("lowest") or "-inf"), float(row.get("highest") or "inf")
-    return ProfileField(
-        row["claim_type"],
-        row.get("group", ""),
-        row["kind"],
-        row.get("unit") or None,
-        row.get("description", ""),
-        *bounds,
-    )
+    unit, description = row.get("unit") or None, row.get("description", "")
+    return ProfileField(row["claim_type"], row.get("group", ""), row["kind"], unit, description, *bounds)

@@ -60,9 +60,8 @@ def _list(value: Any, shortest: int, longest: int) -> list[Any]:
 
 
 def _items(value: Any) -> list[str]:
-    return list(
-        dict.fromkeys(read_text(item, limits.TEXT_CHARACTERS) for item in _list(value, 1, limits.INSIGHT_ITEMS))
-    )
+    items = _list(value, 1, limits.INSIGHT_ITEMS)
+    return list(dict.fromkeys(read_text(item, limits.TEXT_CHARACTERS) for item in items))
 
 
 def _past(value: Any) -> str:
@@ -77,13 +76,12 @@ def _amount(value: Any, info: ValidationInfo) -> Any:
     return cast(Any, _read_by(lambda each: read_number(each, field.lowest, field.highest), expected).func)(value)
 
 
-Short = Annotated[str, _read_by(_text, f"text of up to {limits.NAME_CHARACTERS} characters")]
-Prose = Annotated[
-    str,
-    _read_by(
-        partial(read_text, longest=limits.INSIGHT_CHARACTERS), f"text of up to {limits.INSIGHT_CHARACTERS:,} characters"
-    ),
-]
+def _text_up_to(longest: int) -> PlainValidator:
+    return _read_by(partial(read_text, longest=longest), f"text of up to {longest:,} characters")
+
+
+Short = Annotated[str, _text_up_to(limits.NAME_CHARACTERS)]
+Prose = Annotated[str, _text_up_to(limits.INSIGHT_CHARACTERS)]
 Fraction = Annotated[float, _read_by(lambda value: float(read_number(value, 0, 1)), "a number from 0 to 1")]
 Moment = Annotated[str, _read_by(lambda value: read_time(_past(value)), "an ISO time")]
 Amount = Annotated[Any, PlainValidator(_amount)]
@@ -143,10 +141,8 @@ class _Range(_Number):
     @model_validator(mode="after")
     def _is_in_order(self) -> Self:
         if not self.min <= (self.min if self.value is None else self.value) <= self.max:
-            raise _Wrong(
-                f"is an impossible range, from {self.min} to {self.max}",
-                "min no greater than max, and any value between",
-            )
+            expected = "min no greater than max, and any value between"
+            raise _Wrong(f"is an impossible range, from {self.min} to {self.max}", expected)
         return self
 
 
@@ -204,43 +200,36 @@ def checked_insights(
     insights, problems, seen = [], list[Problem](), set[str]()
     for place, each in enumerate(sent):
         path, given = f"insights[{place}]", _filled(each)
-        if isinstance(given, dict):
-            given = {key: value for key, value in given.items() if with_provenance or key not in PROVENANCE}
-            sources = from_json_text(given.get("sources", []))
-            given["sources"] = sources = [sources] if isinstance(sources, dict) else sources
-        found = _validated(_Claim, path, given, problems)
         if not isinstance(given, dict):
+            _validated(_Claim, path, given, problems)
             continue
-        name = str(given.get("claim_type", "")).strip().lower()
+        given = {key: value for key, value in given.items() if with_provenance or key not in PROVENANCE}
+        sources = from_json_text(given.get("sources", []))
+        given["sources"] = [sources] if isinstance(sources, dict) else sources
+        found = _validated(_Claim, path, given, problems)
+        name, value = str(given.get("claim_type", "")).strip().lower(), _filled(given.get("claim_value"))
         # What an export brings was valid under the definitions of its day, which may have changed since.
-        field = _field_fitting(name, _filled(given.get("claim_value"))) if "created_at" in given else fields.get(name)
+        field = _field_fitting(name, value) if "created_at" in given else fields.get(name)
         if name and (field is None or (name in seen and not with_provenance)):
             issue = "is given twice" if field else "is not a field of this type" + did_you_mean(name, fields)
-            problems.append(
-                _problem(f"{path}.claim_type", f"{quoted(name)} {issue}", _Claim.model_fields["claim_type"].description)
-            )
+            expected = _Claim.model_fields["claim_type"].description
+            problems.append(_problem(f"{path}.claim_type", f"{quoted(name)} {issue}", expected))
         elif field and "claim_value" in given:
-            found |= {
-                "claim_type": name,
-                "claim_value": _value(f"{path}.claim_value", _filled(given["claim_value"]), field, problems),
-            }
+            found |= {"claim_type": name, "claim_value": _value(f"{path}.claim_value", value, field, problems)}
         seen.add(name)
-        listed = sources if isinstance(sources, list) and len(sources) <= limits.SOURCES_PER_INSIGHT else []
-        found["sources"] = [
-            _validated(_Source, f"{path}.sources[{n}]", _filled(each), problems) for n, each in enumerate(listed)
-        ]
-        if sources == [] and str(given.get("methodology")).strip().lower() == "extraction":
-            problems.append(
-                _problem(
-                    f"{path}.sources",
-                    "is empty, but an extraction needs a source",
-                    "a source, or methodology model_inference",
-                )
-            )
-        insights.append(cast(InsightFields, found))
+        insights.append(cast(InsightFields, found | {"sources": _sources(f"{path}.sources", given, problems)}))
     if problems:
         raise Invalid.of(problems[:_MOST_PROBLEMS])
     return insights
+
+
+def _sources(path: str, insight: dict[str, Any], problems: list[Problem]) -> list[dict[str, Any]]:
+    sources = insight["sources"]
+    if sources == [] and str(insight.get("methodology")).strip().lower() == "extraction":
+        expected = "a source, or methodology model_inference"
+        problems.append(_problem(path, "is empty, but an extraction needs a source", expected))
+    listed = sources if isinstance(sources, list) and len(sources) <= limits.SOURCES_PER_INSIGHT else []
+    return [_validated(_Source, f"{path}[{n}]", _filled(each), problems) for n, each in enumerate(listed)]
 
 
 def _value(path: str, given: Any, field: ProfileField, problems: list[Problem]) -> dict[str, Any]:
@@ -249,16 +238,14 @@ def _value(path: str, given: Any, field: ProfileField, problems: list[Problem]) 
         shape = VALUE_SHAPES[field.kind].replace("UNIT", json.dumps(field.unit, ensure_ascii=False))
         problems.append(_problem(path, f"is of the wrong kind: {field.claim_type} is a {field.kind} field", shape))
         return {}
-    given = in_unit(given, field.unit) if field.unit and issubclass(model, _Number) else given
+    if not issubclass(model, _Number):
+        return _validated(model, path, given, problems, field)
+    given = in_unit(given, field.unit) if field.unit else given
     found = _validated(model, path, given, problems, field)
-    if (
-        issubclass(model, _Number)
-        and isinstance(unit := given.get("unit"), str)
-        and unit_key(unit) != unit_key(field.unit or "")
-    ):
+    if isinstance(unit := given.get("unit"), str) and unit_key(unit) != unit_key(field.unit or ""):
         expected = f"the value converted to {field.unit}" if field.unit else "no unit"
         problems.append(_problem(f"{path}.unit", f"{quoted(unit)} is not the field's unit", expected))
-    return found | ({"unit": field.unit} if field.unit and issubclass(model, _Number) else {})
+    return found | ({"unit": field.unit} if field.unit else {})
 
 
 def _validated(

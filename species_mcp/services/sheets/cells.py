@@ -134,14 +134,12 @@ def moment(cell: str) -> str:
 
 
 def names(cell: Any, *, bars_only: bool) -> list[str]:
-    if isinstance(cell, str):
-        items = (
-            split_list(cell)
-            if bars_only or "|" in cell
-            else re.split(r"[;\r\n]", repair(cell) if "&" in cell and ";" in cell else cell)
-        )
-    else:
+    if not isinstance(cell, str):
         items = _json_items(cell)
+    elif bars_only or "|" in cell:
+        items = split_list(cell)
+    else:
+        items = re.split(r"[;\r\n]", repair(cell) if "&" in cell and ";" in cell else cell)
     return [name for name in map(text, items) if name]
 
 

@@ -47,11 +47,8 @@ def reads_as_name(text: str) -> bool:
     if not 1 < len(words) < 9 or name.is_english or not is_scientific(" ".join(words)):
         return False
     is_plain = len(words) == 2 and text == text.capitalize()
-    return (
-        is_plain
-        or name.latin_words == 2
-        or bool(name.is_unspecified or name.qualifier in ("cf.", "aff.") or name.hybrid)
-    )
+    is_informal = name.is_unspecified or name.qualifier in ("cf.", "aff.") or name.hybrid
+    return is_plain or name.latin_words == 2 or bool(is_informal)
 
 
 class ValueTests:
@@ -81,12 +78,9 @@ class ValueTests:
         has_taxonomy = not self._authority.taxonomy.is_empty
         if found and found.match_kind != "everyday" and not name.is_english:
             return found.match_kind != "genus" or found.taxon.key == name.genus_word
-        is_everyday = (found is not None and found.is_recognised) or (found is None and text.istitle() and has_taxonomy)
-        return (
-            reads_as_name(text)
-            and ((name.latin_words == 2 and len(name.epithet or "") > 3) or not (name.epithet and has_taxonomy))
-            and not is_everyday
-        )
+        is_everyday = found.is_recognised if found else text.istitle() and has_taxonomy
+        is_latin_form = name.latin_words == 2 and len(name.epithet or "") > 3
+        return reads_as_name(text) and (is_latin_form or not (name.epithet and has_taxonomy)) and not is_everyday
 
     def is_known(self, text: str) -> bool:
         """True for any name of the catalogue's or the taxonomy's."""
@@ -100,10 +94,8 @@ class ValueTests:
     def is_foreign(self, field: str, text: str) -> bool:
         """True for a value in a column of types or classes that is none, and is no misspelt one either."""
         choices = self.classes.of(None) if field == CLASS else SPECIES_TYPES
-        return (
-            not self._tests[field](text)
-            and process.extractOne(text.title(), choices, scorer=fuzz.ratio, score_cutoff=75) is None
-        )
+        resembled = process.extractOne(text.title(), choices, scorer=fuzz.ratio, score_cutoff=75)
+        return resembled is None and not self._tests[field](text)
 
     def shares(self, lines: Sequence[Line]) -> Callable[[str, int], float]:
         """Returns a function that gives the share of a column's values that fit a field."""

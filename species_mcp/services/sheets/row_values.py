@@ -78,13 +78,11 @@ def read_defaults(
             try:
                 defaults[field] = readers[field](value if isinstance(value, list | dict) else cell_text(value))
             except ValueError as error:
-                problems.append(
-                    Problem(field=argument, issue=f"{field} {quoted(value)} {error}", expected="a valid value")
-                )
+                issue = f"{field} {quoted(value)} {error}"
+                problems.append(Problem(field=argument, issue=issue, expected="a valid value"))
         if field in NAME_PARTS:
-            problems.append(
-                Problem(field=argument, issue=f"{field} is given", expected="each row to have its own name")
-            )
+            expected = "each row to have its own name"
+            problems.append(Problem(field=argument, issue=f"{field} is given", expected=expected))
     if problems:
         raise Invalid.of(problems)
     return defaults

@@ -30,13 +30,7 @@ class Sync:
         self._results: list[Checked] = []
         self._outage: Outage | None = None
 
-    def run(
-        self,
-        entries: Sequence[Entry],
-        due: int,
-        progress: Callable[[int, int], None],
-        seconds: float,
-    ) -> Synced:
+    def run(self, entries: Sequence[Entry], due: int, progress: Callable[[int, int], None], seconds: float) -> Synced:
         """Looks up the species and stores the answers. After `seconds` it asks about no more."""
 
         def report_progress() -> None:
