@@ -18,7 +18,7 @@ TOTAL_COLUMNS = ("member", "approved_records", "species_count", "total_points")
 
 
 def record_rows(reader: Reader, group_ids: Collection[int] | None) -> list[dict[str, Any]]:
-    """Those of some species, or with None all of them. `counts_for` is only for reading."""
+    """Returns the export rows of these species' records, or of all if None. An import ignores `counts_for`."""
     reader.db.expect_slow_work()
     marks, species_of, rows = Marks(reader), species_by_submission(reader), []
     for each in reader.db.all(select(Submission).order_by(col(Submission.id))):
@@ -38,18 +38,13 @@ def record_rows(reader: Reader, group_ids: Collection[int] | None) -> list[dict[
 
 
 def member_totals(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Of the approved records, the most points first."""
+    """Sums each member's approved records, with the most points first."""
     by_member = defaultdict(list)
     for row in rows:
         if row["status"] == APPROVED:
             by_member[row["member_number"] or member_number(row["member"] or "")].append(row)
-    totals = [
-        (
-            own[0]["member"],
-            len(own),
-            len({row["counts_for"] for row in own} - {""}),
-            sum(row["points"] or 0 for row in own),
-        )
-        for own in by_member.values()
-    ]
+    totals = []
+    for own in by_member.values():
+        species, points = {row["counts_for"] for row in own} - {""}, sum(row["points"] or 0 for row in own)
+        totals.append((own[0]["member"], len(own), len(species), points))
     return [dict(zip(TOTAL_COLUMNS, each, strict=True)) for each in sorted(totals, key=lambda each: -each[-1])]

@@ -1,4 +1,4 @@
-"""A record's cells as checked values, or everything that is wrong with them."""
+"""Turns a row's cells into checked values, and lists what is wrong with them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -49,7 +49,7 @@ def read_values(
 
 
 def scientific_name(values: dict[str, Any]) -> str:
-    """Takes the name's parts out of the values."""
+    """Removes the parts of the scientific name from the values, and returns them joined."""
     name, genus, epithet, subspecies, variety, cultivar = [str(values.pop(field, "")) for field in NAME_PARTS]
     if not name:
         first, _, rest = epithet.partition(" ")
@@ -78,13 +78,11 @@ def read_defaults(
             try:
                 defaults[field] = readers[field](value if isinstance(value, list | dict) else cell_text(value))
             except ValueError as error:
-                problems.append(
-                    Problem(field=argument, issue=f"{field} {quoted(value)} {error}", expected="a valid value")
-                )
+                issue = f"{field} {quoted(value)} {error}"
+                problems.append(Problem(field=argument, issue=issue, expected="a valid value"))
         if field in NAME_PARTS:
-            problems.append(
-                Problem(field=argument, issue=f"{field} is given", expected="each row to have its own name")
-            )
+            expected = "each row to have its own name"
+            problems.append(Problem(field=argument, issue=f"{field} is given", expected=expected))
     if problems:
         raise Invalid.of(problems)
     return defaults
