@@ -50,7 +50,7 @@ class Export(Filtered, SomeSpecies):
     preview: Flag = False
 
     def chosen(self, reader: Reader) -> tuple[list[Entry], set[int] | None]:
-        """The species, and unless they are the whole catalogue their ids."""
+        """Returns the species that pass the filters, and their ids unless they are the whole catalogue."""
         entries = select_species(reader, self.filters)
         if is_named := bool(self.given("group_id", "group_ids", "species")):
             named = {species.group_id for species in self.find_all(reader)}

@@ -1,4 +1,4 @@
-"""The tools of the portal's own server that are no mere alias. Each works as an operation of any of our tools.
+"""The portal server's tools that need more than an alias. Each works as an operation of any of our tools.
 
 Those that are another operation by other names are rows of the table at the end.
 """

@@ -48,7 +48,7 @@ def claim_research(call: Call, arguments: ClaimResearch) -> queue.Claimed:
 
 
 def _token_usage(value: Any) -> tuple[int, float]:
-    """Each provider has its own names for the counts, so they are recognised by the words in them."""
+    """Reads token counts from a provider's usage report. Providers name them differently, so keywords decide."""
     if not isinstance(value, dict) and not str(value).lstrip().startswith("{"):
         return _TOKENS.read(value), 0.0
     usage = {

@@ -55,7 +55,7 @@ class Loaded(Written):
 
 @operation(
     "load_checklist",
-    "reference names from a file",
+    "a checklist from a file",
     {"path": "checklist.csv", "source": "Our checklist"},
 )
 def load_checklist(call: Call, arguments: LoadChecklist) -> Loaded:
@@ -128,7 +128,7 @@ class SyncArguments(SyncChoice):
 )
 def sync(call: Call, arguments: SyncArguments) -> Synced:
     """Takes the never-checked and stalest species first, and leaves out those checked within `stale_days` (30, or 0
-    for species that are named). iucn updates their Red List fields, as one change. gbif and worms only record reference
+    for species that are named). iucn updates their Red List fields, as one change. gbif and worms only record accepted
     names for `audit`. `updated` counts the species found, and `remaining` those still due, failed ones included. A
     preview lists who would be checked, and calls nothing. Through a tool it stops after about 40 seconds."""
     return sync_species(call, arguments)

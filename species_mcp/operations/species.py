@@ -211,7 +211,7 @@ class NarrowedSpecies(MaybeSpecies, InTaxon):
     program_class: ClassName | None = None
 
     def narrowed_ids(self, reader: Reader, *more_filters: str) -> list[int]:
-        """The species that the ids and every filter agree on."""
+        """Returns the ids of the species that match the given ids and every filter."""
         selections = [[each.group_id for each in species_by_ids(reader, self.group_ids)]] if self.group_ids else []
         if (group_id := self.chosen_id(reader)) is not None:
             selections.append([group_id])

@@ -90,7 +90,7 @@ class Reader:
 
     @property
     def resolver(self) -> Resolver:
-        """Keep it only as long as nothing is written."""
+        """Makes a resolver for the catalogue as it is now. A write makes it stale."""
         return Resolver(self.index, self.authority)
 
     @cached_property
@@ -102,7 +102,7 @@ class Reader:
         return self.index.part(ExactNames)
 
     def once(self, make: Callable[[Session], R]) -> R:
-        """What `make` gives for this transaction. It is made only the first time."""
+        """Calls `make` once per transaction, and returns the same result afterwards."""
         if make not in self._kept:
             self._kept[make] = make(self.db)
         return cast(R, self._kept[make])
@@ -140,7 +140,7 @@ class Editor(Reader):
 
     @property
     def index(self) -> CatalogueIndex:
-        """Shows this work's own writes, in a private copy that no other call sees."""
+        """Returns a private copy of the index that includes this write's own changes."""
         if unseen := self.db.catalogue_writes[self._writes_in_draft :]:
             self._draft = self._draft or IndexState(self._committed_state())
             self._draft.refresh(self.db, set[int]().union(*unseen))
@@ -149,7 +149,7 @@ class Editor(Reader):
 
     @property
     def committed_entries(self) -> Mapping[int, Entry]:
-        """The species as they were before this work."""
+        """Returns the species as they were before this write."""
         return self._committed_state().entries
 
     def until_a_write(self, make: Callable[[Reader], R]) -> R:
@@ -164,7 +164,7 @@ class Editor(Reader):
 
     @contextmanager
     def own_remarks(self) -> Iterator[Remarks]:
-        """What is remarked inside goes to the caller of this, and not into the answer."""
+        """Collects the block's warnings and hints separately, and keeps them out of the answer."""
         outer, self.remarks = self.remarks, Remarks()
         try:
             yield self.remarks
@@ -172,12 +172,12 @@ class Editor(Reader):
             self.remarks = outer
 
     def warn_of_portal(self, text: str) -> None:
-        """For what concerns the portal's forms and awards, which a database of our own does not have."""
+        """Adds a warning only on a portal's database, since it concerns the portal's forms or awards."""
         if not self.once(is_ours):
             self.warn(text)
 
     def warn_of_new_labels(self) -> None:
-        """The portal shows a species under its alphabetically first common name and scientific name."""
+        """Warns if the portal will show a species under another name. It shows the alphabetically first one."""
         steps = [step for step in self.db.steps if step.table in _NAME_TABLES]
         if not steps or self.once(is_ours):
             return
@@ -198,7 +198,7 @@ class Editor(Reader):
             self.warn(f"The portal will show {'; '.join(changes[:_LABELS_SHOWN])}{more}.")
 
     def _note_flaws(self, step: Step, species: set[int]) -> None:
-        """Records what was wrong before the work touched it. See `flaws`."""
+        """Records the faults that species had before this write, so that an undo may restore them."""
         if step.table in CATALOGUE_TABLES:
             # The index must be borrowed now, while the tables still hold only what is committed.
             committed = CatalogueIndex(self._committed_state(), self.db)
@@ -228,7 +228,7 @@ class Backend:
             yield Reader(session, self, borrowed, remarks or Remarks())
 
     def remembered(self, key: Hashable, version: Version, make: Callable[[], R]) -> R:
-        """Returns what `make` gives. Calls share it until the database has another version, so do not alter it."""
+        """Caches what `make` returns until the database's version changes. Calls share it, so do not alter it."""
         seen, made = self._remembered
         if seen != version or len(made) > _MOST_REMEMBERED:
             self._remembered = version, (made := {})
@@ -261,7 +261,7 @@ class Backend:
                 reader.index.part(part)
 
     def write(self, action: Callable[[Editor], R], author: Author, **options: Any) -> Outcome[R]:
-        """Takes the options of `Database.write`. Each run of the action gets a new editor."""
+        """Runs an action as `Database.write` does, with a new editor for each attempt."""
 
         def edit(work: UnitOfWork) -> R:
             with ExitStack() as borrowed:

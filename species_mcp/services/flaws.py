@@ -13,7 +13,7 @@ from species_mcp.index.exact_names import ExactNames
 from species_mcp.nomenclature.text import name_key
 from species_mcp.store.tables import COMMON_NAMES, SCIENTIFIC_NAMES, SPECIES
 
-# Each flaw under a stable name, with the row to point a caller at.
+# Maps a stable key for each flaw to the row that has it.
 Flaws = dict[str, dict[str, Any]]
 
 
@@ -26,7 +26,7 @@ def same_name_flaw(*group_ids: int) -> str:
 
 
 def flaws_in_names(index: CatalogueIndex, group_ids: Iterable[int]) -> Flaws:
-    """Names that are equal apart from case or spacing, and canonical names missing from the scientific ones."""
+    """Finds names that differ only in case or spacing, and canonical names missing from the scientific ones."""
     flaws: Flaws = {}
     for entry in filter(None, map(index.entries.get, group_ids)):
         for other in index.part(ExactNames).canonical(entry.name):

@@ -10,7 +10,7 @@ R = TypeVar("R")
 
 
 class Result(TypedDict, total=False):
-    """The dispatcher adds these to what a handler returns."""
+    """The fields that any result may have. The dispatcher adds them to what a handler returns."""
 
     success: bool
     warnings: list[str]

@@ -1,4 +1,4 @@
-"""What the journal notes beside a step's rows, so that the step can be described whatever changes later."""
+"""Notes that the journal keeps with a step, so that history can still describe it after later changes."""
 
 from itertools import zip_longest
 

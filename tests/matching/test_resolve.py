@@ -1,4 +1,4 @@
-"""Resolving names as people type them, by the catalogue's own names alone."""
+"""Resolving names as people type them."""
 
 import pytest
 
@@ -21,6 +21,9 @@ MORE = {
     "Boehlkea fredcochui": ["Cochuâ\x80\x99s Blue Tetra"],
     "Ceratophyllum demersum": ["Hornwort / Coontail"],
     "Bucephalandra black": [],
+    # The taxonomy lacks these, so only the catalogue can speak for them.
+    "Fictichthys marmoreus": ["L997 Quilted Pleco"],
+    "Fictichthys obscurus": ["Gloomfin / Duskfin", "Murkling"],
 }
 
 
@@ -62,6 +65,11 @@ def first(result):
         ("Ancistrus L 144", "Ancistrus sp. L144", "canonical"),
         ("Apistograma sp Abacaxis", 'Apistogramma sp. "Abacaxis"', "spelling"),
         ("Caridina cf cantonensis", "Caridina cf. cantonensis", "canonical"),
+        ("Hoplisoma panda", "Corydoras panda", "reference"),
+        ("Hypancistrus zebra L098", "Hypancistrus zebra", "reference"),
+        ("Gambusia affinis holbrooki", "Gambusia holbrooki", "reference"),
+        ("Zebra pleco", "Hypancistrus zebra", "reference"),
+        ("Albino kribensis", "Pelvicachromis pulcher", "reference"),
     ],
 )
 def test_matched(resolve, typed, species, match_type):
@@ -78,26 +86,26 @@ def test_matched(resolve, typed, species, match_type):
         ("Apistogramma cf. borellii", "Apistogramma borellii", "cf."),
         ("Caridina cantonensis", "Caridina cf. cantonensis", "cf."),
         ("Danio rerio x kyathit", "Danio rerio", "hybrid"),
-        ("Hoplisoma panda", "Corydoras panda", "same epithet"),
+        ("Brochis panda", "Corydoras panda", "same epithet"),
         ("C. aeneus", "Corydoras aeneus", "may stand for"),
         ("A. borelii", "Apistogramma borellii", "may stand for"),
-        ("leleupi", "Neolamprologus leleupi", "only the epithet"),
+        ("marmoreus", "Fictichthys marmoreus", "only the epithet"),
         ("rerio Danio", "Danio rerio", "swapped"),
-        ("Neolamprologus leloupi", "Neolamprologus leleupi", "one slip"),
+        ("Neolamprologus lelaupi", "Neolamprologus leleupi", "one slip"),
         ("Trichopodus macrolepis", "Trichopodus microlepis", "prefix"),
-        ("Hypancistrus zebra L098", "Hypancistrus zebra", "not its number"),
+        ("Fictichthys marmoreus L998", "Fictichthys marmoreus", "not its number"),
         ("False Corydoras panda", "Corydoras panda", "false"),
         ("Zebra Danio (Danio kyathit)", "Danio rerio", "another scientific name"),
         ("Oscar (Danio rerio)", "Danio rerio", "Astronotus ocellatus"),
-        ("Gambusia affinis holbrooki", "Gambusia holbrooki", "species of its own"),
+        ("Fictichthys marmoreus obscurus", "Fictichthys obscurus", "species of its own"),
         ("Corydoras aeneus schultzei", "Corydoras aeneus", "subspecies"),
         ('Corydoras sp. "panda"', "Corydoras panda", "tag"),
         ("Apistogramma sp. Abacaxi", 'Apistogramma sp. "Abacaxis"', "similar"),
         ("Bucephalandra Black Widow", "Bucephalandra black", "another variety"),
         ("Trichopodus", "Trichopodus microlepis", "also a genus"),
-        ("Zebra pleco", "Hypancistrus zebra", "in one of its names"),
-        ("hornwort", "Ceratophyllum demersum", "in one of its names"),
-        ("Albino kribensis", "Pelvicachromis pulcher", "shares"),
+        ("Quilted pleco", "Fictichthys marmoreus", "in one of its names"),
+        ("gloomfin", "Fictichthys obscurus", "in one of its names"),
+        ("Albino murkling", "Fictichthys obscurus", "shares"),
         ("Pearl gourani", "Trichopodus leerii", "misspelling"),
     ],
 )
@@ -107,7 +115,7 @@ def test_only_suggested(resolve, typed, species, why):
 
 
 @pytest.mark.parametrize(
-    "typed", ["Corydoras", "Corydoras spp.", "Corydoras sterbai", "Coridoras sp", "Corydoras CW010"]
+    "typed", ["Corydoras", "Corydoras spp.", "Corydoras fictus", "Coridoras sp", "Corydoras CW999"]
 )
 def test_genus_only(resolve, typed):
     (result,) = resolve(typed)["results"]

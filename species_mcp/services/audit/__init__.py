@@ -1,1 +1,1 @@
-"""Checks: small functions from the catalogue to suggestions. Only dismissals are ever stored."""
+"""The audit: checks that find faults in the catalogue and suggest fixes. Suggestions are never stored."""

@@ -46,7 +46,7 @@ def the_other_way_round(suggestion: Suggestion) -> Suggestion:
 
 
 class Acceptance:
-    """`offered` holds all the suggestions that the audit showed along with the chosen ones."""
+    """Applies chosen suggestions in one write. `offered` has all that the audit showed, chosen or not."""
 
     def __init__(self, runner: Runner, offered: Sequence[Suggestion]) -> None:
         self._runner, self._editor, self._entries = runner, runner.editor, runner.editor.committed_entries
@@ -76,7 +76,7 @@ class Acceptance:
         return self._answer(applied)
 
     def _in_order(self, chosen: Sequence[Suggestion]) -> list[Suggestion]:
-        """Leaves out a merge that would make a chain which the audit did not show. A chain runs from its far end."""
+        """Sorts suggestions into the order in which they run, and skips merges that join a pair nobody was shown."""
         into: dict[int, int] = {}
         sources: dict[int, list[int]] = defaultdict(list)
         kept = []
@@ -106,7 +106,7 @@ class Acceptance:
         return sorted(kept, key=lambda each: (turn(each), -distance(each)))
 
     def _shown_of_overlapping_merges(self, chosen: Sequence[Suggestion]) -> dict[str, list[Fact]]:
-        """What a merge gives its survivor depends on both entries, which the other suggestions may change first."""
+        """Previews each merge that shares a species with another suggestion, since that may change its result."""
         concerned, shown = Counter(group_id for each in chosen for group_id in each.species), {}
         for suggestion in (each for each in chosen if each.merges and any(concerned[one] > 1 for one in each.species)):
             with suppress(CatalogueError):
@@ -114,7 +114,7 @@ class Acceptance:
         return shown
 
     def _requests(self, suggestion: Suggestion) -> Iterator[Request]:
-        """Each is worked out only when those before it have run."""
+        """Yields a suggestion's requests, working out each only after those before it have run."""
         gone = [each for each in suggestion.species if each in self._merged_into]
         ends = [[_path(self._merged_into, each)[-1] for each in pair] for pair in suggestion.merges]
         if len(suggestion.fix) == len(ends) == 1 and suggestion.merges[0][1] in gone and len(set(*ends)) == 1:
@@ -130,27 +130,29 @@ class Acceptance:
             yield fix.request()
 
     def _verify(self, shown: Sequence[Fact], done: Done) -> None:
-        """Refuses an item that misses a result which it showed, or that takes away an earlier item's."""
+        """Refuses an applied suggestion whose result differs from its preview, or overwrites an earlier one's."""
         merged = {each.group_id: each.other_group_id for each in done.facts if each.field == MERGED_INTO}
         removed = {each.group_id for each in done.facts if each.field == NAME and each.new is None}
         for group_id in (removed - merged.keys()) & self._receivers:
             raise Conflict(f"Another of these suggestions keeps {self._entries[group_id or 0].name}.")
         fields = (NAME, "species_type", *WORTH)
-        results = {
-            (each.group_id, each.field): each
-            for each in done.facts
-            if each.group_id not in removed and each.field in fields
-        }
-        promises = [
-            (each[0], each.field, each.new)
-            for each in shown
-            if each.field in WORTH and each.new not in (None, False, each.old)
-        ]
+        kept = (each for each in done.facts if each.group_id not in removed and each.field in fields)
+        results = {(each.group_id, each.field): each for each in kept}
+        gains = (each for each in shown if each.field in WORTH and each.new not in (None, False, each.old))
+        promises = [(each.group_id, each.field, each.new) for each in gains]
         for group_id, field in results:
             holders = [group_id, *(drop for drop, keep in merged.items() if keep == group_id and field != NAME)]
             promises += [
                 (group_id, field, self._promised[each, field]) for each in holders if (each, field) in self._promised
             ]
+        self._require_values(promises)
+        self._promised |= {(group_id, field): value for group_id, field, value in promises if group_id not in removed}
+        self._promised |= {key: fact.new for key, fact in results.items() if fact.old != fact.new}
+        self._receivers |= {*merged.values(), *(each.group_id for each in done.facts if each.submissions)}
+        self._merged_into |= {drop: keep for drop, keep in merged.items() if drop and keep}
+
+    def _require_values(self, promises: Sequence[tuple[int | None, str, Any]]) -> None:
+        """Raises a conflict unless each species, or the one that it was merged into, has the value in that field."""
         for group_id, field, value in promises:
             entry = self._editor.index.entries.get(_path(self._merged_into, group_id or 0)[-1])
             if entry and (result := entry.name if field == NAME else getattr(entry, field)) != value:
@@ -158,10 +160,6 @@ class Acceptance:
                 raise Conflict(
                     f"It conflicts with another of these suggestions. {what}, and not {value_in_words(value)}."
                 )
-        self._promised |= {(group_id, field): value for group_id, field, value in promises if group_id not in removed}
-        self._promised |= {key: fact.new for key, fact in results.items() if fact.old != fact.new}
-        self._receivers |= {*merged.values(), *(each.group_id for each in done.facts if each.submissions)}
-        self._merged_into |= {drop: keep for drop, keep in merged.items() if drop and keep}
 
     def _answer(self, applied: Sequence[Done]) -> Accepted:
         results: dict[str, list[dict[str, Any]]] = defaultdict(list)

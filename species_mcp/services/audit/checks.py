@@ -77,8 +77,9 @@ def suggestions_of(
     dismissed: bool = False,
     by_key: bool = False,
 ) -> list[Suggestion]:
-    """Returns those that are not dismissed, or else those that are: check by check, the surest of each first.
+    """Runs the checks and returns their suggestions, the surest of each check first.
 
+    `dismissed` returns only the dismissed ones instead of leaving them out.
     Each check's findings are kept until the database changes, for the next page and for the `accept` that follows.
     """
     by_check: dict[str, list[Suggestion]] = reader.backend.remembered(("audit", scope), reader.db.version, dict)
@@ -86,7 +87,7 @@ def suggestions_of(
     for done, name in enumerate(name for name in CHECKS if name in checks and name not in by_check):
         progress(done, len(checks))
         with building(lasting=False):
-            suggested = (_minding_awards(survey(), each) for each in CHECKS[name](survey()))
+            suggested = (_lowered_for_awards(survey(), each) for each in CHECKS[name](survey()))
             by_check[name] = sorted(suggested, key=lambda each: CERTAINTIES.index(each.certainty))
     found, dismissals = [each for name in CHECKS if name in checks for each in by_check[name]], Dismissals(reader)
     joined = list(merging_namesakes(found))
@@ -95,8 +96,8 @@ def suggestions_of(
     return [each for each in found if each.certainty in wanted and dismissals.hide(each) == dismissed]
 
 
-def _minding_awards(survey: Survey, suggestion: Suggestion) -> Suggestion:
-    """Where specialty awards go by a species' class, no fix is safe that gives approved submissions another class."""
+def _lowered_for_awards(survey: Survey, suggestion: Suggestion) -> Suggestion:
+    """Lowers a fix to medium if it changes the class of a bred species, where the portal's awards go by class."""
     if suggestion.certainty != "high" or not class_decides_awards(survey.reader.db.schema):
         return suggestion
     ends_in = {each.group_id: each.values.get("program_class") for each in suggestion.fix if isinstance(each, Update)}

@@ -19,7 +19,7 @@ class Clue(NamedTuple):
     proves: Proof = Proof.NONE
 
     def about(self, *words: object, plus: float = 0) -> "Clue":
-        """With the words filled into its reason."""
+        """Returns the clue with these words filled into its reason, and `plus` added to its weight."""
         return Clue(self.weight + plus, self.reason.format(*words), self.proves)
 
 

@@ -23,7 +23,7 @@ class Dismissed(Written):
 
 
 class Dismissals:
-    """Dismissing the merge of two species hides it under every check."""
+    """Tells which suggestions a curator has dismissed. A dismissed merge is hidden under every check."""
 
     def __init__(self, reader: Reader) -> None:
         self._keys = set(reader.db.all(select(Dismissal.suggestion_key)))

@@ -12,9 +12,7 @@ from species_mcp.index.typed_names import everyday_names, has_latin_name, words_
 from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.text import squash
 from species_mcp.services.audit.evidence import CARES_POPULATION, Weighing
-from species_mcp.services.audit.fixes import (
-    Merge,
-)
+from species_mcp.services.audit.fixes import Merge
 from species_mcp.services.audit.suggestions import Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.audit.trade_names import merchandise_in
@@ -51,8 +49,6 @@ def _pairs(survey: Survey, weighing: Weighing) -> Iterator[tuple[int, int]]:
     exact, latin = survey.index.part(ExactNames), survey.latin
     by_epithet: dict[str, list[Entry]] = defaultdict(list)
     by_taxon: dict[Taxon, list[int]] = defaultdict(list)
-    for entry in survey.species:
-        yield from ((entry.group_id, other.group_id) for other in survey.synonymous_with(entry))
     for entry in survey.entries.values() if survey.group_id is None else _neighbours(survey):
         for name in entry.all_names:
             holders = exact.ids_with_letters(squash(name))
@@ -78,13 +74,13 @@ def _pairs(survey: Survey, weighing: Weighing) -> Iterator[tuple[int, int]]:
 
 
 def _same_name(survey: Survey, entry: Entry) -> set[int]:
-    """The species that may have the entry's name in another form."""
+    """Returns the ids of the species that may have the entry's name in another form."""
     letters = parse(entry.name).species_key.replace(" ", "")
     return {each.group_id for each in holders_of(survey.index, letters)[:_MOST_OF_ONE_TAXON]}
 
 
 def _neighbours(survey: Survey) -> list[Entry]:
-    """Every entry that could pair with the one asked about, so that asking about it finds the same pairs."""
+    """Lists every entry that may duplicate the one asked about, so that its audit finds what a whole one would."""
     exact, latin, found = survey.index.part(ExactNames), survey.latin, set[int]()
     for entry in survey.species:
         found.update(

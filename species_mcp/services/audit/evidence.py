@@ -45,7 +45,7 @@ class Weighing:
         self.english_keys = cache(self._english_keys)
 
     def binomial(self, entry: Entry) -> tuple[str, str]:
-        """Its genus and epithet. The epithet is empty if the name is informal or not Latin."""
+        """Returns the entry's genus and epithet. The epithet is empty if the name is informal or not Latin."""
         if words := plain_binomial(entry.name):
             return words if has_latin_name(entry) else (words[0], "")
         name = parse(entry.name)
@@ -91,16 +91,7 @@ class Weighing:
             return [clues.SOURCE_JOINS.about(source, ours.taxon.name)], []
         if ours.taxa == theirs.taxa and "moved" in (ours.match_kind, theirs.match_kind):
             return [clues.LIKELY_MOVE.about(ours.taxon.name)], []
-        # NCBI still accepts many names that have since become synonyms.
-        are_two = are_sure and (
-            ours.source == theirs.source != LABEL or not (ours.taxon.is_only_in_ncbi or theirs.taxon.is_only_in_ncbi)
-        )
-        is_far = ours.match_kind != "everyday" != theirs.match_kind and ours.taxon.at("order") != theirs.taxon.at(
-            "order"
-        )
-        return [], [clues.SOURCE_PARTS.about(source)] if are_two or (
-            is_far and "accepted" in (ours.match_kind, theirs.match_kind)
-        ) else []
+        return [], [clues.SOURCE_PARTS.about(source)] if _are_two_species(ours, theirs) else []
 
     def _from_spelling(self, one: Entry, other: Entry) -> Iterator[Clue]:
         if canonical_key(repair(one.name)) == canonical_key(repair(other.name)):
@@ -171,7 +162,7 @@ class Weighing:
         return None
 
     def _from_genera(self, one: Entry, other: Entry) -> Iterator[Clue]:
-        """What else is known of two different genera."""
+        """Yields clues to whether two genera that share an epithet are related."""
         if one.genus.lower() == other.genus.lower() or not self._share_root(one, other):
             return
         (classes, heads), (other_classes, other_heads) = map(self._survey.genus_profile, (one, other))
@@ -194,7 +185,7 @@ class Weighing:
         return bool(epithet and other_epithet) and self._latin.root_of(epithet) == self._latin.root_of(other_epithet)
 
     def _other_shared_epithets(self, one: Entry, other: Entry) -> bool:
-        """A genus that was split, and entered under both names, repeats many of its epithets."""
+        """True if the two genera share more epithets, as when a genus was split and entered under both names."""
         ours, theirs = (self._latin.roots_in(entry.genus.lower()) for entry in (one, other))
         return len(ours & theirs) - 1 >= max(1, min(len(ours), len(theirs)) // 5)
 
@@ -209,17 +200,12 @@ class Weighing:
         return untranslated - DESCRIBING_WORDS - (ENGLISH_WORDS - self._survey.head_words(entry))
 
     def _standing(self, entry: Entry, rival: Entry) -> tuple[object, ...]:
-        """Sorts the entry whose name should stay last."""
-        checklists = self._survey.checklists
-        accepted, is_rival_known = checklists.accepted_key(entry), checklists.accepted_key(rival) is not None
-        # A name that no source has may be newer than the sources. It loses only if it is a slip away from a known one.
-        is_slip = not is_rival_known and fuzz.ratio(entry.name, rival.name) >= 85
+        """Returns a sort key that is higher for the entry whose name should survive a merge."""
         return (
             has_latin_name(entry) and repair(entry.name) == entry.name == entry.name.capitalize(),
             parse(entry.name).canonical == entry.name and key_of(entry.name) == parse(entry.name).species_key,
             not self._survey.is_ruled_out(rival, entry.name),
-            (accepted == key_of(entry.name) and is_rival_known) or (accepted is not None and is_slip),
-            _currency(self._survey.authority.place_entry(entry)),
+            _name_rank(self._survey.authority.place_entry(entry)),
             squash(entry.name) not in map(squash, rival.scientific_names),
             len(entry.all_names) > 1,
             self._plausibility(entry, rival),
@@ -228,7 +214,7 @@ class Weighing:
         )
 
     def _plausibility(self, entry: Entry, rival: Entry) -> tuple[int, ...]:
-        """A typo stands alone, while a real word, or at least its ending, turns up in other species' names too."""
+        """Scores how likely the entry's spelling is right. A real word recurs in other names; a typo does not."""
         (genus, epithet), (other_genus, other_epithet) = self.binomial(entry), self.binomial(rival)
         if genus != other_genus:
             spelling = compare(genus, other_genus)
@@ -258,15 +244,21 @@ class Weighing:
         return Counter(entry.name[-4:] for entry in self._survey.entries.values())
 
 
-def _currency(found: Identification | None) -> int:
-    """A name that the taxonomy lacks may be newer than it, so that ranks with a former name."""
-    if found is None or not found.is_sure:
+def _are_two_species(ours: Identification, theirs: Identification) -> bool:
+    """True if two identifications are firm enough, or far enough apart, to rule out a duplicate."""
+    # NCBI still accepts many names that have since become synonyms.
+    is_in_ncbi = ours.taxon.is_only_in_ncbi or theirs.taxon.is_only_in_ncbi
+    is_reliable = ours.source == theirs.source != LABEL or not is_in_ncbi
+    kinds = (ours.match_kind, theirs.match_kind)
+    is_far = "accepted" in kinds and "everyday" not in kinds and ours.taxon.at("order") != theirs.taxon.at("order")
+    return is_far or (ours.is_sure and theirs.is_sure and is_reliable)
+
+
+def _name_rank(found: Identification | None) -> int:
+    """Ranks an accepted name above a former one, and that above a misspelling. An unknown name may be new."""
+    if found is None or not found.is_sure or found.match_kind in ("former", "moved"):
         return 1
-    return (
-        3 - found.taxon.is_only_in_ncbi
-        if found.match_kind == "accepted"
-        else int(found.match_kind in ("former", "moved"))
-    )
+    return 3 - found.taxon.is_only_in_ncbi if found.match_kind == "accepted" else 0
 
 
 def is_cares_population(entry: Entry, name: str, holder: Entry | None) -> bool:
@@ -275,7 +267,7 @@ def is_cares_population(entry: Entry, name: str, holder: Entry | None) -> bool:
 
 
 def differences_between(keep: Entry, drop: Entry) -> list[str]:
-    """What a merge would change for members."""
+    """Describes the changes to points, class and CARES status that a merge would make."""
     differences = []
     if None not in (keep.base_points, drop.base_points) and keep.base_points != drop.base_points:
         differences.append(f"points differ: {keep.base_points} would stay, {drop.base_points} would go")

@@ -5,19 +5,11 @@ from collections.abc import Iterator
 
 from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
-from species_mcp.services.audit.fixes import (
-    Update,
-)
+from species_mcp.services.audit.fixes import Update
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.curation.rule_edits import is_empty, is_same
-from species_mcp.services.rules.classes import (
-    CATCH_ALL_CLASSES,
-    HABITAT_CLASSES,
-    Classes,
-    class_key,
-    follows_lineage,
-)
+from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, HABITAT_CLASSES, Classes, class_key, follows_lineage
 from species_mcp.services.rules.rulings import CLASS, POINTS
 from species_mcp.store.portal_rules import allows_points
 from species_mcp.taxonomy.taxa import Taxon
@@ -39,19 +31,15 @@ def wrong_type(survey: Survey) -> Iterator[Suggestion]:
                     "wrong_type", "low", [entry], [f"{reason}, in {taxon.name_at('class')}, which no type fits"]
                 )
             continue
-        program_class = classes.spelling(taxon.species_type, entry.program_class) or classes.spelling(
-            taxon.species_type, taxon.program_class or ""
-        )
-        fix = (
-            [Update(entry.group_id, {"species_type": taxon.species_type, "program_class": program_class})]
-            if program_class
-            else []
-        )
+        kept = classes.spelling(taxon.species_type, entry.program_class)
+        program_class = kept or classes.spelling(taxon.species_type, taxon.program_class or "")
+        values = {"species_type": taxon.species_type, "program_class": program_class}
+        fix = [Update(entry.group_id, values)] if program_class else []
         yield suggest("wrong_type", "medium", [entry], [f"{reason}, which is of type {taxon.species_type}"], fix)
 
 
 def breaks_rule(survey: Survey) -> Iterator[Suggestion]:
-    """An empty field is safe to fill. Another value may be meant."""
+    """Finds values that differ from the club's rules. Only an empty field is safe to fill: a value may be chosen."""
     for entry in survey.species if survey.rules.stored else ():
         rulings = survey.rulings(entry)
         broken = {field: each for field, each in rulings.items() if not is_same(entry, field, each.value)}
@@ -75,19 +63,15 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
         if CLASS in survey.rulings(entry):
             continue
         expected = taxon and classes.spelling(entry.species_type, taxon.program_class or "")
-        found: Verdict | None
+        found: Verdict | None = None
         # A club may have a class for one genus, and the taxonomy knows nothing of a club's own classes.
         namesake = classes.spelling(entry.species_type, entry.genus)
         if namesake and (follows_lineage(own) or not follows_lineage(namesake)):
             found = "high" if own in CATCH_ALL_CLASSES and namesake == expected else "medium", namesake, "its genus has"
         elif taxon and expected and follows_lineage(own):
             found = "high" if own in CATCH_ALL_CLASSES else "medium", expected, f"{_said_of(taxon)}, which belongs in"
-        else:
-            found = (
-                _by_genus(survey, entry, own)
-                if has_latin_name(entry) and not (taxon and follows_lineage(own))
-                else None
-            )
+        elif has_latin_name(entry) and not (taxon and follows_lineage(own)):
+            found = _by_genus(survey, entry, own)
         if found and class_key(found[1]) != own and (better := classes.spelling(entry.species_type, found[1])):
             reason = f"it is in {entry.program_class or 'no class'}, but {found[2]} {better}"
             yield suggest(

@@ -16,8 +16,8 @@ _SPECIES, _NAMES, _CURATE = "manage_species", "manage_names", "curate_taxonomy"
 @dataclass(frozen=True)
 class Fix:
     call: ClassVar[tuple[str, str]]
-    # In one `accept`, a new entry takes its source's corrected class, names are mended while their species stands,
-    # and a species that is merged away needs no new name.
+    # `accept` runs lower turns first: updates, so that a split copies the corrected class, then splits, edits of
+    # names, merges, renames, which a merged species no longer needs, and deletions.
     turn: ClassVar[int] = 0
 
     def arguments(self) -> dict[str, Any]:
@@ -122,7 +122,7 @@ class AddName(Fix):
         return {"group_id": self.group_id, self.kind.text: self.text}
 
     def remaining(self, editor: Editor) -> Fix | None:
-        # Adding a name that the species had all along is how the portal's flag is put on it.
+        # A name that the species had all along is still added, since that marks it as canonical in the portal.
         entry = editor.committed_entries.get(self.group_id)
         was_there = entry and self.kind is not COMMON and name_key(self.text) in map(name_key, entry.scientific_names)
         return self if was_there or not equal_names(editor, self.kind, self.group_id, self.text) else None
@@ -130,7 +130,7 @@ class AddName(Fix):
 
 @dataclass(frozen=True)
 class DeleteName(Fix):
-    """It is forced, which is safe: submissions that use the name stay with its species."""
+    """Deletes a name by force, which is safe: submissions that use the name stay with its species."""
 
     call = _NAMES, "delete"
     kind: NameKind
@@ -164,7 +164,7 @@ class EditName(Fix):
 
 
 def _owner_of(editor: Editor, kind: NameKind, name_id: int, shown: str) -> int | None:
-    """Returns None if the name is gone. Refuses one that has become another name than was shown."""
+    """Returns the id of the name's species, or None if the name is gone. Refuses a name whose text has changed."""
     name = editor.db.get(kind.model, name_id)
     if name and squash(repair(name.text)) != squash(repair(shown)):
         raise Conflict(f"Another of these suggestions changes the name {repair(shown)!r} to {name.text!r}.")

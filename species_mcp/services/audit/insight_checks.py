@@ -9,11 +9,7 @@ from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.form import is_scientific
 from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.text import squash
-from species_mcp.services.audit.fixes import (
-    AddName,
-    Fix,
-    Update,
-)
+from species_mcp.services.audit.fixes import AddName, Fix, Update
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.lookup import listed

@@ -12,13 +12,7 @@ from species_mcp.nomenclature.parser import parse, plain_binomial
 from species_mcp.nomenclature.spelling import looks_latin, root
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.nomenclature.vocabulary import BREEDING_WORDS
-from species_mcp.services.audit.fixes import (
-    AddName,
-    DeleteName,
-    EditName,
-    Fix,
-    Rename,
-)
+from species_mcp.services.audit.fixes import AddName, DeleteName, EditName, Fix, Rename
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey, names_of_kind
 from species_mcp.store.canonical_names import canonical_names
@@ -58,8 +52,8 @@ def garbled_text(survey: Survey) -> Iterator[Suggestion]:
         for kind in NAME_KINDS:
             for text in names_of_kind(entry, kind):
                 if (found := _diagnose(text)) is not None and text in survey.name_ids(entry, kind):
-                    certainty, meant, reason = found
-                    fix = _replace(survey, entry, kind, text, meant)
+                    certainty, corrected, reason = found
+                    fix = _replace(survey, entry, kind, text, corrected)
                     about = f"{kind.label} {text}"
                     yield suggest("garbled_text", certainty if fix else "medium", [entry], [reason], fix, about=about)
 
@@ -85,7 +79,7 @@ def scientific_as_common(survey: Survey) -> Iterator[Suggestion]:
 
 
 def _is_a_fair_label(survey: Survey, entry: Entry, text: str) -> bool:
-    """The portal labels a species with its alphabetically first name, which must not be a strain's or another's."""
+    """True if the portal may show the species under this common name, which is no strain's or other species'."""
     own, found, name = survey.authority.place_entry(entry), survey.identify(text, entry), parse(text)
     if name.genus_word == entry.genus.lower() and name.words[1:2] == (entry.epithet.lower(),):
         return False
@@ -132,7 +126,7 @@ def _key(text: str) -> str:
 
 
 def _alike(entry: Entry, kind: NameKind) -> dict[str, list[str]]:
-    """Its names by what they say, the best spelling of each first. Both checks go by this, so their fixes agree."""
+    """Groups the entry's names that are equal once repaired, with the best spelling first in each group."""
     groups = defaultdict(list)
     for text in names_of_kind(entry, kind):
         groups[_key(text)].append(text)
@@ -142,7 +136,7 @@ def _alike(entry: Entry, kind: NameKind) -> dict[str, list[str]]:
 
 
 def _odd_fields(entry: Entry) -> Iterator[tuple[str, str]]:
-    """Values that no repair can guess at, each with its label."""
+    """Yields the label and value of each field that is damaged beyond automatic repair."""
     if "\ufffd" in entry.name:
         yield "canonical name", entry.name
     if not _PLAIN_CLASS.fullmatch(entry.program_class):
@@ -156,31 +150,31 @@ def is_prose(text: str) -> bool:
 
 
 def _diagnose(text: str) -> tuple[Certainty, str, str] | None:
-    """How sure we are that the name is damaged, what it should be, and why."""
-    meant = repair(text)
-    if meant != text or not meant:
-        return "high", meant, f"{text[:80]!r} should read {meant[:80]!r}" if meant else "a name is empty"
-    if ":" in meant and (cut := _RUN_ON.search(meant)):
-        return "medium", meant[: cut.start()], f"{meant[: cut.start()]!r} has other text run into it"
-    if meant.startswith(("or ", "aka ", "and ")):
-        return "medium", meant.partition(" ")[2], f"{meant[:80]!r} is the end of a list of names"
-    if is_prose(meant):
-        return "medium", "", f"{meant[:60] + '…'!r} is a sentence, not a name"
-    if "\ufffd" in meant:
+    """Returns the certainty that a name is damaged, its corrected text and the reason, or None if it is sound."""
+    corrected = repair(text)
+    if corrected != text or not corrected:
+        return "high", corrected, f"{text[:80]!r} should read {corrected[:80]!r}" if corrected else "a name is empty"
+    if ":" in corrected and (cut := _RUN_ON.search(corrected)):
+        return "medium", corrected[: cut.start()], f"{corrected[: cut.start()]!r} has other text run into it"
+    if corrected.startswith(("or ", "aka ", "and ")):
+        return "medium", corrected.partition(" ")[2], f"{corrected[:80]!r} is the end of a list of names"
+    if is_prose(corrected):
+        return "medium", "", f"{corrected[:60] + '…'!r} is a sentence, not a name"
+    if "\ufffd" in corrected:
         return "medium", text, f"{text!r} has lost a letter"
     return None
 
 
-def _replace(survey: Survey, entry: Entry, kind: NameKind, text: str, meant: str) -> list[Fix]:
+def _replace(survey: Survey, entry: Entry, kind: NameKind, text: str, corrected: str) -> list[Fix]:
     ids = survey.name_ids(entry, kind)
-    if text not in ids or meant == text or (kind is SCIENTIFIC and meant and not is_scientific(meant)):
+    if text not in ids or corrected == text or (kind is SCIENTIFIC and corrected and not is_scientific(corrected)):
         return []
-    twins = _alike(entry, kind).get(name_key(meant), [text])
-    if not meant or twins[0] != text:
+    twins = _alike(entry, kind).get(name_key(corrected), [text])
+    if not corrected or twins[0] != text:
         return [DeleteName(kind, ids[text], text)]
     return [
         *(DeleteName(kind, ids[each], each) for each in twins[1:] if each in ids),
-        EditName(kind, ids[text], text, meant),
+        EditName(kind, ids[text], text, corrected),
     ]
 
 

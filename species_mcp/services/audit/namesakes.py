@@ -12,7 +12,7 @@ RENAMING_CHECKS = {"not_a_binomial", "outdated_name", "unknown_name"}
 
 
 def merging_namesakes(suggestions: Sequence[Suggestion]) -> Iterator[Suggestion]:
-    """The surest rename to each name stays a rename."""
+    """Turns all but the surest of several renames to one name into merges."""
     first: dict[tuple[str | None, str], Suggestion] = {}
     for each in sorted(suggestions, key=lambda each: CERTAINTIES.index(each.certainty)):
         if rename := _rename_in(each):

@@ -1,16 +1,11 @@
-"""Checks of the rows that should lead to a species and do not."""
+"""Checks for submissions and other rows that belong to no species."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from species_mcp.errors import counted
 from species_mcp.nomenclature.parser import parse, plain_binomial
-from species_mcp.services.audit.fixes import (
-    Create,
-    Fix,
-    Link,
-    RemoveOrphans,
-)
+from species_mcp.services.audit.fixes import Create, Fix, Link, RemoveOrphans
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.submissions import unlinked_submissions
@@ -32,7 +27,7 @@ def orphaned_rows(survey: Survey) -> Iterator[Suggestion]:
 
 
 def unlinked_submission(survey: Survey) -> Iterator[Suggestion]:
-    """Submissions with the same typed names make one suggestion."""
+    """Finds approved submissions that count for no species. Those with the same typed names make one suggestion."""
     alike: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for each in unlinked_submissions(survey.reader):
         alike[each.species_type or "", each.typed(SCIENTIFIC), each.typed(COMMON)].append(each.id)

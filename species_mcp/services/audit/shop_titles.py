@@ -9,12 +9,7 @@ from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.parser import is_plain, parse
 from species_mcp.nomenclature.text import name_key
 from species_mcp.nomenclature.titles import pieces_of, without_shop_words
-from species_mcp.services.audit.fixes import (
-    AddName,
-    DeleteName,
-    EditName,
-    Fix,
-)
+from species_mcp.services.audit.fixes import AddName, DeleteName, EditName, Fix
 from species_mcp.services.audit.name_checks import is_prose
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
@@ -26,7 +21,7 @@ _MOST_WORDS_IN_A_NAME = 5
 
 class Reading(NamedTuple):
     names: list[str]
-    # Nothing but a shop's words would be lost.
+    # True if replacing the title with these names loses only sales words.
     is_safe: bool
 
 
@@ -46,14 +41,14 @@ def _read(survey: Survey, entry: Entry, title: str) -> Reading | None:
     first, *others = pieces_of(text) or [""]
     known = [piece for piece in others if _is_known(survey, entry, piece)]
     is_latin = len(words := parse(first).words) > 1 and survey.reads_as_latin(words)
-    # After a bar, shops describe the goods. In brackets may stand a remark, or a locality that belongs to the name.
+    # Text after a "|" describes the goods. Text in brackets may be a remark, or a locality that is part of the name.
     names = known if "|" in text else [each for each in others if each in known or (is_latin and _may_be_a_name(each))]
     has_remark = "|" in text or any(len(each.split()) > _MOST_WORDS_IN_A_NAME for each in others)
     if others and (has_remark or (names and (is_latin or _is_known(survey, entry, first)))):
         return Reading([first, *names], known == others and _is_known(survey, entry, first))
     if text == title or not re.search(r"[^\W\d]{3}", text) or survey.authority.taxonomy.is_everyday_name(title):
         return None
-    # One such word may end a real name, as in Orange Cup or Lily Pad.
+    # A single sales word may end a real name, as in Orange Cup or Lily Pad.
     return Reading([text], len(title.split()) > len(text.split()) + 1 or _is_known(survey, entry, text))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -15,11 +15,7 @@ from species_mcp.nomenclature.opinion import Opinion
 from species_mcp.nomenclature.parser import key_of, parse, plain_binomial
 from species_mcp.nomenclature.spelling import compare, root
 from species_mcp.services.audit.evidence import CARES_POPULATION, differences_between, is_cares_population
-from species_mcp.services.audit.fixes import (
-    Fix,
-    Merge,
-    Rename,
-)
+from species_mcp.services.audit.fixes import Fix, Merge, Rename
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.submissions import submission_counts
@@ -31,6 +27,8 @@ from species_mcp.taxonomy.taxa import LABEL
 # A checklist that knows a smaller share of a type's species is regional, so its silence about a name means nothing.
 _COVERED_SHARE = 0.5
 _NEAR, _ONE_SLIP = 0.25, 0.15
+# How far a listed name is from the unknown one, that name, and the row that lists it.
+_Guess = tuple[float, str, Citation]
 
 
 def outdated_name(survey: Survey) -> Iterator[Suggestion]:
@@ -49,15 +47,12 @@ def _replacement(survey: Survey, entry: Entry, name: str, opinions: list[Opinion
     is_doubted = len(backing) < len(opinions) or not any(each.is_certain for each in backing)
     holder, fix = _change_to(survey, entry, name)
     differences = differences_between(holder, entry) if holder else []
-    for each in survey.checklists.opinions(name, entry.species_type):
+    for each in survey.authority.checklists.opinions(name, entry.species_type):
         if key_of(name) not in map(key_of, each.accepted):
             reasons.append(f"but {each.dated} has {name} as a synonym of {each.accepted[0]}")
             is_doubted = True
     if not holder:
-        others = [
-            each.name for each in survey.synonymous_with(entry) if survey.checklists.accepted_key(each) == key_of(name)
-        ]
-        differences += [f"so is {other}" for other in others[:3]]
+        differences += [f"so is {other.name}" for other in islice(survey.entries_to_rename(name, entry), 3)]
     if is_cares_population(entry, name, holder):
         differences, fix = [*differences, CARES_POPULATION], []
     is_known = key_of(name) in map(key_of, entry.scientific_names)
@@ -83,14 +78,15 @@ def _said(opinion: Opinion, name: str) -> str:
 
 
 def _change_to(survey: Survey, entry: Entry, name: str) -> tuple[Entry | None, list[Fix]]:
-    """A rename, or a merge into the species that has the name."""
+    """Returns the entry that has this name and a merge into it, or else None and a rename."""
     if holder := survey.entry_named(name, entry):
         return holder, [Merge(holder.group_id, entry.group_id)] if holder.species_type == entry.species_type else []
     return None, [Rename(entry.group_id, *split_scientific_name(name))]
 
 
 def unknown_name(survey: Survey) -> Iterator[Suggestion]:
-    checklists = survey.checklists
+    """Finds binomials that no loaded source has, and offers the nearest known spelling."""
+    checklists = survey.authority.checklists
     covering, in_genus = cache(lambda: _covering_sources(survey)), cache(checklists.in_genus)
     for entry in survey.species:
         citations = checklists.citations(entry.name, entry.species_type)
@@ -99,36 +95,34 @@ def unknown_name(survey: Survey) -> Iterator[Suggestion]:
             continue
         sources = [each.dated for each in citations] + [each.dated for each in covering()[entry.species_type]]
         genus, epithet = key_of(entry.name).split()
-        guesses = [
-            (_doubt(entry.name, each.accepted_name), each.accepted_name, each)
-            for each in citations
-            if each.accepted_name
-        ]
         relatives = in_genus(genus, entry.species_type) if checklists.sources else []
         if sources and not relatives:
             relatives = checklists.with_epithet(genus, epithet, entry.species_type)
-        guesses += _near(entry.name, relatives)
-        found = survey.authority.place_entry(entry)
-        is_listed = found is not None and found.is_sure and found.match_kind in ("accepted", "former", "everyday")
+        guesses = [(_doubt(entry.name, name), name, each) for each in citations if (name := each.accepted_name)]
+        if suggestion := _about_unknown(survey, entry, [*guesses, *_near(entry.name, relatives)], sources):
+            yield suggestion
+
+
+def _about_unknown(survey: Survey, entry: Entry, guesses: list[_Guess], sources: list[str]) -> Suggestion | None:
+    """Suggests a correction for a name that these sources lack, or else only reports that they lack it."""
+    found = survey.authority.place_entry(entry)
+    is_listed = found is not None and found.is_sure and found.match_kind in ("accepted", "former", "everyday")
+    if found and is_listed:
         # A species that is newer than a checklist is no misspelling of its neighbour there.
-        guesses = [
-            guess for guess in guesses if not (found and is_listed and _is_another(survey, entry, found, guess[1]))
-        ]
-        if guesses := [guess for guess in guesses if not survey.is_ruled_out(entry, guess[1])]:
-            doubt, nearest, citation = min(guesses, key=lambda guess: guess[:2])
-            yield _correction(survey, entry, nearest, citation.dated, is_near=doubt <= _ONE_SLIP)
-        elif found and found.match_kind == "spelling" and not survey.is_ruled_out(entry, found.taxon.name):
-            suggestion = _correction(survey, entry, found.taxon.name, f"the {LABEL} taxonomy", is_near=found.is_sure)
-            # It does not list every species, so its silence alone proves little.
-            yield suggestion if found.is_sure else suggestion._replace(certainty="low")
-        # With a former name that a source knows, it is simply newer than the source.
-        elif (
-            sources
-            and not is_listed
-            and not any(checklists.opinions(name, entry.species_type) for name in entry.scientific_names)
-        ):
-            reason = f"it is not in {' or '.join(dict.fromkeys(sources))}; it may be a newer name, or a trade name"
-            yield suggest("unknown_name", "medium", [entry], [reason])
+        guesses = [guess for guess in guesses if not _is_another(survey, entry, found, guess[1])]
+    if guesses := [guess for guess in guesses if not survey.is_ruled_out(entry, guess[1])]:
+        doubt, nearest, citation = min(guesses, key=lambda guess: guess[:2])
+        return _correction(survey, entry, nearest, citation.dated, is_near=doubt <= _ONE_SLIP)
+    if found and found.match_kind == "spelling" and not survey.is_ruled_out(entry, found.taxon.name):
+        suggestion = _correction(survey, entry, found.taxon.name, f"the {LABEL} taxonomy", is_near=found.is_sure)
+        # The taxonomy does not list every species, so its silence alone proves little.
+        return suggestion if found.is_sure else suggestion._replace(certainty="low")
+    # If a source knows one of its former names, the entry's name is simply newer than the source.
+    opinions = (survey.authority.checklists.opinions(name, entry.species_type) for name in entry.scientific_names)
+    if is_listed or not sources or any(opinions):
+        return None
+    reason = f"it is not in {' or '.join(dict.fromkeys(sources))}; it may be a newer name, or a trade name"
+    return suggest("unknown_name", "medium", [entry], [reason])
 
 
 def _is_another(survey: Survey, entry: Entry, found: Identification, name: str) -> bool:
@@ -137,16 +131,12 @@ def _is_another(survey: Survey, entry: Entry, found: Identification, name: str) 
 
 
 def _correction(survey: Survey, entry: Entry, nearest: str, source: str, *, is_near: bool) -> Suggestion:
-    name = survey.checklists.accepted_name(nearest, entry.species_type) or nearest
+    name = survey.authority.accepted_name(nearest, entry.species_type) or nearest
     reason = f"{source} does not have it; its nearest name is {nearest}"
     if name != nearest:
         reason += f", a synonym of {name}"
-    if (
-        not is_near
-        or is_cares_population(entry, name, None)
-        or not is_scientific(name)
-        or survey.is_ruled_out(entry, name)
-    ):
+    is_barred = is_cares_population(entry, name, None) or survey.is_ruled_out(entry, name)
+    if is_barred or not (is_near and is_scientific(name)):
         return suggest("unknown_name", "medium", [entry], [reason])
     holder, fix = _change_to(survey, entry, name)
     reasons = [reason, *(differences_between(holder, entry) if holder else ())]
@@ -154,16 +144,16 @@ def _correction(survey: Survey, entry: Entry, nearest: str, source: str, *, is_n
 
 
 def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
-    if not survey.checklists.sources:
+    if not survey.authority.checklists.sources:
         return defaultdict(list)
-    survey.checklists.prefetch(entry.name for entry in survey.entries.values())
+    survey.authority.checklists.prefetch(entry.name for entry in survey.entries.values())
     totals, known = Counter[str | None](), Counter[tuple[str | None, Source]]()
     for entry in survey.entries.values():
         if plain_binomial(entry.name) and parse(entry.name).is_formal:
             totals[entry.species_type] += 1
             names = dict.fromkeys((entry.name, *entry.scientific_names[:3]))
             citations = next(
-                filter(None, (survey.checklists.citations(name, entry.species_type) for name in names)), []
+                filter(None, (survey.authority.checklists.citations(name, entry.species_type) for name in names)), []
             )
             known.update({(entry.species_type, each.source) for each in citations if each.source.kind == CHECKLIST})
     covering = defaultdict(list)
@@ -173,7 +163,7 @@ def _covering_sources(survey: Survey) -> dict[str | None, list[Source]]:
     return covering
 
 
-def _near(name: str, citations: list[Citation]) -> Iterator[tuple[float, str, Citation]]:
+def _near(name: str, citations: list[Citation]) -> Iterator[_Guess]:
     keys = [key_of(each.name) for each in citations]
     for _, _, place in process.extract(key_of(name), keys, scorer=OSA.distance, score_cutoff=4, limit=8):
         if (doubt := _doubt(name, keys[place])) <= _NEAR:

@@ -33,19 +33,19 @@ class Suggestion(NamedTuple):
 
     @property
     def merges(self) -> list[tuple[int, int]]:
-        """For each merge of its fix, the ids of the entry that stays and the one that goes."""
+        """Lists the fix's merges, each as the id of the entry that stays and of the one that goes."""
         return [(each.canonical_group_id, each.defunct_group_id) for each in self.fix if isinstance(each, Merge)]
 
     @property
     def species(self) -> list[int]:
-        """The ids of the entries that it is about, and of any other that its fix merges them into."""
+        """Returns the ids of the entries that it is about, and of any that its fix merges them into."""
         return list(dict.fromkeys([*(each.group_id for each in self.entries), *(keep for keep, _ in self.merges)]))
 
     def item(self) -> Item:
         return Item(self.check, [each.request() for each in self.fix], self.reasons)
 
     def sealed_key(self, reader: Reader) -> str:
-        """A key that stands only as long as the fix and its species are as they are now."""
+        """Returns a key that stops matching when the fix or its species change."""
         shown = self.item().requests, [reader.index.entries.get(each) for each in self.species]
         return self.key + SEAL_MARK + _digest(repr(shown), 8)
 
@@ -70,7 +70,7 @@ def suggest(
     *,
     about: str = "",
 ) -> Suggestion:
-    """`about` tells apart several problems of one check in the same species."""
+    """Makes a suggestion with a stable key. `about` tells apart several problems of one check in one species."""
     parts = [check, "-".join(map(str, sorted(entry.group_id for entry in species))), about and _digest(about, 5)]
     return Suggestion(":".join(filter(None, parts)), check, certainty, species, list(reasons), fix)
 

@@ -9,12 +9,11 @@ from sqlmodel import col, select
 
 from species_mcp.index.entries import Entry
 from species_mcp.index.exact_names import ExactNames
-from species_mcp.index.holders import holders_of, same_name
+from species_mcp.index.holders import same_name
 from species_mcp.index.latin_names import LatinNames
 from species_mcp.index.name_order import Tally
 from species_mcp.index.typed_names import TypedNames, has_latin_name, parts_of, words_of
 from species_mcp.matching.authority import Authority
-from species_mcp.matching.checklists import Checklists
 from species_mcp.nomenclature.opinion import Opinion
 from species_mcp.nomenclature.parser import key_of, shares_epithet
 from species_mcp.nomenclature.spelling import looks_latin, singular
@@ -61,7 +60,7 @@ class Survey:
 
     @cached_property
     def species(self) -> list[Entry]:
-        """The species asked about, in id order."""
+        """Lists the species that the audit covers, in id order."""
         chosen = self.entries.values() if self.group_id is None else filter(None, [self.entries.get(self.group_id)])
         return sorted(filter(self.covers, chosen))
 
@@ -74,7 +73,7 @@ class Survey:
         return self.index.part(TypedNames)
 
     def genus_of(self, entry: Entry) -> list[Entry]:
-        """The species of its genus, itself included."""
+        """Lists the species of the entry's genus, itself included."""
         key = species_type, genus = entry.species_type, entry.genus.lower()
         if key not in self._genera:
             named = map(self.entries.__getitem__, sorted({entry.group_id, *self.latin.species_in(genus)}))
@@ -88,10 +87,6 @@ class Survey:
         self.reader.authority.checklists.prefetch(entry.name for entry in self.species)
         return self.reader.authority
 
-    @property
-    def checklists(self) -> Checklists:
-        return self.authority.checklists
-
     @cached_property
     def rules(self) -> Rules:
         return Rules(self.reader)
@@ -104,33 +99,29 @@ class Survey:
         return self.authority.identify(text, entry.species_type)
 
     def is_genus(self, word: str, entry: Entry) -> bool:
-        found = self.identify(word, entry)
-        if (
-            found
-            and found.taxon.rank == "genus"
-            and found.match_kind != "everyday"
-            and word.lower() == entry.genus.lower()
-        ):
+        found = self.identify(word, entry) if word.lower() == entry.genus.lower() else None
+        if found and found.taxon.rank == "genus" and found.match_kind != "everyday":
             return found.taxon.key == word.lower() or found.match_kind == "former"
         return any(has_latin_name(each) and looks_latin(each.epithet) for each in self.genus_of(entry))
 
     def entry_named(self, name: str, besides: Entry) -> Entry | None:
-        """Another entry that has this canonical name in any of its forms, or had it until a curator replaced it."""
+        """Finds another entry that has this canonical name in any form, or had it until a curator replaced it."""
         holders = [*self.index.part(ExactNames).canonical(name), *same_name(self.index, name)]
         # A plant's name is the same with and without its hybrid sign.
         holders += same_name(self.index, name.replace(" × ", " ")) if besides.species_type == "Plant" else ()
         return next((each for each in (*holders, *self.successors.get(key_of(name), ())) if each is not besides), None)
 
     def holder_of(self, name: str, besides: Entry) -> Entry | None:
-        """As `entry_named`, or else an entry for that taxon under another scientific name."""
-        found = self.identify(name, besides)
-        near = self.reader.resolver.entries_near(found.taxon) if found and not found.is_narrower else ()
-        others = (
-            each
-            for each in near
-            if (its := self.authority.place_entry(each)) and its.is_renaming and found and its.taxa == found.taxa
-        )
-        return self.entry_named(name, besides) or next(others, None)
+        """Finds another entry with this name, or else one for the same taxon under another scientific name."""
+        return self.entry_named(name, besides) or next(self.entries_to_rename(name, besides), None)
+
+    def entries_to_rename(self, name: str, besides: Entry) -> Iterator[Entry]:
+        """Yields the other entries that surely are the taxon of this name, under a former or misspelt name."""
+        if (found := self.identify(name, besides)) and not found.is_narrower:
+            for each in self.reader.resolver.entries_near(found.taxon):
+                its = self.authority.place_entry(each)
+                if each is not besides and its and its.is_renaming and its.taxa == found.taxa:
+                    yield each
 
     @cached_property
     def _recommendations(self) -> dict[int, list[tuple[str, str, str | None]]]:
@@ -140,7 +131,7 @@ class Survey:
         return by_species
 
     def opinions(self, entry: Entry) -> list[Opinion]:
-        """The loaded sources' and the portal's pending recommendation, or without those the built-in taxonomy's."""
+        """Lists what the authority and the portal would call the entry. The portal outranks only the taxonomy."""
         pending = [
             Opinion("the portal", f"the portal's IUCN recommendation ({date or 'pending'})", (name,), is_certain=True)
             for name, status, date in self._recommendations.get(entry.group_id, ())
@@ -152,20 +143,17 @@ class Survey:
         return pending or self._opinion_of_its_species(entry) or known
 
     def _opinion_of_its_species(self, entry: Entry) -> list[Opinion]:
-        """A variety follows its species to another genus."""
+        """Proposes a variety's new name if the entry for its species has moved to another genus."""
         parent, species = parent_of(self.index, entry.name), species_name_in(entry.name)
-        if (
-            not (parent and species)
-            or key_of(parent.name) == key_of(species)
-            or not shares_epithet(parent.name, species)
-        ):
+        has_moved = parent and species and key_of(parent.name) != key_of(species)
+        if not (parent and species and has_moved and shares_epithet(parent.name, species)):
             return []
         name = f"{parent.name} {entry.epithet.partition(' ')[2]}"
         return [Opinion("its species", f"its species' entry, {parent.name},", (name,), is_certain=True)]
 
     @cached_property
     def successors(self) -> dict[str, list[Entry]]:
-        """For each name that a curator replaced, the species that had it."""
+        """Maps the key of each name that a curator replaced to the species that had it."""
         found = defaultdict(list)
         replaced = self.reader.db.all(select(ReplacedName).order_by(col(ReplacedName.id)))
         reused = identity.reused_ids(self.reader.db, {each.group_id for each in replaced})
@@ -181,22 +169,14 @@ class Survey:
         was_moved = (key_of(entry.name), "accepted") in verdicts and key in map(key_of, entry.scientific_names)
         return entry in self.successors.get(key, ()) or (key, "rejected") in verdicts or was_moved
 
-    def synonymous_with(self, entry: Entry) -> list[Entry]:
-        """The other entries that some source may hold to be its species."""
-        opinions = self.checklists.opinions(entry.name, entry.species_type)
-        accepted = {key_of(each.accepted[0]) for each in opinions if each.is_certain}
-        keys = accepted.union(*map(self.checklists.synonyms_of, accepted))
-        holders = {each for key in keys for each in holders_of(self.index, key.replace(" ", ""))} - {entry}
-        return [each for each in sorted(holders) if key_of(each.name) in keys]
-
     def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
-        """Those of its names that a fix may change, by their text."""
+        """Maps the text of each of the entry's names that a fix may change to its id."""
         fixed = () if kind is COMMON else canonical_names(self.reader.db).fixed_ids(self.reader.db, entry.group_id)
         names = names_of(self.reader, kind, entry.group_id)
         return {name.text: name.name_id for name in names if name.name_id not in fixed}
 
     def english_names(self, entry: Entry) -> Iterator[tuple[str, ...]]:
-        """The words of its common names, without those that only repeat a scientific name."""
+        """Yields the words of each common name, without the names that only repeat a scientific name."""
         for name in entry.common_names:
             name = _QUOTED.sub("", name) or name
             for words in parts_of(name) or (words_of(name),):
@@ -208,7 +188,7 @@ class Survey:
         return is_genus and (looks_latin(words[1]) or self.latin.has_epithet(words[1]))
 
     def head_words(self, entry: Entry) -> frozenset[str]:
-        """The last words of its common names, which say what it is: "tetra", "barb", "gourami"."""
+        """Returns the last words of the entry's common names, which say what it is: "tetra", "barb", "gourami"."""
         if not entry.common_names:
             return frozenset()
         if entry.group_id not in self._heads:
@@ -218,7 +198,7 @@ class Survey:
 
     @cached_property
     def class_shares(self) -> dict[tuple[str | None, str], float]:
-        """Each class's part of the species of its type."""
+        """Gives the share of a type's species that each class holds."""
         sizes, totals = Counter[tuple[str | None, str]](), Counter[str | None]()
         for bucket, count in self.index.part(Tally).counts.items():
             sizes[bucket.species_type, class_key(bucket.program_class)] += count
@@ -226,7 +206,7 @@ class Survey:
         return {key: size / totals[key[0]] for key, size in sizes.items()}
 
     def genus_profile(self, entry: Entry) -> tuple[Counter[str], set[str]]:
-        """The classes of its genus' species that say something of kinship, and their head words."""
+        """Counts the classes that go by kinship in the entry's genus, and collects its species' head words."""
         key = (entry.species_type, entry.genus.lower())
         if key not in self._profiles:
             members = self.genus_of(entry)

@@ -15,13 +15,7 @@ from species_mcp.nomenclature.spelling import looks_latin, singular
 from species_mcp.nomenclature.text import folded_words
 from species_mcp.nomenclature.titles import LATIN_ENDING, cultivar_in, pieces_of, without_shop_words
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS, MERCHANDISE, SHOP_WORDS
-from species_mcp.services.audit.fixes import (
-    Delete,
-    Fix,
-    Merge,
-    Rename,
-    Split,
-)
+from species_mcp.services.audit.fixes import Delete, Fix, Merge, Rename, Split
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.name_rows import names_of
@@ -34,19 +28,19 @@ def not_an_organism(survey: Survey) -> Iterator[Suggestion]:
     for entry in survey.species:
         if title := merchandise_in(survey, entry):
             reasons = [f"{title[:80]!r} is something that a shop sells, not one kind of organism"]
-            fix = [Delete(entry.group_id)]
             if submission_counts(survey.reader, entry.group_id).total:
-                reasons, fix = [*reasons, "it has submissions: merge it into the species that was meant"], []
-            elif records_keeping(survey.reader.db, entry.group_id):
-                reasons, fix = (
-                    [*reasons, "members have it in their records: merge it into the species that was meant"],
-                    [],
+                kept_by = "it has submissions"
+            else:
+                kept_by = (
+                    "members have it in their records" if records_keeping(survey.reader.db, entry.group_id) else ""
                 )
+            reasons += [f"{kept_by}: merge it into the species that was meant"] if kept_by else []
+            fix = [] if kept_by else [Delete(entry.group_id)]
             yield suggest("not_an_organism", "medium", [entry], reasons, fix)
 
 
 def merchandise_in(survey: Survey, entry: Entry) -> str | None:
-    """One of its titles, if each of them is of goods or of a mixture."""
+    """Returns one of the entry's names if all of them describe goods or a mixture, and not one organism."""
     titles = entry.common_names or (entry.name,)
     if not all(MERCHANDISE.intersection(map(singular, folded_words(title))) for title in titles):
         return None
@@ -83,12 +77,11 @@ def _fault(survey: Survey, entry: Entry) -> tuple[Certainty, str] | None:
         return "medium", fault
     titles = longer_names(entry)
     if epithet.rstrip(".") in ("sp", "spp"):
-        return (
-            ("medium", "its names say which form is meant")
-            if titles
-            else ("low", "it stands for any species of its genus")
-        )
-    if not plain_binomial(entry.name) or survey.checklists.opinions(entry.name, entry.species_type):
+        if titles:
+            return "medium", "its names say which form is meant"
+        return "low", "it stands for any species of its genus"
+    is_published = found and found.match_kind in ("accepted", "former") and found.taxon.is_species_or_below
+    if is_published or not plain_binomial(entry.name):
         return None
     # Many real epithets are not Latin, so one is reported only if it also starts a shop's title among the names.
     is_title = entry.species_type == "Plant" and any(name.startswith(entry.name.title()) for name in entry.common_names)
@@ -100,7 +93,7 @@ def _fault(survey: Survey, entry: Entry) -> tuple[Certainty, str] | None:
 
 
 def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
-    """Every name that is offered is the taxonomy's, another entry's, or one that this entry has in full."""
+    """Returns the reasons and fixes that replace a trade name with a scientific one. It never invents a name."""
     found = survey.authority.place_entry(entry)
     titles: dict[str, list[str]] = defaultdict(list)
     if found and found.is_sure:
@@ -137,7 +130,7 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
 
 
 def _name_in(survey: Survey, entry: Entry, title: str) -> str | None:
-    """The taxon that a title surely means, or else the cultivar that it spells out."""
+    """Returns the name of the taxon that a title surely means, or else the cultivar that it spells out."""
     found, first = survey.identify(title, entry), next(iter(pieces_of(without_shop_words(repair(title)))), "")
     if found and found.is_sure and found.taxon.is_species_or_below and not found.is_narrower:
         return found.taxon.name
@@ -151,7 +144,7 @@ def _name_in(survey: Survey, entry: Entry, title: str) -> str | None:
 
 
 def _by_other_entries(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
-    """The one species with a proper name that shares this entry's names."""
+    """Proposes a merge into the only scientifically named species that shares this entry's names, if there is one."""
     parts = [words for name in entry.all_names for words in parts_of(name) or (words_of(name),)]
     owners = {other for words in parts for other in holders_of(survey.index, "".join(words))}
     sharing = map(survey.entries.__getitem__, survey.typed.words.get(entry.epithet.lower()))

@@ -24,7 +24,7 @@ def label(species: Entry | Species) -> SpeciesLabel:
 
 
 def listed(entries: Sequence[Entry]) -> str:
-    """The species' names for a message. It gives no ids, since in a preview those may never come to exist."""
+    """Joins species' names for a message. It gives no ids, since in a preview those may never come to exist."""
     named, others = entries[:3], entries[3:]
     return ", ".join(entry.name for entry in named) + (f" and {len(others)} more" if others else "")
 
@@ -55,14 +55,14 @@ def _missing(reader: Reader, group_ids: list[int]) -> NotFound:
 
 
 def merged_into(reader: Reader, group_id: int) -> list[SpeciesLabel]:
-    """Each with the name that the history last saw it under."""
+    """Lists the species that were merged into this one, each under its last name in the history."""
     ids = [each.defunct_group_id for each in reader.db.among(MergedSpecies, "group_id", [group_id])]
     names = {each.group_id: each.canonical_name for each in reader.db.among(ChangedSpecies, "group_id", ids)}
     return [{"group_id": each, "canonical_name": names.get(each) or "unknown"} for each in ids]
 
 
 def identify(reader: Reader, group_id: int | None, name: str | None, *, canonical_only: bool = False) -> Species:
-    """The one species with this id or name. If both are given they must agree."""
+    """Finds the one species with this id or name. If both are given they must agree."""
     if group_id is not None:
         species = species_by_id(reader, group_id)
         names = reader.exact_names if name else None

@@ -51,7 +51,7 @@ def name_by_id(reader: Reader, kind: NameKind, name_id: int) -> StoredName:
 
 
 def names_with_text(reader: Reader, kind: NameKind, text: str) -> list[StoredName]:
-    """The names of any species that equal this one, case and spacing aside."""
+    """Finds the names of any species that equal this one, ignoring case and spacing."""
     holders = reader.exact_names.any_name(text)
     return [name for entry in holders for name in equal_names(reader, kind, entry.group_id, text)]
 
@@ -63,7 +63,7 @@ def name_ids(reader: Reader, kind: NameKind) -> list[int]:
 def add_names(
     editor: Editor, species: Species, texts: Mapping[NameKind, str], *, preferred: bool | None = None
 ) -> NamesWritten:
-    """A common name that the species has already can be added as the preferred one."""
+    """Adds names to a species. A common name that it has already can be added as the preferred one."""
     ids = {}
     for kind, text in texts.items():
         if kind is COMMON and preferred:
@@ -186,7 +186,7 @@ def warn_if_shared(editor: Editor, group_id: int | None, text: str) -> None:
 
 
 def settle_name(editor: Editor, species: Species) -> StoredName:
-    """Gives the species its canonical name, spelt exactly so. One that differs only in case or spacing is respelt."""
+    """Stores the species' canonical name exactly, respelling a name that differs only in case or spacing."""
     for name in equal_names(editor, SCIENTIFIC, species.group_id, species.name)[:1]:
         editor.db.change(name, scientific_name=species.name)
     return ensure_canonical_name(editor, species)
@@ -215,7 +215,7 @@ def _warn_if_canonical_is_gone(editor: Editor, kind: NameKind, group_id: int, ol
 
 
 def _links_without(editor: Editor, name: StoredName, species: Species, submission: Submission) -> dict[str, int | None]:
-    """The links that keep a submission with its species once this name is gone."""
+    """Returns the links that keep a submission with its species once this name is deleted."""
     kind, other_owner = name.kind, species_through(editor, name.kind.other, submission)
     if other_owner == species.group_id or editor.db.ownership.pointing_at(species.group_id):
         return {kind.id: None}

@@ -11,7 +11,7 @@ def names_of(reader: Reader, kind: NameKind, group_id: int) -> list[StoredName]:
 
 
 def equal_names(reader: Reader, kind: NameKind, group_id: int, text: str) -> list[StoredName]:
-    """The species' names that equal this one, case and spacing aside. One that is spelt exactly so comes first."""
+    """Finds the species' names that equal this one, ignoring case and spacing. An exact match comes first."""
     key = name_key(text)
     found = [name for name in names_of(reader, kind, group_id) if name_key(name.text) == key]
     return sorted(found, key=lambda name: name.text != text)

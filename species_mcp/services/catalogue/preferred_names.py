@@ -26,7 +26,7 @@ _OF_MANY = _CHOSEN.where(among(PreferredName.group_id, "ids"))
 
 
 def chosen_names(reader: Reader, group_ids: Collection[int]) -> dict[int, str]:
-    """The club's own choices."""
+    """Returns the common name that the club has chosen for each of these species, where it has chosen one."""
     if len(group_ids) == 1:
         return dict(reader.db.all(_OF_ONE, id=next(iter(group_ids))))
     return dict(reader.db.all(_OF_MANY, ids=list(group_ids)))
@@ -41,7 +41,7 @@ def preferred_names(reader: Reader, entries: Sequence[Entry]) -> dict[int, str |
 
 
 def usual_name(reader: Reader, name: str, species_type: str | None, common_names: Sequence[str]) -> str | None:
-    """For a species that the club has made no choice for: the taxonomy's name, or else the best of its own."""
+    """Picks a common name where the club has chosen none: the taxonomy's, or else the plainest of the species' own."""
     found = reader.authority.place(name, species_type)
     is_the_taxon = found and found.is_sure and not found.is_narrower and found.taxon.is_species_or_below
     if found and is_the_taxon and found.taxon.usual_name:
@@ -54,7 +54,7 @@ def usual_name(reader: Reader, name: str, species_type: str | None, common_names
     genus = name.partition(" ")[0].lower()
 
     def oddity(text: str) -> tuple[bool, bool, int]:
-        """The shortest name is seldom a strain's."""
+        """Sorts plain, short names first, since those are seldom a strain's."""
         words = parse(text).words
         return words[:1] == (genus,), not BREEDING_WORDS.isdisjoint(words), len(words)
 

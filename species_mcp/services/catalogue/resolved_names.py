@@ -87,7 +87,7 @@ def summary_of(results: Sequence[ResolvedName]) -> dict[str, int]:
 
 
 def add_details(reader: Reader, results: Sequence[ResolvedName]) -> None:
-    """What a member asks about each species that was matched."""
+    """Adds the class, points, conservation status and breeder count to each matched result."""
     matched = [(result, reader.index.entries[result["group_id"]]) for result in results if "group_id" in result]
     preferred, bred = preferred_names(reader, [entry for _, entry in matched]), breedings(reader)
     is_counted = can_count(reader)
@@ -100,7 +100,7 @@ def add_details(reader: Reader, results: Sequence[ResolvedName]) -> None:
 
 
 class Answers:
-    """Turns resolutions into what callers get."""
+    """Turns resolutions into the results of `resolve` and `reconcile`."""
 
     def __init__(self, reader: Reader) -> None:
         self._rules = cache(lambda: Rules(reader))

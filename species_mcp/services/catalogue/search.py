@@ -85,7 +85,7 @@ def summary(entry: Entry) -> SpeciesSummary:
 
 
 def select_species(reader: Reader, filters: Filters, index: CatalogueIndex | None = None) -> list[Entry]:
-    """The species that pass every filter, in name order. Do not change the list: it may be the index's own."""
+    """Lists the species that pass every filter, in name order. Do not change the list: it may be the index's own."""
     index = index or reader.index
     order = index.part(NameOrder)
     query = Query(filters.query or "")
@@ -139,7 +139,7 @@ def _breedings(reader: Reader) -> dict[int, Breeding]:
 
 
 def _index_of_candidates(reader: Reader, query: Query) -> CatalogueIndex | None:
-    """While a large catalogue's index is still being built, a search makes do with the species that match."""
+    """Indexes only the species that may match, for a search that cannot wait for a large catalogue's full index."""
     letters = "".join(re.findall("[a-z0-9]", query.squashed))[:_MOST_LETTERS]
     if len(letters) < 3 or reader.backend.index_keeper.has_built(Substrings) or not is_large(reader.db):
         return None

@@ -63,7 +63,7 @@ class CaresSet(Written):
 def create_species(
     editor: Editor, new: Species, links: Mapping[str, Sequence[str]], common_names: Sequence[str]
 ) -> Created:
-    """What the species was not given, it takes from the club's rules and then from the taxonomy."""
+    """Creates a species. Values that are not given come from the club's rules, and then from the taxonomy."""
     name = new.name
     take_from_rules(editor, new)
     if (group := editor.authority.group_of(name, new.species_type)) and group.species_type not in (
@@ -124,7 +124,7 @@ def update_species(
     links: Mapping[str, Sequence[str]],
     added_links: Mapping[str, Sequence[str]],
 ) -> Updated:
-    """`fields` and `links` hold only what is to change; None or an empty list empties a field."""
+    """Changes the given fields and links of a species. None or an empty list empties a field."""
     check_points(editor, fields.get("base_points"))
     classes = Classes(editor) if fields.keys() & {"species_type", "program_class"} else None
     changed: dict[str, set[int]] = {}

@@ -20,7 +20,7 @@ from species_mcp.store.values import Row
 
 
 class Breeding(NamedTuple):
-    """The days are those on which a species' first and latest submissions were approved."""
+    """How many members have bred a species, and the days on which it was first and last approved."""
 
     breeder_count: int
     first_day: str
@@ -56,14 +56,14 @@ class Linked(Written):
 
 
 def can_count(reader: Reader) -> bool:
-    """False, with a warning, if it is not known which species the submissions count for."""
+    """True if submissions can be traced to their species. Otherwise it adds a warning."""
     if problem := ownership(reader.db).problem:
         reader.warn(problem)
     return not problem
 
 
 def species_by_submission(reader: Reader) -> dict[int, int | None]:
-    """The species that each submission counts for."""
+    """Maps each submission's id to the species that it counts for."""
     owners = ownership(reader.db).owners(reader.db, reader.db.rows(SUBMISSIONS.name, {}))
     return {submission_id: species[0] for submission_id, species in owners.items()}
 
@@ -94,7 +94,7 @@ def submissions_of(reader: Reader, group_id: int) -> list[SubmissionSummary]:
 
 
 def breedings(reader: Reader) -> dict[int, Breeding]:
-    """For each species that has an approved submission."""
+    """Returns the breeder count and dates of each species that has an approved submission."""
     group_id, _, member, approved_on = ownership(reader.db).credited.c
     query = select(group_id, func.count(member.distinct()), func.min(approved_on), func.max(approved_on))
     rows = reader.db.all(query.where(approved_on.is_not(None)).group_by(group_id))
@@ -102,7 +102,7 @@ def breedings(reader: Reader) -> dict[int, Breeding]:
 
 
 def most_breeders(reader: Reader) -> list[BreederCount]:
-    """Every species that has been bred, the most often first."""
+    """Lists every species that has been bred, those with the most breeders first."""
     entries = reader.index.entries
     counts = sorted(
         (-each.breeder_count, group_id) for group_id, each in breedings(reader).items() if group_id in entries
@@ -115,7 +115,7 @@ def most_breeders(reader: Reader) -> list[BreederCount]:
 
 
 def unlinked_submissions(reader: Reader) -> list[Submission]:
-    """The approved ones that count for no species. One that is not approved yet need not count for any."""
+    """Lists the approved submissions that count for no species."""
     if not can_count(reader):
         return []
     credited = ownership(reader.db).credited
@@ -125,14 +125,14 @@ def unlinked_submissions(reader: Reader) -> list[Submission]:
 
 
 def submissions_using(reader: Reader, name: StoredName) -> list[Submission]:
-    """Those of the name's species that are linked to this name."""
+    """Lists the submissions of the name's species that are linked to this name."""
     if name.kind not in ownership(reader.db).kinds:
         return []
     return [each for each in submissions_for(reader, name.group_id) if getattr(each, name.kind.id) == name.name_id]
 
 
 def submissions_under(reader: Reader, name: StoredName) -> list[Submission]:
-    """Those of the name's species that are linked to this name, or that have no such link and were typed so."""
+    """Lists the submissions of the name's species that are linked to this name, or typed it and have no link."""
     return [
         each
         for each in submissions_for(reader, name.group_id)
@@ -142,7 +142,7 @@ def submissions_under(reader: Reader, name: StoredName) -> list[Submission]:
 
 
 def species_through(reader: Reader, kind: NameKind, submission: Submission) -> int | None:
-    """The species that a submission belongs to through its name of this kind."""
+    """Returns the id of the species whose common or scientific name the submission is linked to."""
     name = reader.db.get(kind.model, getattr(submission, kind.id))
     return name.group_id if name else None
 
@@ -167,7 +167,7 @@ def link(editor: Editor, submissions: Sequence[Submission], species: Species) ->
 def links_to(
     editor: Editor, species: Species | Entry | None, typed: Mapping[NameKind, str], kept: Mapping[NameKind, int] = {}
 ) -> Row:
-    """The values by which a submission with these typed names counts for a species, or with None for none."""
+    """Returns the column values that link a submission to a species, or that unlink it if the species is None."""
     layout = editor.db.ownership
     if species is None:
         return layout.pointing_at(None) | {kind.id: None for kind in layout.kinds}

@@ -14,7 +14,7 @@ def taxa_like(reader: Reader, name: str) -> list[str]:
 
 
 def in_taxon(reader: Reader, entries: list[Entry], name: str) -> list[Entry]:
-    """Those whose genus is spelt so, or whose lineage has a group of this name."""
+    """Keeps the entries that belong to the named genus or higher taxon. A genus counts as the catalogue spells it."""
     wanted, authority = fold(name), reader.authority
     known = authority.named(name)
     if groups := {each for each in known if each.rank in _GROUP_RANKS}:

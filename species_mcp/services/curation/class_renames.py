@@ -8,7 +8,7 @@ from species_mcp.services.rules.classes import Classes, ClassesDefined, class_ke
 
 
 def rename_class(editor: Editor, species_type: str, name: str, new_name: str) -> ClassesDefined:
-    """Its species and its rules go along. Submissions keep their own copy of the class, which is history."""
+    """Renames a class in its species and rules. Submissions keep their own copy of the class, which is history."""
     old_name = Classes(editor).require(species_type, name)
     is_respelling = class_key(old_name) == class_key(new_name)
     new_name = new_name if is_respelling else Classes(editor).spelling(species_type, new_name) or new_name

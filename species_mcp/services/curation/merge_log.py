@@ -1,4 +1,4 @@
-"""Finding a merge that is in force in the journal."""
+"""Finding the journal's record of a merge that has not been undone."""
 
 import json
 from collections.abc import Collection, Iterator, Sequence
@@ -16,14 +16,14 @@ _USE_SPLIT = "Use curate_taxonomy split to make it an entry again."
 
 
 class Merge(NamedTuple):
-    # The id of its row in the table of merged species. A later merge has a higher one.
+    # The id of its mark, which is its row in the table of merged species. A later merge has a higher one.
     mark_id: int
     # The id of the mark that it first had. A merge that is made again gets a new mark, and keeps this.
     first_mark_id: int
     defunct_id: int
     survivor_id: int
     steps: list[Step]
-    # None for a merge of the write that is under way.
+    # None if the merge belongs to the current write.
     change: Change | None
     flaws: set[str]
 
@@ -35,7 +35,7 @@ class Merge(NamedTuple):
 
 
 def marks_in(steps: Sequence[Step], action: str) -> Iterator[tuple[Step, Row]]:
-    """The marks of merges that these steps insert, or delete."""
+    """Yields the rows that these steps insert into, or delete from, the table of merged species."""
     for step in steps:
         if (step.table, step.action) == (MERGED_SPECIES.name, action):
             yield from ((step, row) for row in step.named(step.after or step.before))
@@ -50,7 +50,7 @@ class MergeLog:
         return next(reversed(self._db.among(MergedSpecies, "defunct_group_id", [defunct_id])), None)
 
     def merges_since(self, mark_id: int, survivor_id: int, except_for: Collection[int] = ()) -> list[Merge]:
-        """The later merges that have gone into the survivor, or into the species that it is now a part of."""
+        """Lists the later merges into the survivor, or into the species that it has since been merged into."""
         onward = self.mark_of(survivor_id)
         marks = self._db.among(MergedSpecies, "group_id", [onward.group_id if onward else survivor_id])
         return [self.merge_of(mark) for mark in marks if mark.id > mark_id and mark.id not in except_for]

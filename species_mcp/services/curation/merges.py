@@ -76,7 +76,7 @@ def merge(
     keep_synonym: bool = True,
     first_mark_id: int = 0,
 ) -> Merged:
-    """`first_mark_id` is given for a merge that is made again after it was lifted."""
+    """Merges the defunct species into the survivor. `first_mark_id` is given when `unmerge` repeats a merge."""
     first_step = len(editor.db.steps)
     survivor_id, defunct_id = survivor.group_id, defunct.group_id
     survivor_name, defunct_name = survivor.name, defunct.name
@@ -163,20 +163,20 @@ def _differences(survivor: Species, defunct: Species) -> list[DifferingValue]:
 
 
 def filled_columns(row: Row) -> list[str]:
-    """The columns of a species that a merge would not fill. Its lists of links are joined instead."""
+    """Lists a species' columns that have a value, other than its lists of links. A merge leaves them alone."""
     filled = [column for column in row if column not in LINK_TABLES and not _is_empty(column, row, row)]
     return [column for column in filled if column != "is_cares_species" or is_set(row[column])]
 
 
 def _is_empty(column: str, row: Row, other: Row) -> bool:
-    """A catch-all class says as little as none, but it cannot give way to a class of another type."""
+    """True if a merge may fill this column. A catch-all class counts as empty, unless the two differ in type."""
     if column == "program_class" and row["species_type"] in (None, other["species_type"]):
         return class_key(str(row[column] or "")) in CATCH_ALL_CLASSES
     return row[column] in (None, "")
 
 
 def _settle_recommendations(editor: Editor, survivor: Species, its_own: list[Row]) -> None:
-    """A pending recommendation that came with the defunct species would rename the survivor at one click."""
+    """Settles the defunct species' pending recommendations, since accepting one would now rename the survivor."""
     for each in portal.recommendations(editor.db, group_id=survivor.group_id):
         is_fulfilled = name_key(each.name) == name_key(survivor.name)
         if each.status != portal.PENDING or (is_fulfilled and each.row in its_own):
@@ -190,7 +190,7 @@ def _settle_recommendations(editor: Editor, survivor: Species, its_own: list[Row
 
 
 def _move_names(editor: Editor, kind: NameKind, survivor_id: int, defunct_id: int, dropped: Counter[str]) -> list[str]:
-    """Returns the names that the survivor gained. The others fold into its equal ones."""
+    """Moves the defunct species' names to the survivor, joining equal ones, and returns those that it gained."""
     held = {name_key(name.text): name for name in reversed(names_of(editor, kind, survivor_id))}
     moving = []
     for name in names_of(editor, kind, defunct_id):
@@ -204,7 +204,7 @@ def _move_names(editor: Editor, kind: NameKind, survivor_id: int, defunct_id: in
 
 
 def _fill_empty_fields(editor: Editor, survivor: Species, theirs: Row) -> None:
-    """This works on whole rows, so that columns which only the portal knows are filled too."""
+    """Fills the survivor's empty columns from the defunct species, including those that only the portal knows."""
     (ours,) = editor.db.rows_of([survivor])
     empty = [name for name in theirs if _is_empty(name, ours, theirs) and not _is_empty(name, theirs, ours)]
     left = [

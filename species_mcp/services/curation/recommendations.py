@@ -27,7 +27,7 @@ class Settled(Written):
 
 
 def list_recommendations(reader: Reader, window: Window, group_id: int | None, status: str | None) -> Page[Listed]:
-    """Newest first. A database that is no portal's has none."""
+    """Lists the portal's recommended names, newest first. A database that is no portal's has none."""
     entries = reader.index.entries
 
     def show(each: portal.Recommendation) -> Listed:

@@ -59,13 +59,13 @@ def rename(editor: Editor, species: Species, genus: str | None, epithet: str | N
 
 
 def drop_synonym(editor: Editor, species: Species, text: str) -> None:
-    """Submissions that used it follow to the canonical name."""
+    """Deletes a former name, and links the submissions that used it to the canonical name."""
     for old in equal_names(editor, SCIENTIFIC, species.group_id, text):
         fold_into(editor.db, old, ensure_name(editor, SCIENTIFIC, species.group_id, species.name))
 
 
 def warn_of_genus_change(editor: Editor, approved: int, species: Species, new_genus: str) -> None:
-    """`approved` counts the submissions that leave this species' genus."""
+    """Warns that approved submissions move to another genus. `approved` is their number."""
     old_genus = as_text(species.canonical_genus)
     if approved and name_key(old_genus) != name_key(new_genus):
         editor.warn_of_portal(

@@ -25,7 +25,7 @@ from species_mcp.store.tables import Rule
 
 
 class Scope(NamedTuple):
-    """Whom a rule is for. A taxon's rule has a type only where a plant and an animal share its name."""
+    """The taxon, class or type that a rule covers. A taxon has a type only if a plant and an animal share its name."""
 
     taxon: str | None
     for_class: str | None
@@ -58,7 +58,7 @@ def is_empty(entry: Entry, field: str) -> bool:
 
 
 def checked_scope(reader: Reader, asked: Scope) -> tuple[Scope, str | None]:
-    """The scope as it is stored, and the type of the species that it covers, if they have one."""
+    """Validates a scope, and returns it as it is stored, with its species' type if they share one."""
     if asked.taxon:
         return _taxon_scope(reader, asked.taxon, asked.species_type)
     if asked.for_class is None:
@@ -107,14 +107,14 @@ def _taxon_scope(reader: Reader, name: str, species_type: str | None) -> tuple[S
 
 
 class RuleStore:
-    """Reads the rules once, since a list may bring hundreds."""
+    """Stores and replaces rules. It reads them only once, since an import may bring hundreds."""
 
     def __init__(self, editor: Editor) -> None:
         self._db = editor.db
         self._rules = {scope_of(each).key: each for each in stored_rules(editor)}
 
     def put(self, scope: Scope, values: Mapping[str, Any]) -> Rule:
-        """The fields that are given replace those of a rule with this scope."""
+        """Stores a rule. If one has this scope already, the given fields replace its own."""
         if rule := self._rules.get(scope.key):
             self._db.change(rule, **values)
             return rule

@@ -41,7 +41,7 @@ def _taxon_type(reader: Reader, rule: Rule) -> str | None:
 
 
 def _move(editor: Editor, rule: Rule, scope: Scope) -> None:
-    """Where the new scope has a rule already, that one keeps its values and takes those that it lacks."""
+    """Moves a rule to a new scope. A rule that is there already keeps its values, and takes those that it lacks."""
     holder = rule_with_scope(editor, scope)
     if holder is None or holder.id == rule.id:
         editor.db.change(rule, **scope._asdict())

@@ -28,7 +28,7 @@ class Split(Written):
 def split(
     editor: Editor, source: Species, target: Species | str, names: Sequence[StoredName], submission_ids: Sequence[int]
 ) -> Split:
-    """The target is another species, or the name of a new one. Only the submissions that are named go there."""
+    """Moves names and the listed submissions from a species to another, or to a new one."""
     _require_its_own(editor, source, names, submission_ids)
     if isinstance(target, str):
         genus, epithet = split_scientific_name(target)

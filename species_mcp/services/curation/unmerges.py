@@ -91,7 +91,7 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
 
 
 def _take_back(editor: Editor, merge: Merge) -> _TakenBack:
-    """No later merge may rest on this one."""
+    """Reverses one merge. Later merges into the same species must have been reversed first."""
     db, survivor = editor.db, species_by_id(editor, merge.survivor_id)
     held = [each["id"] for each in db.ownership.counting_for(db, survivor.group_id)]
     if merge.change:
@@ -123,7 +123,7 @@ def lifting(editor: Editor, merges: Sequence[Merge]) -> Iterator[None]:
         for merge in reversed(merges):
             with _blaming(editor, merge):
                 _take_back(editor, merge)
-        # What the parts have and the whole had not, somebody has taken away since the merges.
+        # Whatever the separate species have and the merged one lacked was deleted after the merges.
         removed = {each: _holdings(editor, family) - before[each] for each, family in families.items()}
         yield
         for merge in merges:
@@ -157,7 +157,7 @@ def _blaming(editor: Editor, merge: Merge) -> Iterator[None]:
 
 @contextmanager
 def _names_set_aside(editor: Editor, merges: Sequence[Merge]) -> Iterator[None]:
-    """A species that has since taken the name of a merged one goes by another while that one is back."""
+    """Temporarily renames any species that has since taken the name of one that is being brought back."""
     holders = [
         species_by_id(editor, each.group_id) for m in merges for each in editor.exact_names.canonical(m.defunct_name)
     ]
@@ -171,7 +171,7 @@ def _names_set_aside(editor: Editor, merges: Sequence[Merge]) -> Iterator[None]:
 
 
 def _holdings(editor: Editor, group_ids: Sequence[int]) -> set[tuple[str, str]]:
-    """The names, the links and the filled columns of these species, each with its kind."""
+    """Returns the names, links and filled columns of these species, each with its kind."""
     species, found = editor.db.among(Species, "group_id", group_ids), set[tuple[str, str]]()
     for kind in NAME_KINDS:
         found |= {(kind.label, name_key(name.text)) for name in editor.db.among(kind.model, "group_id", group_ids)}

@@ -39,19 +39,19 @@ class ClassesDefined(Written):
 
 @lru_cache(maxsize=1024)
 def class_key(name: str) -> str:
-    """Equal for two spellings of one class."""
+    """Returns a key that is equal for two spellings of one class."""
     folded = " ".join(fold(name).replace("-", " - ").replace("&", " & ").split()).replace(" and ", " & ")
     return _PORTAL_SPELLINGS.get(folded, folded)
 
 
 def covers(name: str, program_class: str) -> bool:
-    """True for the class itself, and for "Cichlids" or "Cichlid" with each "Cichlids - …"."""
+    """True if the first class is the second or includes it, as "Cichlids" includes "Cichlids - New World"."""
     return f"{class_key(program_class)} - ".startswith((f"{class_key(name)} - ", f"{class_key(name)}s - "))
 
 
 @lru_cache(maxsize=1024)
 def follows_lineage(name: str) -> bool:
-    """False for a class that a club chooses for a species: one of its own, or one that says where the species lives."""
+    """True for a class that goes by kinship, unlike a club's own class or one that goes by habitat."""
     key = class_key(name)
     is_built_in = key in CATCH_ALL_CLASSES or any(key in map(class_key, names) for names in BUILT_IN.values())
     return is_built_in and key not in HABITAT_CLASSES
@@ -74,13 +74,13 @@ class Classes:
             self._by_type.setdefault(species_type, {}).setdefault(class_key(name), name)
 
     def add(self, species_type: str, name: str) -> None:
-        """For this view alone, until the class is defined."""
+        """Adds a class to this object only, and stores nothing."""
         if not self.spelling(species_type, name):
             self._by_type[species_type][class_key(name)] = name
             self.added.append((species_type, name))
 
     def of(self, species_type: str | None) -> list[str]:
-        """A type's classes; for a species with no known type, all of them."""
+        """Returns the classes of a type, or all classes if the type is unknown."""
         return sorted(self._known(species_type).values(), key=str.casefold)
 
     def by_type(self) -> dict[str, list[str]]:
@@ -100,7 +100,7 @@ class Classes:
         raise _refusal(name, issue, self.of(species_type), " (curate_taxonomy define_class adds one)")
 
     def covered_by(self, name: str) -> set[str]:
-        """The keys of the classes that a filter means."""
+        """Returns the keys of the classes that a class filter selects."""
         keys = {key for key in self._known(None) if covers(name, key)}
         if not keys:
             raise _refusal(name, "is not a class", self.of(None))

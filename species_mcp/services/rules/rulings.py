@@ -72,10 +72,10 @@ def _table_of(reader: Reader, pending: Sequence[Rule] = ()) -> _Table:
 
 
 class Rules:
-    """For each field the narrowest rule wins, so the order in which they were set does not matter."""
+    """Works out what the rules give a species. For each field the narrowest rule wins, whenever it was set."""
 
     def __init__(self, reader: Reader, pending: Sequence[Rule] = (), classes: Classes | None = None) -> None:
-        """`pending` are rules that are about to be stored, and `classes` may hold some that are about to be defined."""
+        """Reads the stored rules. `pending` and `classes` add rules and classes that are about to be stored."""
         self._reader, self._classes = reader, classes
         table = _table_of(reader, pending) if pending else reader.until_a_write(_table_of)
         self.stored, self._by_key, self._by_epithet, self._has_groups = table
@@ -86,7 +86,7 @@ class Rules:
         return self._classes or Classes(self._reader)
 
     def of_the_club(self, name: str, species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
-        """By field. A class rule covers the species that another rule puts in that class, whatever theirs is now."""
+        """Returns what the club's rules give a species, by field. Class rules go by the class that it is given."""
         narrow = [*self._of_taxon(name, species_type)] if self._by_key else []
         found = self._class(narrow, species_type, program_class)
         program_class = found[CLASS].value if found else program_class
@@ -95,7 +95,7 @@ class Rules:
     def for_new(
         self, name: str, species_type: str | None = None, program_class: str | None = None
     ) -> tuple[str | None, dict[str, Ruling]]:
-        """A new species' type and values. A class that is given stands, and decides which class rule applies."""
+        """Returns a new species' type, and its values by field. A class that is given stays, and its rule applies."""
         group = None if species_type and program_class else self._reader.authority.group_of(name, species_type)
         species_type = species_type or (group.species_type if group else None)
         narrow = [*self._of_taxon(name, species_type)] if self._by_key else []
@@ -111,7 +111,7 @@ class Rules:
         return species_type, self._values(narrow, species_type, found[CLASS].value if found else program_class) | found
 
     def next_class(self, species_type: str | None, program_class: str) -> str | None:
-        """Where the rules for a class or a type send a species of this class."""
+        """Returns the class that the rules for a class or a type move this class's species to, if any."""
         return next(filter(None, (rule.program_class for rule in self._of_class(species_type, program_class))), None)
 
     def _values(self, narrow: list[Rule], species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
@@ -125,7 +125,7 @@ class Rules:
         return found
 
     def _class(self, narrow: list[Rule], species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
-        """A wide rule may move a whole class into one that another rule moves on again."""
+        """Finds the class that the rules give, following one rule's class to the next rule that moves it on."""
         found: dict[str, Ruling] = {}
         for _ in range(len(self.stored)):
             rules = (*narrow, *self._of_class(species_type, program_class))
@@ -137,7 +137,7 @@ class Rules:
         return found
 
     def _of_class(self, species_type: str | None, program_class: str | None) -> list[Rule]:
-        """The rule of the class, that of a wider one such as "Cichlids", and that of the type."""
+        """Lists the rules that cover a class, narrowest first: its own, a wider class's, and the type's."""
         if (its := (species_type, program_class)) not in self._wide:
             rules = [
                 rule
@@ -157,7 +157,7 @@ class Rules:
                     yield rule
 
     def _keys(self, name: str, species_type: str | None) -> Iterator[str]:
-        """Those of the taxa that it belongs to, narrowest first. The genus counts as the catalogue spells it."""
+        """Yields the keys of the taxa that a name belongs to, narrowest first. The genus counts as it is spelt here."""
         yield (key := key_of(name))
         if species := species_name_in(name):
             # A cultivar of a variety belongs to that variety first.

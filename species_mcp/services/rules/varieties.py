@@ -8,7 +8,7 @@ from species_mcp.nomenclature.parser import key_of, parse, plain_binomial
 
 
 def species_name_in(name: str) -> str | None:
-    """The binomial that a variety's name starts with. A hybrid and a "cf." are no varieties of their first species."""
+    """Returns the binomial that a variety's name starts with. A hybrid or a "cf." is no variety, and gives None."""
     if plain_binomial(name):
         return None
     parsed = parse(name)
@@ -17,7 +17,7 @@ def species_name_in(name: str) -> str | None:
 
 
 def parent_of(index: CatalogueIndex, name: str) -> Entry | None:
-    """The entry for a variety's species: the one with that canonical name, or the only one that once had it."""
+    """Finds the entry of a variety's species: the one with that canonical name, or the only one that once had it."""
     if (species := species_name_in(name)) is None:
         return None
     key = key_of(species)
@@ -29,7 +29,7 @@ def parent_of(index: CatalogueIndex, name: str) -> Entry | None:
 
 
 def varieties_of(index: CatalogueIndex, name: str) -> list[Entry]:
-    """The entries whose names go on from this binomial."""
+    """Finds the entries whose names extend this binomial."""
     words = plain_binomial(name)
     ids = {each.group_id for each in index.part(LatinNames).near_epithet(*words, edits=0)} if words else ()
     entries = map(index.entries.__getitem__, sorted(ids))

@@ -64,8 +64,9 @@ def plain(*pairs):
 
 
 def advice(agent, check="outdated_name"):
+    """Returns a check's suggestions by species, without those that rest on the built-in taxonomy alone."""
     found = agent.ok(CURATE, "audit", checks=[check], min_certainty="low")["results"]
-    return {each["group_ids"][-1]: each for each in found}
+    return {each["group_ids"][-1]: each for each in found if "built-in" not in each["reasons"][0]}
 
 
 def resolved(agent, *names):
@@ -74,9 +75,9 @@ def resolved(agent, *names):
 
 
 @on_ours
-@pytest.mark.parametrize("way", SAVED)
-def test_chains_cycles_misapplied_names_and_homonyms(agent, load, way):
-    loaded = load(SAVED[way]())
+@pytest.mark.parametrize("packing", SAVED)
+def test_chains_cycles_misapplied_names_and_homonyms(agent, load, packing):
+    loaded = load(SAVED[packing]())
     assert (loaded["names_loaded"], loaded["rows_skipped"]) == (11, 1) and "3 synonyms" in loaded["warnings"][0]
     found = advice(agent)
     assert {key: each["certainty"] for key, each in found.items()} == {PANDA: "medium", VELIFERA: "low"}
@@ -142,7 +143,8 @@ def test_a_load_is_seen_whole_or_not_at_all_and_replaces_its_label(agent, db, lo
         seen == [1, 1] and list(advice(agent)) == [ZEBRA] and db.value("SELECT count(*) FROM mcp_reference_name") == 2
     )
     load(newer, source="a CHECKLIST")
-    assert list(advice(agent)) == [PANDA] and len(agent.read("species://references")) == 1
+    assert list(advice(agent)) == [PANDA]
+    assert [each["label"] for each in agent.read("species://references")] == ["a CHECKLIST", "built-in"]
     agent.ok(CURATE, "load_checklist", source="A checklist", remove=True)
     assert db.state(journal=True) == before
 
@@ -198,7 +200,7 @@ def test_the_portals_recommendations_are_a_source_and_its_rejections_stand(agent
 
 
 def test_unknown_names_are_sought_only_where_a_source_has_looked(agent, load):
-    typo, newer = (agent.create(name)["group_id"] for name in ("Betta splendans", "Betta nuluhon"))
+    typo, newer = (agent.create(name)["group_id"] for name in ("Betta splendans", "Betta novissima"))
     load(plain("Betta splendens,"))
     assert list(advice(agent, "unknown_name")) == [typo]
     load(plain("Betta splendens,", *(f"{name}," for name in agent.found(species_type="Fish") if "Betta" not in name)))
@@ -222,20 +224,20 @@ def test_duplicates_follow_the_accepted_names(agent, load):
 def test_resolve_follows_synonyms_and_knows_what_the_club_lacks(agent, load):
     assert resolved(agent, "Poecilia latipinnis")[0][0] == "matched"
     taxa = [
-        "Acara compressus,Astronotus ocellatus",
+        "Fictiva compressa,Astronotus ocellatus",
         "Danio rerio,Brachydanio rerio",
         "Poecilia latipinnis,",
         "Poecilia latipinna,",
     ]
     load(plain(*taxa, "Lobotes ocellatus,", "Corydoras aeneus,Corydoras schultzei"))
     typed = [
-        "Acara compressus Cope, 1872",
+        "Fictiva compressa Cope, 1872",
         "Brachydanio rerio",
         "Poecilia latipinnis",
         "Lobotes ocellatus",
         "Corydoras schultzei",
     ]
-    assert resolved(agent, *typed, "Acara cf. compressus") == [
+    assert resolved(agent, *typed, "Fictiva cf. compressa") == [
         ("matched", OSCAR, "Astronotus ocellatus"),
         ("matched", ZEBRA, "Brachydanio rerio"),
         ("genus_only", None, "Poecilia latipinnis"),
@@ -243,7 +245,7 @@ def test_resolve_follows_synonyms_and_knows_what_the_club_lacks(agent, load):
         ("suggested", None, "Corydoras schultzei"),
         ("none", None, None),
     ]
-    assert agent.ok(SPECIES, "import", content="Species,Points\nAcara compressus,20")["updated"] == 1
+    assert agent.ok(SPECIES, "import", content="Species,Points\nFictiva compressa,20")["updated"] == 1
 
 
 @on_ours

@@ -18,7 +18,7 @@ from species_mcp.cli import main
 from tests.benchmarks.data import MISSING, SHARED
 from tests.conftest import TOKEN
 from tests.support.client import CURATE, SPECIES, connect
-from tests.support.databases import ANUBIAS, BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL_TYPO, ZEBRA
+from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL_TYPO, ZEBRA
 from tests.support.marks import on, on_ours, on_portal
 from tests.support.services import Reply, gbif_match, red_list, worms_record
 
@@ -187,26 +187,30 @@ def test_a_cancelled_sync_keeps_what_it_had_and_asks_no_more(agent, authorities)
 
 @on("ours", "postgres")
 def test_gbif_only_records_names(agent, authorities):
+    # A name that GBIF lacks is reported only if the taxonomy lacks it too.
+    fish = agent.create("Danio fictus")["group_id"]
+    plant = agent.create("Anubias ficta", "Plant", "Anubias & Lagenandra")["group_id"]
     answers = {
         "Corydoras panda": gbif_match("Corydoras panda", "Hoplisoma panda"),
-        "Danio rerio": gbif_match("Danio", kind="HIGHERRANK", rank="GENUS"),
+        "Danio fictus": gbif_match("Danio", kind="HIGHERRANK", rank="GENUS"),
         "Pelvicachromis pulcher": gbif_match("Pelvicachromis pulchra", kind="VARIANT"),
-        "Anubias barteri": {"diagnostics": {"matchType": "NONE", "confidence": 100}},
+        "Anubias ficta": {"diagnostics": {"matchType": "NONE", "confidence": 100}},
     }
     authorities.answer = lambda request: answers[request.query["scientificName"][0]]
     names = agent.found()
     for _ in range(2):
-        report = agent.ok(CURATE, "sync", source="gbif", group_ids=[PANDA, ZEBRA, KRIB, ANUBIAS])
+        report = agent.ok(CURATE, "sync", source="gbif", group_ids=[PANDA, fish, KRIB, plant])
     assert tally(report) == [4, 2, 2, 0, 0] and "change_id" not in report and agent.found() == names
     assert {each.query["kingdom"][0] for each in authorities.requests} == {"Animalia", "Plantae"}
     assert all(each.query["checklistKey"] and "Authorization" not in each.headers for each in authorities.requests)
     for odd in ({}, {"usage": {"rank": "SPECIES"}}):
         answers["Corydoras panda"] = {"diagnostics": {"matchType": "EXACT"}, **odd}
         agent.refused("UPSTREAM_ERROR", CURATE, "sync", source="gbif", group_id=PANDA)
-    (outdated,) = suggestions(agent, "outdated_name")
+    (outdated,) = (each for each in suggestions(agent, "outdated_name") if "GBIF" in str(each["reasons"]))
+    assert outdated["group_ids"] == [PANDA]
     assert outdated["certainty"] == "medium" and "GBIF (checked 20" in outdated["reasons"][0]
     unknown = {each["group_ids"][0]: "fix" in each for each in suggestions(agent, "unknown_name")}
-    assert unknown == {KRIB: True, ANUBIAS: False, ZEBRA: False}
+    assert unknown == {KRIB: True, plant: False, fish: False}
 
 
 @on_ours
@@ -229,7 +233,8 @@ def test_worms_answers_are_never_paired_with_the_wrong_names(agent, authorities,
     assert len(authorities.requests) == (4 if drops_misses else 1) and authorities.requests[0].query["marine_only"] == [
         "false"
     ]
-    assert [each["names"] for each in suggestions(agent, "outdated_name")] == [["Danio rerio"]]
+    outdated = suggestions(agent, "outdated_name")
+    assert [each["names"] for each in outdated if "WoRMS" in str(each["reasons"])] == [["Danio rerio"]]
     assert not suggestions(agent, "unknown_name")
 
 
