@@ -201,11 +201,14 @@ class Weighing:
 
     def _standing(self, entry: Entry, rival: Entry) -> tuple[object, ...]:
         """Returns a sort key that is higher for the entry whose name should survive a merge."""
+        found = self._survey.authority.place_entry(entry)
         return (
             has_latin_name(entry) and repair(entry.name) == entry.name == entry.name.capitalize(),
             parse(entry.name).canonical == entry.name and key_of(entry.name) == parse(entry.name).species_key,
             not self._survey.is_ruled_out(rival, entry.name),
-            _name_rank(self._survey.authority.place_entry(entry)),
+            _name_rank(found),
+            # A former name outranks an unknown one only if that may be a slip of it.
+            bool(found and found.is_sure and found.is_verbatim) and fuzz.ratio(entry.name, rival.name) >= 85,
             squash(entry.name) not in map(squash, rival.scientific_names),
             len(entry.all_names) > 1,
             self._plausibility(entry, rival),
