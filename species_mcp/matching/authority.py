@@ -68,7 +68,11 @@ class Authority:
         return list(dict.fromkeys([*self.taxonomy.file.former_keys(taxon), *sorted(listed)]))
 
     def has_other_names(self, name: str, species_type: str | None) -> bool:
-        return self.taxonomy.file.has_other_names(key_of(name)) or bool(self.checklists.opinions(name, species_type))
+        """True if the species that a binomial means, rightly spelt or not, may stand in a catalogue under another."""
+        if self.taxonomy.file.has_other_names(key_of(name)) or self.checklists.opinions(name, species_type):
+            return True
+        found = self.identify(name, species_type)
+        return found is not None and found.match_kind not in ("accepted", "genus")
 
     def is_unconfirmed(self, name: str) -> bool:
         """True for a former name that only the model-compiled layer of the taxonomy gives."""

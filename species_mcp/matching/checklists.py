@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sqlalchemy import bindparam
 from sqlmodel import select
 
-from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.opinion import Opinion, fits_kingdom
 from species_mcp.nomenclature.parser import key_of
@@ -109,10 +108,6 @@ class Checklists:
         opinions = self.opinions(name, species_type)
         agreed = all(each.is_certain for each in opinions) and len({key_of(each.accepted[0]) for each in opinions}) == 1
         return opinions[0].accepted[0] if agreed else None
-
-    def accepted_key(self, entry: Entry) -> str | None:
-        accepted = self.accepted_name(entry.name, entry.species_type)
-        return accepted and key_of(accepted)
 
     def synonyms_of(self, accepted_name: str) -> set[str]:
         """Returns the keys of a name's synonyms. Confirm each with `opinions`: it may be ambiguous or still loading."""
