@@ -39,7 +39,7 @@ def is_url(location: str) -> bool:
 
 
 def read_url(location: str) -> DatabaseUrl:
-    """Refuses a URL in which it is not certain where the password ends."""
+    """Parses a PostgreSQL URL, and refuses one in which it is not certain where the password ends."""
     try:
         return _read(location)
     except ValueError:

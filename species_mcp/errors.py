@@ -80,7 +80,7 @@ class Cancelled(BaseException):
 
 
 def quoted(value: object, most: int = 80) -> str:
-    """A caller's value, short and free of control characters, for use in a message."""
+    """Shows a caller's value in a message, shortened and free of control characters."""
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "an object"
     if isinstance(value, int) and value.bit_length() > 128:

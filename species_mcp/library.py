@@ -29,7 +29,7 @@ R = TypeVar("R")
 
 
 class _Method(Generic[P, R]):
-    """To a type checker, it takes the argument model's fields and returns the operation's result."""
+    """Exposes an operation as a method, typed with its argument model's fields and its result."""
 
     def __init__(self, operation: Operation[R], arguments: Callable[P, object]) -> None:
         self._operation = operation

@@ -12,6 +12,7 @@ from species_mcp.errors import CatalogueError
 from species_mcp.times import timestamp
 
 log = logging.getLogger("species_mcp")
+QUIET_UVICORN: dict[str, Any] = {"access_log": False, "log_level": "warning", "server_header": False, "ws": "none"}
 
 
 class _JsonLines(logging.Formatter):

@@ -9,7 +9,7 @@ _WORTH_FREEZING = 100_000
 
 @contextmanager
 def building(*, lasting: bool = True) -> Iterator[None]:
-    """Collections would double the time to build, and later stall a call while they walk what was built."""
+    """Pauses garbage collection while a large structure is built. If `lasting`, later collections skip it too."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -15,7 +15,7 @@ _FLAGS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
 
 def read_text(value: Any, longest: int, *, may_be_empty: bool = False, verbatim: bool = False) -> str:
-    """The text as it is stored, or with `verbatim` just as it was given."""
+    """Checks and tidies a text. With `verbatim` it is only checked."""
     if not isinstance(value, str):
         raise ValueError("is not text")
     text = value if verbatim or len(value) > 10 * longest else tidy(value)
@@ -29,7 +29,7 @@ def read_text(value: Any, longest: int, *, may_be_empty: bool = False, verbatim:
 
 
 def read_number(value: Any, lowest: float, highest: float) -> float:
-    """A whole number stays an int."""
+    """Reads a number within a range. A whole number stays an int."""
     number = from_json_text(value.strip().lstrip("+")) if isinstance(value, str) and len(value) < 40 else value
     if type(number) not in (int, float) or (type(number) is float and not math.isfinite(number)):
         raise ValueError("is not a number")
@@ -58,7 +58,7 @@ def read_flag(value: Any) -> bool:
 
 
 def from_json_text(value: Any) -> Any:
-    """Clients send lists and objects as JSON text too. Anything else comes back as it is."""
+    """Parses a value that a client sent as JSON text. Anything else comes back as it is."""
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):

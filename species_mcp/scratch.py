@@ -17,7 +17,7 @@ _PREFIX, _LOCK = ".species-mcp-", ".lock"
 
 @contextmanager
 def scratch_path(folder: Path) -> Iterator[Path]:
-    """An unused path in the folder. What is left there afterwards is removed, with any journal beside it."""
+    """Yields an unused hidden path in the folder, and afterwards removes whatever was left there."""
     remove_abandoned(folder)
     with ExitStack() as held:
         while True:
@@ -35,14 +35,14 @@ def scratch_path(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A private folder among the system's temporary files."""
+    """Yields a private temporary folder, and removes it afterwards."""
     with scratch_path(Path(tempfile.gettempdir())) as folder:
         folder.mkdir(0o700)
         yield folder
 
 
 def remove_abandoned(folder: Path) -> None:
-    """What is still being written stays, and so does what this user may not remove."""
+    """Removes the scratch files of processes that have ended, as far as this user may."""
     with suppress(OSError):
         for lock in folder.glob(f"{_PREFIX}{'[0-9a-f]' * 16}{_LOCK}"):
             with suppress(sqlite3.Error):
@@ -60,7 +60,7 @@ def _locked(lock: Path, wait: float) -> Iterator[None]:
 
 
 def _remove(lock: Path) -> None:
-    """The lock file goes last, so that whatever cannot be removed now is found again."""
+    """Removes a scratch file and then its lock file, so that whatever cannot be removed now is found again."""
     with suppress(OSError):
         for each in lock.parent.glob(f"{lock.stem}.partial*"):
             shutil.rmtree(each) if each.is_dir() else each.unlink(missing_ok=True)

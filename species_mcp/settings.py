@@ -45,7 +45,7 @@ class Settings(BaseSettings):
 
     @property
     def rights(self) -> Rights:
-        """The most that any caller has."""
+        """The highest rights that any caller of this server can have."""
         return Rights.READ if self.read_only else Rights.PROPOSE if self.propose_only else Rights.WRITE
 
     @property

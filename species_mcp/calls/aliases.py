@@ -19,7 +19,7 @@ KindOfName = Annotated[str, kinds.choice(_LABELS)]
 def renamed(
     name: str, target: Operation[Any], mapping: Mapping[str, str], example: Mapping[str, Any], **fixed: Any
 ) -> Operation[Any]:
-    """`mapping` leads from each new argument to the target's, and `fixed` holds those that a caller does not give.
+    """Declares an alias of an operation. `mapping` leads from its arguments to the target's; `fixed` sets others.
 
     A `{kind}` in the mapping is filled from a further argument, `kind`. A read that is not given it takes both kinds.
     """
@@ -46,7 +46,7 @@ def _spellings(argument: str, labels: list[str]) -> list[str]:
 
 
 def _model(target: Operation[Any], mapping: Mapping[str, str]) -> type[Arguments]:
-    """Each mapped argument is required, unless the target takes another of them in its place."""
+    """Builds an alias's argument model. Each argument is required, unless the target takes another instead."""
     ours = {theirs: _spellings(argument, _LABELS)[0] for theirs, argument in mapping.items()}
 
     def alternatives(groups: Groups) -> Groups:

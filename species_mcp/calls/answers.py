@@ -26,14 +26,14 @@ def answer_of(body: dict[str, Any], *, may_cut: bool, inside_results: bool = Fal
 
 
 def _cut(body: dict[str, Any], excess: int) -> bool:
-    """A list of results becomes a shorter page. Failing that, the longest list of details loses its tail."""
+    """Shortens the page of results, or else the longest list in the answer. Returns False if nothing can go."""
     page = body.get("results", body.get("data"))
     if "total_count" in body and isinstance(page, list) and len(page) > 1:
         offset = body.get("next_offset", body["total_count"]) - len(page)
         _drop_tail(page, excess)
         body["returned_count"], body["next_offset"] = len(page), offset + len(page)
         return True
-    lists = [(owner, name) for owner, name in _lists_in(body) if len(owner[name]) > 1]
+    lists = list(_lists_in(body))
     if not lists:
         return False
     _shorten(body, *max(lists, key=lambda place: len(encode(place[0][place[1]]))), excess)
@@ -41,7 +41,7 @@ def _cut(body: dict[str, Any], excess: int) -> bool:
 
 
 def _cut_inside_results(body: dict[str, Any], excess: int) -> bool:
-    """There may be a thousand lists, so all of the longer ones lose a part at once."""
+    """Shortens all the longer lists inside the results at once, since there may be a thousand of them."""
     lists = [(body, "changes")] * (len(body.get("changes", ())) > 1) + list(_lists_in(body["results"]))
     sizes = [len(encode(owner[name])) for owner, name in lists]
     longest = max(sizes, default=0)

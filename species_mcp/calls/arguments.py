@@ -1,4 +1,4 @@
-"""The bases of the argument models, and what can be read off such a model."""
+"""The base classes of operations' argument models, and the list of a model's parameters."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -17,12 +17,12 @@ Groups = tuple[tuple[str, ...], ...]
 
 
 def about(description: str, default: Any = None) -> Any:
-    """For an argument whose name does not say it all. The text goes into the tool's schema, so keep it short."""
+    """Declares an argument with a description. The text goes into the tool's schema, so keep it short."""
     return Field(default=default, description=description)
 
 
 def rare(description: str, default: Any = None) -> Any:
-    """For an argument that is left out of the tool's schema, which has little room. `help` still explains it."""
+    """Declares an argument that only `help` explains, since the tool's schema has little room."""
     return Field(default=default, description=description, json_schema_extra={"rare": True})
 
 
@@ -43,7 +43,7 @@ class Writing(Arguments):
 
     @property
     def needs_index(self) -> bool:
-        """False spares a write the cost of noticing what other processes have written."""
+        """Says whether the name index must be brought up to date before this write."""
         return True
 
 
@@ -97,7 +97,7 @@ class Parameter:
 
 @cache
 def parameters_of(model: type[Arguments]) -> dict[str, Parameter]:
-    """The model's arguments, the required ones first and those of every write or list last."""
+    """Lists a model's arguments, with the required ones first and those of every write or list last."""
     common = (*Paged.model_fields, *CatalogueWrite.model_fields)
     fields = sorted(model.model_fields.items(), key=lambda item: (not item[1].is_required(), item[0] in common))
     return {

@@ -123,7 +123,7 @@ class Call:
         return self.backend.write(action, author, preview=True, check_cancelled=check_cancelled).result
 
     def may_rehearse(self, unknown: str) -> bool:
-        """Returns False, with a warning that says what is therefore not known, if the database allows no rehearsal."""
+        """Says whether writes can be tried out on this database. If not, it warns that `unknown` is not known."""
         with self.reading() as reader:
             engine, is_current = reader.db.engine, usable_revision(reader.db) == REVISIONS[-1]
             if can_count(reader) and is_current and (engine.path or not engine.read_only):

@@ -1,4 +1,4 @@
-"""What an operation takes and gives, read off its declaration."""
+"""Describing an operation's arguments and result for `help`, from its declaration."""
 
 from types import NoneType, UnionType
 from typing import Any, NotRequired, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
@@ -46,7 +46,7 @@ def describe(operation: Operation[Any]) -> HelpResult:
 
 
 def is_of_a_proposal(field: str) -> bool:
-    """True for a field of a result's shape that is there only when the write is proposed."""
+    """Says whether a field of a result's shape is there only when the write is proposed."""
     return field.endswith("?") and field[:-1] in Written.__optional_keys__ - Result.__optional_keys__
 
 
@@ -62,7 +62,7 @@ def explain(parameter: Parameter) -> str:
 
 
 def shape_of(annotation: Any, variable: Any = Any) -> Any:
-    """A result type as JSON: a type's name, a list of one shape, or an object whose optional keys end in "?"."""
+    """Describes a result type as JSON: a type's name, a list of one shape, or an object with optional "keys?"."""
     origin, parameters = get_origin(annotation) or annotation, get_args(annotation)
     if isinstance(annotation, TypeVar):
         return shape_of(variable)

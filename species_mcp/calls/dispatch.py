@@ -59,7 +59,7 @@ class Dispatcher:
             return False
 
     def call(self, tool: str, sent: Mapping[str, Any], caller: Caller) -> Answer:
-        """Like `run`, but a failure is an answer too."""
+        """Runs an operation, and returns any failure as an answer instead of raising it."""
         try:
             return self.run(tool, sent, caller)
         except CatalogueError as error:
@@ -67,9 +67,8 @@ class Dispatcher:
 
     def run(self, tool: str, sent: Mapping[str, Any], caller: Caller) -> Answer:
         try:
-            return self._run(
-                find_operation(self.tools, find_tool(self.tools, tool), sent.get("operation")), sent, caller
-            )
+            operation = find_operation(self.tools, find_tool(self.tools, tool), sent.get("operation"))
+            return self._run(operation, sent, caller)
         except CatalogueError:
             raise
         except Exception as error:
@@ -110,7 +109,7 @@ class Dispatcher:
             raise
 
     def _class_problems(self, sent: Mapping[str, Any]) -> list[Any]:
-        """Only the database knows the classes, but a caller should hear of a wrong one along with the rest."""
+        """Checks `program_class` against the database, so that a wrong one is reported with the other problems."""
         name = sent.get("program_class")
         if not name or not isinstance(name, str):
             return []

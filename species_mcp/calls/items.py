@@ -39,7 +39,7 @@ def runner_for(call: Call, editor: Editor) -> Runner:
 
 
 def parse_item(call: Call, sent: Mapping[str, Any]) -> Item:
-    """Refuses what the caller may not run as an item."""
+    """Checks one item of a batch or proposal, and refuses what the caller may not run as an item."""
     fields = dict(sent)
     tool = find_tool(call.tools, fields.pop("tool", None) or call.tool)
     operation = find_operation(call.tools, tool, fields.get("operation"))
@@ -56,9 +56,8 @@ def parse_item(call: Call, sent: Mapping[str, Any]) -> Item:
     if isinstance(arguments, CatalogueWrite) and arguments.propose and not call.is_proposing:
         raise Invalid.field("propose", "cannot be set on one item", "propose on the batch itself")
     request = {name: value for name, value in fields.items() if name not in ("propose", "preview", "dry_run")}
-    request |= {"tool": tool.name, "operation": operation.name} | (
-        {"force": True} if vars(arguments).get("force") else {}
-    )
+    request |= {"tool": tool.name, "operation": operation.name}
+    request |= {"force": True} if vars(arguments).get("force") else {}
     kind = f"{operation.name}_name" if tool.name == "manage_names" and "_" not in operation.name else operation.name
     return Item(kind, [request], [arguments.reason] if arguments.reason else [])
 

@@ -39,7 +39,7 @@ def integer(lowest: int, highest: int, expected: str | None = None) -> Kind:
 
 
 def text(longest: int, expected: str | None = None, **options: bool) -> Kind:
-    """Takes the options of `read_text`. A number is read as its digits."""
+    """Makes the kind for text, with the options of `read_text`. A number is read as its digits."""
 
     def read(value: Any) -> str:
         return read_text(quoted(value) if type(value) in (int, float) else value, longest, **options)
@@ -106,7 +106,7 @@ def _object(value: Any) -> dict[str, Any]:
 
 
 def _typed_name(value: Any) -> str:
-    """One odd cell must not fail a whole list, so anything that a cell can hold is taken."""
+    """Reads any cell's value as a name, so that one odd cell does not fail a whole list."""
     if isinstance(value, list | dict):
         raise ValueError("is not text")
     typed = value if isinstance(value, str) else "" if value is None else quoted(value)
@@ -114,7 +114,7 @@ def _typed_name(value: Any) -> str:
 
 
 def _canonical_form(text: str) -> str:
-    """Without authors. A whole genus is required, as it is of the two parts."""
+    """Returns a name's genus and epithet without its authors. An abbreviated genus is refused."""
     genus, epithet = form.split_scientific_name(parse(text).canonical)
     return f"{form.genus_form(genus)} {form.epithet_form(epithet)}"
 

@@ -1,8 +1,8 @@
-"""An operation is declared once. Schemas, dispatch, help, batch, the command line and the docs all derive from that."""
+"""The declaration of an operation, from which schemas, dispatch, help, batch, commands and docs all derive."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack, get_type_hints
+from typing import Any, Generic, Self, TypeVar, get_type_hints
 
 from species_mcp.calls.arguments import Arguments, CatalogueWrite, Parameter, Writing, parameters_of
 from species_mcp.services.context import Editor
@@ -10,25 +10,6 @@ from species_mcp.settings import Rights
 
 R_co = TypeVar("R_co", covariant=True)
 R = TypeVar("R")
-
-
-class Traits(TypedDict, total=False):
-    aliases: Sequence[str]
-    # Says whether these arguments make a bulk write, which is rate limited and always worked out on a copy.
-    bulk: Callable[[Any], bool]
-    # Its answer is whole, however long that makes it.
-    never_cut: bool
-    # Its `results` have one for each input, so only the lists inside them can be cut.
-    cuts_inside_results: bool
-    # It stores its `program_class`, which must therefore exist.
-    needs_known_class: bool
-    goes_online: bool
-    # It is a read that may take seconds.
-    slow: bool
-    # The review page calls it, so the tool's description does not spend a line on it.
-    for_the_page: bool
-    # What to say of an argument that callers are apt to try here.
-    redirects: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -43,13 +24,20 @@ class Operation(Generic[R_co]):
     result: Any
     tool: str = ""
     aliases: Sequence[str] = ()
+    # Says whether these arguments make a bulk write, which is rate limited and always worked out on a copy.
     bulk: Callable[[Any], bool] = lambda arguments: False
+    # The answer is never shortened, however long it is.
     never_cut: bool = False
+    # `results` has an item for each input, so only the lists inside those items can be shortened.
     cuts_inside_results: bool = False
+    # The operation stores its `program_class`, which must therefore exist.
     needs_known_class: bool = False
     goes_online: bool = False
+    # The operation is a read that may take seconds.
     slow: bool = False
+    # Only the review page calls it, so the tool's description leaves it out.
     for_the_page: bool = False
+    # Advice for the refusal of each wrong argument that callers often try here.
     redirects: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -79,13 +67,13 @@ class Operation(Generic[R_co]):
 
 
 def operation(
-    name: str, summary: str, example: Mapping[str, Any], **traits: Unpack[Traits]
+    name: str, summary: str, example: Mapping[str, Any], **traits: Any
 ) -> Callable[[Callable[[Any, Any], R]], Operation[R]]:
     """Declares an operation. Its handler's annotations say the rest.
 
     The first parameter is a `Reader` for a read, an `Editor` for a write that is one unit of work, or a `Call` for
     anything that opens its own transactions. The second is the argument model. The docstring is what `help` says
-    beyond the summary.
+    beyond the summary. `traits` sets the optional fields of `Operation`.
     """
 
     def declare(handler: Callable[[Any, Any], R]) -> Operation[R]:
@@ -109,7 +97,7 @@ class Tool:
         unlisted: Sequence[Operation[Any]] = (),
         app_uri: str = "",
     ) -> None:
-        """`unlisted` operations work, but are not advertised. `app_uri` is an MCP App to show beside each call."""
+        """Groups operations as a tool. `unlisted` ones are not advertised, and `app_uri` names its MCP App."""
         self.name, self.title, self.description, self.app_uri = name, title, description, app_uri
         self.operations = {each.name: replace(each, tool=name) for each in operations}
         self.by_any_name = {alias: each for each in self.operations.values() for alias in (each.name, *each.aliases)}

@@ -13,7 +13,7 @@ from species_mcp.store.journal import Author
 
 
 def propose(call: Call, sent: Mapping[str, Any], run: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
-    """A preview finds the write's items. They are then run as approving will run them, and stored with the outcome."""
+    """Stores a write as a proposal, after a preview to find its items and a rehearsal to record their effects."""
     call.preview = True
     result = dict(run())
     items = (call.items or {0: parse_item(call, sent)._replace(reasons=[])}) if "change_id" in call.outcome else {}
@@ -38,7 +38,7 @@ def propose(call: Call, sent: Mapping[str, Any], run: Callable[[], Mapping[str, 
 
 
 def items_as_they_stand(call: Call, proposal_id: int) -> list[StoredItem]:
-    """An open proposal is rehearsed, to find the items that have gone stale."""
+    """Returns a proposal's items with their status. An open one is rehearsed, to find those that are stale."""
 
     def find_stale(editor: Editor) -> dict[int, str]:
         return decisions.apply_items(runner_for(call, editor), proposals.items_of(editor, proposal_id))

@@ -1,4 +1,4 @@
-"""From what a client sent to an operation and its checked arguments, or to every problem at once."""
+"""Finding the operation that a client asked for, and checking its arguments, with every problem reported at once."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -45,15 +45,15 @@ def find_operation(tools: Tools, tool: Tool, name: object, field: str = "operati
 
 def parse_arguments(tools: Tools, operation: Operation[Any], sent: Mapping[str, Any], remarks: Remarks) -> Arguments:
     given = {name: value for name, value in sent.items() if value is not None and value != "" and name != "operation"}
-    problems = _fold_dry_run(given)
-    if issubclass(operation.arguments, Journalled) and _is_nothing(given.get("limit")):
+    problems = _dry_run_as_preview(given)
+    if issubclass(operation.arguments, Journalled) and _is_blank(given.get("limit")):
         given.pop("limit", None)
     for name in [name for name in given if name not in operation.parameters][:_MOST_PROBLEMS]:
-        problems += _stray(tools, operation, name, given[name], remarks)
+        problems += _unexpected_argument(tools, operation, name, given[name], remarks)
     own = {name: value for name, value in given.items() if name in operation.parameters}
     # An argument that was misspelt is not missing as well.
-    meant = {nearest(name, operation.parameters) for name in list(given.keys() - own.keys())[:_MOST_PROBLEMS]}
-    combinations = list(_combinations(operation, own, meant))
+    misspelt = {nearest(name, operation.parameters) for name in list(given.keys() - own.keys())[:_MOST_PROBLEMS]}
+    combinations = list(_combination_problems(operation, own, misspelt))
     try:
         arguments = operation.arguments.model_validate(own)
     except ValidationError as error:
@@ -67,7 +67,7 @@ def parse_arguments(tools: Tools, operation: Operation[Any], sent: Mapping[str, 
 
 
 def _paging_without_a_preview(arguments: Arguments) -> list[Problem]:
-    """A caller who gives a limit may mean to limit the write itself."""
+    """Refuses `limit` and `offset` on a real write, since the caller may expect them to limit the write."""
     if not isinstance(arguments, Journalled) or arguments.preview:
         return []
     given = ["limit"] * ("limit" in arguments.model_fields_set) + ["offset"] * bool(arguments.offset)
@@ -75,8 +75,8 @@ def _paging_without_a_preview(arguments: Arguments) -> list[Problem]:
     return [Problem(field=name, issue=issue, expected=f"preview=true, or no {name}") for name in given]
 
 
-def _fold_dry_run(given: dict[str, Any]) -> list[Problem]:
-    """Either spelling asks for a preview, so that a stray `preview: false` never turns a dry run into a write."""
+def _dry_run_as_preview(given: dict[str, Any]) -> list[Problem]:
+    """Turns a true `dry_run` into `preview`, even if the caller also sent `preview: false`."""
     if "dry_run" in given:
         value = given.pop("dry_run")
         try:
@@ -87,14 +87,16 @@ def _fold_dry_run(given: dict[str, Any]) -> list[Problem]:
     return []
 
 
-def _is_nothing(value: object) -> bool:
+def _is_blank(value: object) -> bool:
     return not value or (isinstance(value, str) and value.strip().lower() in ("", "false", "0", "[]", "{}"))
 
 
-def _stray(tools: Tools, operation: Operation[Any], name: str, value: object, remarks: Remarks) -> list[Problem]:
-    """What to say of an argument that the operation does not take."""
+def _unexpected_argument(
+    tools: Tools, operation: Operation[Any], name: str, value: object, remarks: Remarks
+) -> list[Problem]:
+    """Returns the problem with an argument that the operation does not take, unless it can safely be ignored."""
     siblings = [other.name for other in tools[operation.tool].operations.values() if name in other.parameters]
-    if siblings and _is_nothing(value):
+    if siblings and _is_blank(value):
         return []
     if siblings and not operation.writes:
         remarks.warnings.append(f"Ignored {name}: {operation.name} does not take it.")
@@ -115,10 +117,12 @@ def _stray(tools: Tools, operation: Operation[Any], name: str, value: object, re
     return [Problem(field=quoted(name).strip("'"), issue=issue, expected=f"only {', '.join(operation.parameters)}")]
 
 
-def _combinations(operation: Operation[Any], own: Mapping[str, Any], meant: set[str | None]) -> Iterator[Problem]:
+def _combination_problems(
+    operation: Operation[Any], own: Mapping[str, Any], misspelt: set[str | None]
+) -> Iterator[Problem]:
     present = {name for name, value in own.items() if value not in ([], "[]")}
     for group in operation.arguments.at_least_one:
-        if present.isdisjoint(group) and meant.isdisjoint(group):
+        if present.isdisjoint(group) and misspelt.isdisjoint(group):
             empty = next((name for name in group if name in own), None)
             issue = "is an empty list, which counts as not given" if empty else "is missing"
             yield Problem(field=empty or group[0], issue=issue, expected=f"at least one of {', '.join(group)}")

@@ -1,6 +1,6 @@
 """Each tool's flat input schema: plain types only, since clients reject unions, references and null defaults."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from species_mcp.calls.arguments import CatalogueWrite, Paged, Parameter
@@ -11,12 +11,11 @@ _IMPLIED = {*CatalogueWrite.model_fields, *Paged.model_fields, "species"}
 
 
 def guide(operations: Iterable[Operation[Any]]) -> str:
-    """A line for each operation. It stands in the tool's description, which leaves the schema room for arguments."""
+    """Writes a line on each operation for the tool's description, which leaves the schema room for arguments."""
     return "\n".join(f"{each.name}({_signature(each)}): {each.summary}" for each in operations if not each.for_the_page)
 
 
-def input_schema(operations: Iterable[Operation[Any]]) -> dict[str, Any]:
-    operations = list(operations)
+def input_schema(operations: Sequence[Operation[Any]]) -> dict[str, Any]:
     names = [operation.name for operation in operations]
     properties: dict[str, dict[str, Any]] = {"operation": {"type": "string", "enum": names}}
     for operation in operations:

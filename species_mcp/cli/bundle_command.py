@@ -93,7 +93,7 @@ def _manifest() -> dict[str, object]:
 
 
 def _project() -> str:
-    """It names no way to build, so uv installs only the dependencies, and the package runs where it lies."""
+    """Writes the bundle's pyproject.toml. It has no build system, so uv installs only the dependencies."""
     installed = distribution("species-mcp")
     fields = {
         "name": "species-mcp-bundle",

@@ -42,7 +42,7 @@ def _settings_folder() -> Path:
 
 
 def _claude_desktop_file() -> Path:
-    """On Windows it is usually a packaged app, which reads a folder of its own and not the documented one."""
+    """Finds Claude Desktop's settings. On Windows it is usually a packaged app with a folder of its own."""
     packages = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "Packages"
     packaged = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if sys.platform == "win32" else []
     return next(iter(packaged), _settings_folder() / "Claude") / "claude_desktop_config.json"
@@ -80,7 +80,7 @@ def starts_this_server(entry: Any) -> bool:
 
 @dataclass
 class Setup:
-    """What an entry tells the server. Its values stay as they are written, since a client may fill in parts of them."""
+    """The flags and variables of a client's entry, kept as written since a client may fill in parts of them."""
 
     flags: dict[str, str | bool] = field(default_factory=dict)
     other_arguments: list[str] = field(default_factory=list)
@@ -115,7 +115,7 @@ class Setup:
 
     @property
     def secrets(self) -> list[str]:
-        """The variables that get a place in the entry, but never a value."""
+        """The secret variables that the entry names, but never gives a value."""
         return ["IUCN_API_TOKEN", *(["PGPASSWORD"] if is_url(self.value("db")) else [])]
 
     def entry(self, client: Client) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from species_mcp.library import Catalogue
 
 
 def add_flags(parser: ArgumentParser, operation: Operation[Any], *, leaving_out: Collection[str] = ()) -> None:
-    """An argument that holds an object, such as `defaults`, becomes a flag that is repeated: `--default KEY=VALUE`."""
+    """Adds a flag for each argument of an operation. An object becomes a repeated `--default KEY=VALUE`."""
     for name, parameter in operation.parameters.items():
         flag, meaning = f"--{name.replace('_', '-')}", explain(parameter).replace("%", "%%")
         if name in leaving_out or not _is_a_flag(name, operation):
@@ -32,7 +32,7 @@ def add_flags(parser: ArgumentParser, operation: Operation[Any], *, leaving_out:
 
 
 def _is_a_flag(name: str, operation: Operation[Any]) -> bool:
-    """A command prints no list of a preview's changes, so it has no flags to page through one."""
+    """Says whether an argument gets a flag. Those that page through a preview's changes do not."""
     return name in operation.parameters and not (
         issubclass(operation.arguments, Journalled) and name in Paged.model_fields
     )
@@ -45,7 +45,7 @@ def arguments_from(options: Namespace, operation: Operation[Any]) -> dict[str, A
 
 @contextmanager
 def catalogue_for(options: Namespace, file: Path | None = None) -> Iterator[Catalogue]:
-    """Its calls show a progress bar. Unless a data folder is set, the folder of the command's file is that."""
+    """Opens the catalogue with a progress bar. Unless a data folder is set, the file's folder serves as one."""
     settings = settings_from(options)
     settings.data_dir = settings.data_dir or (file.parent if file else None)
     with (

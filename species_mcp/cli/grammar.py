@@ -14,13 +14,13 @@ from species_mcp import __version__
 from species_mcp.errors import CatalogueError
 from species_mcp.memory import building
 
-# Each command's module has the functions `NAME_flags` and `run_NAME`.
+# Each command's module has the function `run_NAME`, and `NAME_flags` if the command has flags of its own.
 COMMANDS = {
     "serve": ("serve_command", "Run the MCP server"),
     "call": ("call_command", "Run one operation and print its JSON"),
     "import": ("file_commands", "Load a spreadsheet of species or of breeding records"),
     "export": ("file_commands", "Write the catalogue as .csv, .xlsx, .json, or as a page in .html or .md"),
-    "reconcile": ("reconcile_command", "Say which species each row of a member's sheet means, and what it is worth"),
+    "reconcile": ("file_commands", "Say which species each row of a member's sheet means, and what it is worth"),
     "audit": ("audit_command", "Show what is wrong with the catalogue, or fix it"),
     "review": ("review_command", "Open the page on which proposals and suggestions are decided"),
     "sync": ("sync_command", "Check the whole catalogue with an online authority"),
@@ -37,12 +37,12 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """argparse quotes a word that is out of place, and a URL may hold a password."""
+        """Reports a usage error with any URL removed, since it may hold a password."""
         super().error(re.sub(r"[\w+]+://.*", "(a URL, which belongs after the command and --db)", message, flags=re.S))
 
 
 def build_parser(chosen: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
-    """Only the chosen commands get their own flags."""
+    """Builds the parser for all commands, but loads the flags of only the chosen ones."""
     parser = _Parser(prog="species-mcp", description="Keep a species catalogue, over MCP or by hand.")
     parser.add_argument("--version", action="version", version=f"species-mcp {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
@@ -55,7 +55,7 @@ def build_parser(chosen: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
         if name in chosen:
             with building():
                 module: Any = import_module(f"species_mcp.cli.{module_name}")
-            getattr(module, f"{name}_flags".replace("-", "_"))(sub)
+            getattr(module, f"{name}_flags".replace("-", "_"), lambda parser: None)(sub)
             sub.set_defaults(run=getattr(module, f"run_{name}".replace("-", "_")))
     return parser
 

@@ -67,7 +67,7 @@ def run_install(options: Namespace) -> None:
 
 
 def _provide_data_folder(setup: Setup, options: Namespace) -> None:
-    """Chooses one if none is named. The usual one is made now, since a server does not start without its folder."""
+    """Chooses a data folder if none is named, and creates the usual one, since the server needs it to start."""
     usual = (user_documents_path() / "species-mcp").resolve()
     if not setup.value("data_dir"):
         setup.flags["data_dir"] = str((options.project and working_folder()) or usual)
@@ -111,7 +111,7 @@ def _read(path: Path, client: Client) -> dict[str, Any]:
 
 
 def _pin_default_catalogue(settings: Settings) -> None:
-    """A client may give its servers another idea of the user's folders, so the file is made now and named in full."""
+    """Creates the default catalogue and sets its full path, since a client may run with other user folders."""
     from species_mcp.library import Catalogue
 
     with Catalogue(settings) as catalogue:

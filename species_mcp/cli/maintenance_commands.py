@@ -34,10 +34,6 @@ def run_restore(options: Namespace) -> None:
     say(f"Restored {backup}." + (f" What it replaced is kept in {kept}." if kept else ""))
 
 
-def check_flags(parser: ArgumentParser) -> None:
-    """It has none of its own."""
-
-
 def run_check(options: Namespace) -> int:
     faults, problems, notes = maintenance.check(settings_from(options).location)
     for line in (*(f"Fault: {fault}" for fault in (*faults, *problems)), *notes):

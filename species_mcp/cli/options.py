@@ -18,7 +18,7 @@ def settings_from(options: Namespace) -> Settings:
 
 
 def file_named(options: Namespace) -> Path:
-    """A person at a shell may name a file anywhere, unless a data folder is set."""
+    """Resolves the command's FILE, which may be anywhere unless a data folder is set."""
     if is_url(options.file):
         raise Invalid.field("FILE", "is a URL", "a file's path, and a database's URL after --db")
     path, folder = Path(options.file).expanduser().resolve(), settings_from(options).data_dir
@@ -33,7 +33,7 @@ def undo_command(settings: Settings, change_id: int) -> str:
 
 
 def person() -> str:
-    """Who the history names for a change made from a shell."""
+    """Returns the name under which the history records a change made from a shell."""
     try:
         return f"cli:{getpass.getuser()}"
     except (OSError, KeyError):
@@ -41,7 +41,7 @@ def person() -> str:
 
 
 def read_pairs(pairs: list[str]) -> dict[str, Any]:
-    """Values stay text: every kind of argument reads its own text form."""
+    """Reads key=value words into a dictionary. Values stay text, which every kind of argument can read."""
     arguments = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")

@@ -16,15 +16,8 @@ def sync_flags(parser: ArgumentParser) -> None:
 def run_sync(options: Namespace) -> None:
     with catalogue_for(options) as catalogue:
         synced = catalogue.taxonomy.sync(**arguments_from(options, sync))
-    rows = (
-        [
-            each["canonical_name"],
-            each.get("status", "due"),
-            each.get("iucn_redlist_category", ""),
-            each.get("detail", ""),
-        ]
-        for each in synced["results"]
-    )
+    defaults = {"canonical_name": "", "status": "due", "iucn_redlist_category": "", "detail": ""}
+    rows = ([each.get(field, default) for field, default in defaults.items()] for each in synced["results"])
     show_table(["Species", "Outcome", "Red List", "Detail"], rows)
     show_outcome(options, synced)
     say(f"Still due: {synced['remaining']:,}.")

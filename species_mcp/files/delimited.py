@@ -29,13 +29,13 @@ Splitter = Callable[[Iterable[str]], Iterator[Line]]
 
 
 def guard_formula(cell: str) -> str:
-    """A spreadsheet shows a cell that starts with an apostrophe as text. Reading takes it off again."""
+    """Puts an apostrophe before text that a spreadsheet would run as a formula. Reading takes it off again."""
     guarded = _AFTER_A_SEMICOLON.sub(r"\1'", cell) if ";" in cell else cell
     return f"'{guarded}" if _FORMULA.match(cell) else guarded
 
 
 def read_text_table(text: Iterator[str], score: HeaderScore) -> Iterator[Line]:
-    """Takes the text line by line, and tries each way of splitting it on the first lines."""
+    """Splits lines of text into cells, in whichever way best fits the first lines."""
     top = list(islice(text, 5 * _SAMPLE_LINES))
     if top and (declared := _DECLARED.match(top[0])):
         return separated(declared[1], chain(["\n"], top[1:], text))
@@ -52,7 +52,7 @@ def read_text_table(text: Iterator[str], score: HeaderScore) -> Iterator[Line]:
 
 
 def _fit(splitter: Splitter, sample: list[str], score: HeaderScore) -> tuple[int, int]:
-    """How good a header it finds, and how many rows it cuts to that width."""
+    """Scores a splitter by the best header that it finds, and then by how many rows have that header's width."""
     rows = [cells for _, cells in splitter(sample)]
     widths = Counter(map(len, rows))
     header = max(rows, key=score, default=[])
@@ -62,7 +62,7 @@ def _fit(splitter: Splitter, sample: list[str], score: HeaderScore) -> tuple[int
 
 
 def separated(mark: str, lines: Iterable[str], quote: str = '"') -> Iterator[Line]:
-    """Rows are numbered as a spreadsheet shows them, so a cell with line breaks counts once."""
+    """Splits lines at a separator, as in CSV. A row whose cell has line breaks gets one number."""
     rest, put_back, in_this_row, number, width = iter(lines), list[str](), list[str](), 0, 0
 
     def next_line() -> str:
@@ -91,11 +91,11 @@ def separated(mark: str, lines: Iterable[str], quote: str = '"') -> Iterator[Lin
             first, *swallowed = in_this_row
             put_back += reversed(swallowed)
             in_this_row.clear()
-            yield (number := number + 1), _loosely(mark, first, number)
+            yield (number := number + 1), _split_leniently(mark, first, number)
 
 
 def _starts_with_a_ditto(mark: str, lines: list[str]) -> bool:
-    """A lone quotation mark opens no cell if the lines that it would swallow are whole rows."""
+    """Says whether a lone quotation mark is a ditto mark, which it is if the lines after it are whole rows."""
     has_one = '"' in (cell.strip() for cell in lines[0].split(mark))
     return (
         has_one
@@ -104,7 +104,7 @@ def _starts_with_a_ditto(mark: str, lines: list[str]) -> bool:
     )
 
 
-def _loosely(mark: str, line: str, number: int) -> list[str]:
+def _split_leniently(mark: str, line: str, number: int) -> list[str]:
     if len(line) > csv.field_size_limit():
         raise cell_too_long(number)
     end = f"(?:{re.escape(mark)}|$)"
@@ -123,7 +123,7 @@ def _one_column(lines: Iterable[str]) -> Iterator[Line]:
 
 
 def _aligned(lines: Iterable[str]) -> Iterator[Line]:
-    """Columns aligned with spaces. In a row that lacks a cell, each goes to the nearest column above."""
+    """Splits columns that are aligned with spaces. In a short row, each cell goes to the nearest column above."""
     starts: list[int] = []
     for number, line in enumerate(lines, 1):
         found = [] if _is_rule(line) else list(_ALIGNED_CELL.finditer(line.expandtabs()))
@@ -143,10 +143,10 @@ def _markdown(lines: Iterable[str]) -> Iterator[Line]:
             raise cell_too_long(number)
         if not _is_rule(line) and not line.startswith("```"):
             cells = _BAR.findall(line.removeprefix("|"))[:-1] if "|" in line else [line.lstrip("# ")]
-            yield number, [_unmarked(cell.strip()) for cell in cells]
+            yield number, [_without_markdown(cell.strip()) for cell in cells]
 
 
-def _unmarked(cell: str) -> str:
+def _without_markdown(cell: str) -> str:
     plain = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", cell)) if len(cell) < 2_000 and "://" not in cell[:8] else cell
     return _ESCAPE.sub(lambda escape: escape[1] or escape[2], re.sub(r"(?<!\\)<br ?/?>", "\n", plain))
 

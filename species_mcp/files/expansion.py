@@ -1,4 +1,4 @@
-"""How large a workbook becomes once it is read. The reader lays out every cell and copies every repeated text."""
+"""Refusing a workbook that would take too much memory to read, since the reader lays out every cell and text."""
 
 import re
 import zipfile
@@ -36,7 +36,7 @@ def check_zipped(archive: zipfile.ZipFile) -> None:
 
 
 def check_xls(data: bytes) -> None:
-    """An estimate from above: as if every cell with text used the longest one."""
+    """Refuses an .xls file that may expand too far, estimated as if every text cell held the longest text."""
     longest = max(map(len, _XLS_TEXT.findall(data)), default=0)
     _check([Extent(0, 0, data.count(_XLS_SHARED) * longest // 4)])
 

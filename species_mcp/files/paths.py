@@ -18,7 +18,7 @@ _NO_DATA_FOLDER = (
 
 
 def holds_home(folder: Path) -> bool:
-    """True for the home folder, any folder above it, and a file system's root, by whatever name they are reached."""
+    """Says whether a folder is the home folder, one above it, or a file system's root, under any name."""
     home = Path(os.path.expanduser("~")).absolute()  # noqa: PTH111 (Path raises for a user who has no home)
     for each in (home, *home.parents, *home.resolve().parents, Path(folder.anchor)):
         with suppress(OSError):
@@ -28,7 +28,7 @@ def holds_home(folder: Path) -> bool:
 
 
 def working_folder() -> Path | None:
-    """The working folder, if it is narrow enough to be the data folder without being named."""
+    """Returns the working folder as the default data folder, unless it contains the home folder."""
     with suppress(FileNotFoundError):
         return None if holds_home(folder := Path.cwd()) else folder
     return None
@@ -52,7 +52,7 @@ class DataFolder:
         return path
 
     def locate(self, named: str | Path) -> Path:
-        """The path with its links resolved, if it is one that callers may use."""
+        """Resolves a path, and refuses one that is hidden, outside the data folder, or a database."""
         if self._root is None:
             raise Forbidden(_NO_DATA_FOLDER)
         try:

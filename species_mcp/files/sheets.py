@@ -49,7 +49,7 @@ def filled_lines(lines: Iterable[Line]) -> list[Line]:
 
 
 def header_index(lines: Sequence[Line], score: HeaderScore) -> int | None:
-    """Which line is the header. One with a single cell may be only a title, so a better one below it wins."""
+    """Finds the header among the lines. One with a single cell may be only a title, so a better one below wins."""
     best, best_score = None, 0
     for index, (_, cells) in enumerate(lines[:HEADER_WITHIN]):
         if (found := score(cells)) > best_score:

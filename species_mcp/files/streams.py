@@ -15,7 +15,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "
 
 
 def unpacked(stream: IO[bytes]) -> io.BufferedReader:
-    """The stream itself, or what it holds if it is gzipped."""
+    """Returns the stream, decompressed if it is gzipped."""
     raw: Any = stream
     buffered = io.BufferedReader(raw, _SAMPLE_BYTES)
     inner: Any = gzip.GzipFile(fileobj=buffered)
@@ -23,7 +23,7 @@ def unpacked(stream: IO[bytes]) -> io.BufferedReader:
 
 
 def as_text(stream: io.BufferedReader, encoding: str | None, remarks: list[str]) -> IO[str]:
-    """Line ends stay as they are. Without `encoding`, that is told from the first megabytes."""
+    """Decodes a stream, keeping its line ends. Without `encoding`, that is guessed from the first megabytes."""
     if encoding is None:
         from charset_normalizer import from_bytes
 

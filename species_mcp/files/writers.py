@@ -31,7 +31,7 @@ def csv_text(columns: Sequence[str], table: Rows) -> str:
 
 
 def json_text(table: Rows) -> str:
-    """One row a line, so that two exports can be compared."""
+    """Writes rows as a JSON array with one row a line, so that two exports can be compared."""
     return "[\n" + ",\n".join(json.dumps(fields, ensure_ascii=False, default=str) for fields in table) + "\n]\n"
 
 
@@ -40,7 +40,7 @@ def markdown_text(text: object) -> str:
 
 
 def write_workbook(file: BinaryIO, sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> None:
-    """Each sheet is given under its title, as its columns and its rows."""
+    """Writes an .xlsx file. `sheets` maps each title to that sheet's columns and rows."""
     from openpyxl import Workbook
 
     tables = [(title, columns, list(_workbook_rows(columns, rows))) for title, (columns, rows) in sheets.items()]

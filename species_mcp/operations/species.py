@@ -1,6 +1,6 @@
 """The operations of manage_species that read and write single species."""
 
-from typing import Annotated, ClassVar, NotRequired, cast
+from typing import Annotated, ClassVar, NotRequired, TypedDict
 
 from species_mcp.calls import kinds
 from species_mcp.calls.arguments import CatalogueWrite, Groups, InTaxon, MaybeSpecies, OneSpecies, Paged, about, rare
@@ -92,10 +92,14 @@ class Get(OneSpecies):
     include: Annotated[list[str], kinds.list_of(kinds.choice(["submissions", "insights"]), 10)] | None = None
 
 
-class SpeciesWithExtras(SpeciesDetail):
+class Extras(TypedDict):
     submissions: NotRequired[list[SubmissionSummary]]
     research: NotRequired[Standing]
     insights: NotRequired[list[InsightFields]]
+
+
+class SpeciesWithExtras(SpeciesDetail, Extras):
+    """A species in full, with whatever `include` asked for."""
 
 
 class Got(Result):
@@ -105,13 +109,13 @@ class Got(Result):
 @operation("get", "one species in full", {"species": "Neon Tetra"}, aliases=["get_species_detail"])
 def get(reader: Reader, arguments: Get) -> Got:
     """`submission_count` counts approved and pending submissions, `breeder_count` the members with an approved one."""
-    detail = cast(SpeciesWithExtras, species_detail(reader, arguments.find(reader)))
+    detail, extras = species_detail(reader, arguments.find(reader)), Extras()
     group_id, include = detail["group_id"], arguments.include or ()
     if "submissions" in include and can_count(reader):
-        detail["submissions"] = submissions_of(reader, group_id)
+        extras["submissions"] = submissions_of(reader, group_id)
     if "insights" in include:
-        detail["research"], detail["insights"] = standing(reader, group_id), profile(reader, group_id)
-    return {"species": detail}
+        extras["research"], extras["insights"] = standing(reader, group_id), profile(reader, group_id)
+    return {"species": {**detail, **extras}}
 
 
 class Create(CatalogueWrite):

@@ -48,7 +48,7 @@ class Access:
         return matches[0] if matches and scheme.lower() == "bearer" else None
 
     def allows_host(self, header: str) -> bool:
-        """A page that rebinds its own name to this machine still sends that name."""
+        """Says whether a Host header is allowed. This stops a web page that points its own name at this machine."""
         host = _host_of(f"//{header}")
         is_this_machine = _address(host) is not None or host == socket.gethostname().lower()
         return _is_loopback(host) or host in self._hosts or (bool(self._tokens) and is_this_machine)

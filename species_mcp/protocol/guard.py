@@ -1,4 +1,4 @@
-"""What every HTTP request passes before it reaches the MCP server."""
+"""The checks of host, origin, token and size that every HTTP request passes before it reaches the MCP server."""
 
 import json
 import re
@@ -43,7 +43,7 @@ class Guard:
         await self._app(scope, replay, send)
 
     async def _admit(self, request: Request) -> Response | bytes:
-        """The request's body, or the whole response."""
+        """Checks a request, and returns its body if it may go on, or else the response to send."""
         headers = request.headers
         if not self._access.allows_host(headers.get("host", "")):
             return _refusal(403, "This Host is not allowed. SPECIES_MCP_ALLOWED_HOSTS can name it.")
@@ -70,7 +70,7 @@ class Guard:
 
 
 def _screened(body: bytes) -> Response | bytes:
-    """The SDK fails with status 500 on some bodies that it cannot read, so it gets none of them."""
+    """Returns the body if the SDK can read it, and otherwise a refusal, since the SDK would answer with 500."""
     try:
         refusal = refusal_of(_message_in(body))
     except ValueError:

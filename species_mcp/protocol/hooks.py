@@ -27,7 +27,7 @@ class Server(FastMCP[Any]):
 
     @asynccontextmanager
     async def _docket_lifespan(self) -> AsyncIterator[None]:
-        """No background tasks are offered, and their runner would poll while the server is idle."""
+        """Turns off FastMCP's runner of background tasks, which would poll while the server is idle."""
         yield
 
     async def serve_streams(self, streams: AbstractAsyncContextManager[tuple[Any, Any]]) -> None:
@@ -35,7 +35,7 @@ class Server(FastMCP[Any]):
             await self._mcp_server.run(incoming, outgoing, self._mcp_server.create_initialization_options())
 
     def refuse_unknown_names(self) -> None:
-        """Call it last. FastMCP answers these with a failed result or with error code 0, and ignores any cursor."""
+        """Makes unknown tools, prompts and cursors an invalid-params error. Call it after adding every handler."""
         handlers = self._mcp_server.request_handlers
 
         def checked(handle: Callable[[Any], Awaitable[Any]]) -> Callable[[Any], Awaitable[Any]]:
@@ -69,7 +69,7 @@ class Server(FastMCP[Any]):
         return None
 
     def on_completion(self, complete: Callable[[str, str], Awaitable[list[str]]]) -> None:
-        """FastMCP 2 has no completions of its own."""
+        """Registers the function that completes arguments, for which FastMCP 2 has no interface."""
 
         async def handle(reference: object, argument: types.CompletionArgument, context: object) -> types.Completion:
             values = await complete(argument.name, argument.value)
@@ -83,7 +83,7 @@ def _unknown(what: str, name: str, known: Collection[str]) -> str | None:
 
 
 def let_streams_finish() -> None:
-    """By default a signal cuts every event stream at once, and with it the answer to a write that goes through."""
+    """Keeps event streams open after a stop signal, so that a write that goes through still gets its answer."""
     from sse_starlette.sse import AppStatus
 
     AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]

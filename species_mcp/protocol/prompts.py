@@ -52,7 +52,7 @@ Finish with each `change_id`, so that any step can be undone."""
 
 
 class _Refusals(Middleware):
-    """FastMCP hides why a prompt failed."""
+    """Passes on the reason why a prompt failed, which FastMCP would hide."""
 
     async def __call__(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
         if context.method != "prompts/get":

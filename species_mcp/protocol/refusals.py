@@ -19,7 +19,7 @@ def refusal_of(message: types.JSONRPCMessage) -> dict[str, Any] | None:
 
 
 def refusal_of_unreadable(sent: bytes) -> dict[str, Any]:
-    """Python's parser is more lenient than the SDK's, and may still find the id to answer to."""
+    """Builds the error for a message that the SDK cannot parse, with its id if Python's parser can find one."""
     try:
         body = json.loads(sent.decode(errors="replace"))
     except (ValueError, RecursionError):

@@ -23,6 +23,7 @@ from species_mcp.protocol.workers import Workers
 from species_mcp.services.results import Window
 
 RESOURCE_NOT_FOUND = -32002
+_CODES = {NotFound: RESOURCE_NOT_FOUND, Invalid: INVALID_PARAMS}
 _JSON = "application/json"
 _APP = "text/html;profile=mcp-app"
 
@@ -57,11 +58,7 @@ class _ViewReader(Middleware):
 
 
 def protocol_error(error: CatalogueError) -> McpError:
-    code = INTERNAL_ERROR
-    if isinstance(error, NotFound):
-        code = RESOURCE_NOT_FOUND
-    elif isinstance(error, Invalid):
-        code = INVALID_PARAMS
+    code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), INTERNAL_ERROR)
     return McpError(ErrorData(code=code, message=error.message, data=error.envelope()))
 
 

@@ -16,6 +16,7 @@ from species_mcp import limits
 from species_mcp.calls.call import Caller
 from species_mcp.errors import Invalid
 from species_mcp.library import Catalogue
+from species_mcp.logs import QUIET_UVICORN
 from species_mcp.pages.renderer import review_page, review_policy
 
 _LOOPBACK = "127.0.0.1"
@@ -23,7 +24,7 @@ _OPERATIONS = ("review", "cards", "decide", "accept", "dismiss", "undo")
 
 
 class ReviewSite:
-    """Any web page that the person visits can reach loopback too, so each request must prove that it is ours."""
+    """Serves the review page. Each request needs a secret token, since any web page can reach loopback too."""
 
     def __init__(self, catalogue: Catalogue, caller: Caller, port: int) -> None:
         try:
@@ -41,8 +42,7 @@ class ReviewSite:
             "X-Content-Type-Options": "nosniff",
             "Cache-Control": "no-store",
         }
-        options = {"lifespan": "off", "ws": "none", "access_log": False, "log_level": "warning", "server_header": False}
-        self.server = uvicorn.Server(uvicorn.Config(self, interface="asgi3", **options))  # type: ignore[arg-type]
+        self.server = uvicorn.Server(uvicorn.Config(self, interface="asgi3", lifespan="off", **QUIET_UVICORN))
 
     def serve(self) -> None:
         with self._socket:

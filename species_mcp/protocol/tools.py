@@ -1,4 +1,4 @@
-"""The three tools."""
+"""The catalogue's three tools as FastMCP tools, with progress and cancellation."""
 
 import asyncio
 import time
@@ -30,7 +30,7 @@ _SECONDS_BETWEEN_REPORTS = 0.2
 
 
 class _Result(ToolResult):
-    """FastMCP's own result cannot be both an error and structured."""
+    """A tool result that can be both an error and structured, which FastMCP's own cannot."""
 
     def __init__(self, answer: Answer) -> None:
         self.content = [TextContent(type="text", text=answer.text)]
@@ -44,7 +44,7 @@ class _Result(ToolResult):
 
 
 class _Progress:
-    """Reports from the worker thread without waiting, so that a slow client never prolongs a lock."""
+    """Reports progress from a worker thread without waiting, so that a slow client never prolongs a lock."""
 
     def __init__(self, context: Context, cancelled: Container[str]) -> None:
         self._context = context
@@ -68,7 +68,7 @@ class _Progress:
 
 
 class CatalogueTool(Tool):
-    """Takes raw arguments and declares no output schema, so that every refusal is our own envelope."""
+    """A tool that passes raw arguments to the catalogue, so that every refusal has the catalogue's own format."""
 
     _catalogue: Catalogue = PrivateAttr()
     _workers: Workers = PrivateAttr()

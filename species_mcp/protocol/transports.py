@@ -10,7 +10,7 @@ from starlette.middleware import Middleware
 from species_mcp import limits
 from species_mcp.errors import Invalid
 from species_mcp.library import Catalogue
-from species_mcp.logs import log_event, log_to_stderr
+from species_mcp.logs import QUIET_UVICORN, log_event, log_to_stderr
 from species_mcp.protocol.access import Access
 from species_mcp.protocol.guard import Guard
 from species_mcp.protocol.hooks import Server, let_streams_finish
@@ -45,12 +45,6 @@ class GuardedServer(Server):
         if threading.current_thread() is threading.main_thread():
             # Uvicorn shuts down and then raises the signal again, which would kill the process before it closes.
             signal.signal(signal.SIGTERM, lambda number, frame: None)
-        quiet = {
-            "access_log": False,
-            "log_level": "warning",
-            "server_header": False,
-            "ws": "none",
-            "timeout_graceful_shutdown": limits.SHUTDOWN_SECONDS,
-        }
+        quiet = QUIET_UVICORN | {"timeout_graceful_shutdown": limits.SHUTDOWN_SECONDS}
         options |= {"host": host, "show_banner": False, "log_level": None, "uvicorn_config": quiet}
         await super().run_http_async(**options)

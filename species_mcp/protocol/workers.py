@@ -14,7 +14,7 @@ _THREADS_OF_EACH_KIND = 16
 
 
 class Workers:
-    """Writes and slow reads have threads of their own, so that however many of them wait, a quick read finds one."""
+    """Runs work on threads. Writes and slow reads have a pool of their own, so that quick reads never wait."""
 
     def __init__(self) -> None:
         # The ids of the running requests that a client has cancelled over stdio.
@@ -33,5 +33,5 @@ class Workers:
 
 
 def favour_short_calls() -> None:
-    """After each row from SQLite, a thread waits this long to get the interpreter back from a busy one."""
+    """Makes Python switch threads more often, so that a busy thread does not delay each row of a quick read."""
     sys.setswitchinterval(0.0002)

@@ -12,14 +12,14 @@ _NAMES = SCIENTIFIC.table.name
 
 
 class CanonicalNames:
-    """The species' own row gives the canonical name. Its copy among the scientific names is a name like any other."""
+    """Keeps canonical names in the standard layout, where the species' own row gives the name and no flag does."""
 
     def add(self, work: UnitOfWork, names: Sequence[tuple[int, str]]) -> None:
         """Stores the canonical names of new species, each with its species' id."""
         work.insert_rows(_NAMES, ("group_id", SCIENTIFIC.text), names)
 
     def fixed_ids(self, session: Session, group_id: int) -> set[int]:
-        """The ids of the species' scientific names that only a rename may change."""
+        """Returns the ids of the species' scientific names that only a rename may change."""
         return set()
 
     def release(self, work: UnitOfWork, group_id: int) -> None:
@@ -29,12 +29,12 @@ class CanonicalNames:
         """Marks the name that each species has now as its canonical one."""
 
     def unsettled(self, session: Session, group_ids: Collection[int]) -> set[int]:
-        """The species for which `settle` would have something to do."""
+        """Returns the species whose canonical name is not marked correctly."""
         return set()
 
 
 class FlaggedNames(CanonicalNames):
-    """Exactly one scientific name of each species has a flag, and its text is the canonical genus and epithet."""
+    """Keeps canonical names in a portal that flags exactly one of each species' scientific names as canonical."""
 
     def add(self, work: UnitOfWork, names: Sequence[tuple[int, str]]) -> None:
         work.insert_rows(_NAMES, ("group_id", SCIENTIFIC.text, CANONICAL_FLAG), [(*name, 1) for name in names])
@@ -48,8 +48,8 @@ class FlaggedNames(CanonicalNames):
 
     def settle(self, work: UnitOfWork, group_ids: Collection[int]) -> None:
         for group_id, text, names in list(self._faulty(work, group_ids)):
-            work.update_rows(_NAMES, [(name, {CANONICAL_FLAG: 0}) for name in names if not _reads(name, text)])
-            if own := [name for name in names if _reads(name, text)]:
+            work.update_rows(_NAMES, [(name, {CANONICAL_FLAG: 0}) for name in names if not _has_text(name, text)])
+            if own := [name for name in names if _has_text(name, text)]:
                 work.update_row(_NAMES, own[0], {CANONICAL_FLAG: 1})
             else:
                 self.add(work, [(group_id, text)])
@@ -58,7 +58,7 @@ class FlaggedNames(CanonicalNames):
         return {group_id for group_id, _, _ in self._faulty(session, group_ids)}
 
     def _faulty(self, session: Session, group_ids: Collection[int]) -> Iterator[tuple[int, str, list[Row]]]:
-        """Each species whose flag is missing or misplaced, with its canonical name and all its scientific names."""
+        """Yields each species whose flag is missing or misplaced, with its canonical and scientific names."""
         wanted, names = [(each,) for each in group_ids], defaultdict(list)
         for name in session.rows_among(_NAMES, ["group_id"], wanted):
             names[name["group_id"]].append(name)
@@ -66,11 +66,11 @@ class FlaggedNames(CanonicalNames):
         for species in session.rows_among(SPECIES.name, ["group_id"], wanted, only=columns):
             group_id, genus, epithet = species.values()
             text = f"{as_text(genus)} {as_text(epithet)}"
-            if [_reads(name, text) for name in names[group_id] if is_set(name[CANONICAL_FLAG])] != [True]:
+            if [_has_text(name, text) for name in names[group_id] if is_set(name[CANONICAL_FLAG])] != [True]:
                 yield group_id, text, names[group_id]
 
 
-def _reads(name: Row, text: str) -> bool:
+def _has_text(name: Row, text: str) -> bool:
     return as_text(name[SCIENTIFIC.text]) == text
 
 

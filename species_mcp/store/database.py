@@ -17,14 +17,14 @@ from sqlalchemy.exc import DBAPIError
 from species_mcp import limits
 from species_mcp.errors import Conflict, DatabaseError, Forbidden
 from species_mcp.store import journal
-from species_mcp.store.engine import LOCKED, Engine, Locked, Transaction, Version
+from species_mcp.store.engine import LOCKED, Aborted, Engine, Locked, Transaction, Version
 from species_mcp.store.rehearsal import Rehearsal
 from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.schema import Schema
 from species_mcp.store.session import Session
 from species_mcp.store.sqlite import SqliteEngine
 from species_mcp.store.sqlite_files import remove_database
-from species_mcp.store.unit_of_work import Aborted, UnitOfWork
+from species_mcp.store.unit_of_work import UnitOfWork
 from species_mcp.store.write_lock import Committed, WriteLock
 
 R = TypeVar("R")
@@ -46,27 +46,27 @@ class Outcome(NamedTuple, Generic[R]):
 
 
 class OwnWrite(NamedTuple):
-    """A commit of ours that led from one version to the next, and the species whose rows or names it wrote."""
+    """One of this process's commits: the versions before and after, and the species that it wrote."""
 
     before: Version
     after: Version
     species: set[int]
 
 
-class _Outdated(Exception):
-    """Our tables are missing or of an older format."""
+class _NeedsUpgrade(Exception):
+    """The server's tables are missing or of an older format."""
 
 
-class _Overtaken(Exception):
-    """Someone else has changed what a rehearsal depended on."""
+class _ReadsChanged(Exception):
+    """Another program has changed rows that a rehearsal read, so the write must be worked out again."""
 
 
 class _TooSlow(Exception):
-    """The work should not go on under the lock."""
+    """The write is taking too long to hold the lock, and must be rehearsed on a copy instead."""
 
 
 class Database:
-    """Safe to use from many threads."""
+    """Runs reads and writes on one database. Many threads may use it at once."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -100,7 +100,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Session]:
         with self._busy(), self.engine.explaining_errors():
-            with suppress(_Outdated), self.engine.reading() as transaction:
+            with suppress(_NeedsUpgrade), self.engine.reading() as transaction:
                 yield Session(self.engine, transaction, self._schema(transaction))
                 return
             self._upgrade()
@@ -122,7 +122,7 @@ class Database:
         write = _Write(self, action, author, preview, check_cancelled, time.monotonic())
         try:
             with self.engine.explaining_errors():
-                with suppress(_Outdated):
+                with suppress(_NeedsUpgrade):
                     return write.run(pace)
                 self._upgrade()
                 return write.run(pace)
@@ -130,7 +130,7 @@ class Database:
             raise error.refusal from None
 
     def _schema(self, transaction: Transaction) -> Schema:
-        """Checks the format again after any write, since the file may have been upgraded or replaced."""
+        """Returns the schema, and checks the format again after any write, since the file may have been replaced."""
         last = self._looked_at
         if last and last[0] == transaction.version:
             return last[2]
@@ -140,7 +140,7 @@ class Database:
         if self.engine.read_only and not schema.tables:
             raise DatabaseError("It is empty, and a read-only server cannot create its tables.")
         if revision != REVISIONS[-1] and not self.engine.read_only:
-            raise _Outdated
+            raise _NeedsUpgrade
         self._looked_at = transaction.version, stamp, schema
         return schema
 
@@ -153,7 +153,7 @@ class Database:
 
 @dataclass
 class _Write(Generic[R]):
-    """One write, by the way that keeps other programs waiting least."""
+    """Runs one write, either under the lock or as a rehearsal, whichever keeps other programs waiting least."""
 
     database: Database
     action: Callable[[UnitOfWork], R]
@@ -175,7 +175,7 @@ class _Write(Generic[R]):
                     return self._under_the_lock(self._work_briefly)
             give_up_at = time.monotonic() + limits.LOCK_WAIT_SECONDS
             for rehearsals in count(1):
-                with suppress(_Overtaken):
+                with suppress(_ReadsChanged):
                     return self._rehearse(engine)
                 if rehearsals >= _REHEARSALS and time.monotonic() > give_up_at:
                     break
@@ -185,7 +185,7 @@ class _Write(Generic[R]):
 
     @contextmanager
     def _our_turn(self) -> Iterator[None]:
-        """Our own writes go one by one, so that they never overtake each other."""
+        """Waits until this process has no other write running, so that its writes never invalidate each other."""
         while not self.database._writer.acquire(timeout=0.05):
             self.check_cancelled()
         try:
@@ -199,7 +199,7 @@ class _Write(Generic[R]):
         return Outcome(result, work, None if self.preview else journal.record(work, self.author))
 
     def _work_briefly(self, transaction: Transaction) -> Outcome[R]:
-        """Raises `_TooSlow` at the deadline, even in the middle of a statement."""
+        """Runs the action with a deadline, at which it raises `_TooSlow`, even in the middle of a statement."""
         transaction.before_slow_work, transaction.deadline = _give_up, time.monotonic() + _DIRECT_SECONDS
         transaction.link.driver.set_progress_handler(lambda: time.monotonic() > transaction.deadline, 100)
         try:
@@ -229,31 +229,33 @@ class _Write(Generic[R]):
             nonlocal compared
             with engine.reading() as now:
                 if now.version != compared and not rehearsal.still_stands(now.link.driver, is_locked=False):
-                    raise _Overtaken
+                    raise _ReadsChanged
                 compared = now.version
 
         def replay(now: Transaction) -> Outcome[R]:
             if now.version != compared and not rehearsal.is_comparable:
                 raise Locked
             if now.version != compared and not rehearsal.still_stands(now.link.driver, is_locked=True):
-                raise _Overtaken
+                raise _ReadsChanged
             try:
                 run_staged()
             except sqlite3.IntegrityError:
                 if now.version != rehearsed.work.version:
-                    raise _Overtaken from None
+                    raise _ReadsChanged from None
                 raise Conflict("Nothing was stored: a trigger of the database refused the write.") from None
             return rehearsed
 
         with engine.link(fresh=True) as link:
             run_staged, lock = engine.stage(link, rehearsed.work.writes or ()), self.database.lock
-            return self._noted(lock.run(replay, self.check_cancelled, self.waiting_since, link, prepare=compare))
+            return self._remember_commit(
+                lock.run(replay, self.check_cancelled, self.waiting_since, link, prepare=compare)
+            )
 
     def _under_the_lock(self, work: Callable[[Transaction], Outcome[R]]) -> Outcome[R]:
         lock = self.database.lock
-        return self._noted(lock.run(work, self.check_cancelled, self.waiting_since, commit=not self.preview))
+        return self._remember_commit(lock.run(work, self.check_cancelled, self.waiting_since, commit=not self.preview))
 
-    def _noted(self, committed: Committed[Outcome[R]]) -> Outcome[R]:
+    def _remember_commit(self, committed: Committed[Outcome[R]]) -> Outcome[R]:
         if committed.after not in (None, committed.before):
             species = set().union(*committed.result.work.catalogue_writes)
             self.database.own_writes.append(OwnWrite(committed.before, committed.after, species))
@@ -278,7 +280,7 @@ def engine_for(location: str, *, read_only: bool = False) -> Engine:
 
 
 def open_database(location: str, *, read_only: bool = False) -> Database:
-    """Refuses what is not ours to use, and brings the rest up to date. A start that fails leaves no new file behind."""
+    """Opens and upgrades a database, or refuses an unsuitable one. A failure leaves no new file behind."""
     engine = engine_for(location, read_only=read_only)
     database, is_new = Database(engine), engine.path is not None and not engine.path.exists()
     try:

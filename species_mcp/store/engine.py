@@ -1,11 +1,11 @@
-"""What SQLite and PostgreSQL must each provide."""
+"""The connection pool, and the interface that the SQLite and PostgreSQL engines implement."""
 
 import math
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Dialect, NullPool, create_engine
 from sqlalchemy import Engine as Connector
 from sqlalchemy.exc import DBAPIError
 
-from species_mcp.errors import DatabaseError
+from species_mcp.errors import Conflict, DatabaseError
 from species_mcp.logs import log
 from species_mcp.store.queries import follow_the_layout
 from species_mcp.store.rehearsal import Rehearsal
@@ -27,7 +27,14 @@ Version = Hashable
 
 
 class Locked(Exception):
-    """Another connection is in the way of a write. Nothing was stored, and it may be tried again."""
+    """Another connection holds a lock that a write needs. Nothing was stored, and it may be tried again."""
+
+
+class Aborted(Exception):
+    """The database did not do what was planned, so none of the work may be stored, not even a batch's other items."""
+
+    def __init__(self, table: str, what: str) -> None:
+        self.refusal = Conflict(f"Nothing was stored: {what}. Look at that table's triggers and keys.", table=table)
 
 
 class Statement(NamedTuple):
@@ -89,18 +96,14 @@ class Engine(ABC):
 
     def __init__(self, url: str, read_only: bool) -> None:
         self.read_only = read_only
-        self._url = url
-        self._connector = self._connector_for(self.connect)
+        connector = create_engine(url, creator=self.connect, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+        self._connector = follow_the_layout(connector)
         self.dialect = self._connector.dialect
         self._pool_lock = threading.RLock()
         self._idle: list[Link] = []
         self._generation = self._in_use = 0
         self._last_used = 0.0
         self._is_watching_for_idleness = False
-
-    def _connector_for(self, connect: Callable[[], Any]) -> Connector:
-        connector = create_engine(self._url, creator=connect, poolclass=NullPool, isolation_level="AUTOCOMMIT")
-        return follow_the_layout(connector)
 
     @contextmanager
     def link(self, *, fresh: bool = False) -> Iterator[Link]:
@@ -171,7 +174,7 @@ class Engine(ABC):
         return self.dialect.identifier_preparer.quote_identifier(identifier)
 
     def sql_of(self, statement: Statement, marks: Sequence[str]) -> str:
-        """The statement's SQL, with one of the marks in the place of each value."""
+        """Builds the statement's SQL, with `marks` as the placeholders for its values."""
         table, columns = self.quote(statement.table), list(map(self.quote, statement.columns))
         on_conflict = "OR ABORT" if statement.overrides_conflict_clause else ""
         if statement.action == "insert":
@@ -184,32 +187,40 @@ class Engine(ABC):
         return f"UPDATE {on_conflict} {table} SET {assignments} WHERE {where}"
 
     def execute(self, link: Link, statement: Statement, rows: Sequence[Values]) -> int:
-        """Returns the number of rows that changed."""
+        """Runs the statement for each tuple of values, and returns the number of rows that changed."""
         cursor = link.driver.cursor()
         cursor.executemany(self.sql_of(statement, [self.placeholder] * statement.width), rows)
         return int(cursor.rowcount)
 
     def stream(self, link: Link, sql: str) -> Iterator[Sequence[Values]]:
-        """A large result, some rows at a time."""
+        """Yields a large result in batches of rows."""
         cursor = link.driver.execute(sql)
         while rows := cursor.fetchmany(5_000):
             yield rows
 
     def redact(self, message: str) -> str:
-        """The driver's message without any secret of the connection."""
+        """Removes the connection's passwords from a message of the driver."""
         return message
 
     def damage(self, link: Link) -> list[str]:
-        """What the engine's own check of its storage finds, if it has one."""
+        """Runs the engine's own integrity check, if it has one, and returns the faults."""
         return []
+
+    def is_aborted(self, link: Link) -> bool:
+        """Says whether a statement that failed has ended the whole transaction."""
+        return False
+
+    def recoverable(self, link: Link) -> AbstractContextManager[Any]:
+        """Keeps the transaction usable if a statement inside breaks a constraint."""
+        return nullcontext()
 
     @abstractmethod
     def connect(self) -> Any:
-        """A new connection of the driver's."""
+        """Opens a new connection with the database's driver."""
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Transaction]:
-        """A transaction that sees one snapshot throughout."""
+        """Opens a read transaction that sees one snapshot throughout."""
 
     @abstractmethod
     def begin_write(self, link: Link) -> Version:
@@ -217,15 +228,7 @@ class Engine(ABC):
 
     @abstractmethod
     def commit(self, transaction: Transaction) -> Version | None:
-        """Returns the new version, if it is sure that nothing else has been written. It may raise `Locked`."""
-
-    @abstractmethod
-    def is_aborted(self, link: Link) -> bool:
-        """True if a statement that failed has ended the whole transaction."""
-
-    @abstractmethod
-    def recoverable(self, link: Link) -> AbstractContextManager[Any]:
-        """Inside this, a statement that breaks a constraint leaves the transaction usable."""
+        """Commits, or raises `Locked`. Returns the new version, or None if another program may have written too."""
 
     @abstractmethod
     def insert_returning(self, link: Link, shape: TableShape, asked: Statement, rows: Sequence[Values]) -> list[Values]:
@@ -233,7 +236,7 @@ class Engine(ABC):
 
     @abstractmethod
     def schema_stamp(self, link: Link) -> Hashable:
-        """A value that is quick to read, and changes whenever a table's definition does."""
+        """Returns a value that is quick to read, and changes whenever a table's definition does."""
 
     @abstractmethod
     def reflect(self, link: Link) -> Schema: ...
@@ -246,7 +249,7 @@ class Engine(ABC):
 
     @abstractmethod
     def last_id(self, link: Link, shape: TableShape) -> int:
-        """The highest id that the table has ever given out."""
+        """Returns the highest id that the table has ever given out."""
 
     @abstractmethod
     def reserve_ids(self, link: Link, shape: TableShape, last: int) -> None:

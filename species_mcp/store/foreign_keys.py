@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from species_mcp.errors import Conflict, counted
+from species_mcp.store.model import Model
 from species_mcp.store.schema import ForeignKey
-from species_mcp.store.tables import Model, table_of
+from species_mcp.store.tables import table_of
 from species_mcp.store.unit_of_work import RowRejected, UnitOfWork
 from species_mcp.store.values import Row
 
@@ -18,7 +19,7 @@ class Blocked(Conflict):
 
 
 def delete_with_dependents(work: UnitOfWork, table: str, rows: Sequence[Row]) -> Counter[str]:
-    """Delete rows; whatever refers to them follows its declared action. Returns the rows deleted, by table."""
+    """Deletes rows and applies each foreign key's ON DELETE action. Counts the deleted rows by table."""
     removal = _Removal(work)
     removal.remove(table, rows)
     if removal.blockers:
@@ -31,7 +32,7 @@ def fold_into(work: UnitOfWork, defunct: Model, survivor: Model) -> Counter[str]
 
 
 def fold_row_into(work: UnitOfWork, table: str, defunct: Row, survivor: Row) -> Counter[str]:
-    """Point all that refers to one row at another, then delete it. Returns the rows dropped on the way, by table."""
+    """Points every reference to `defunct` at `survivor`, and deletes it. Counts dropped duplicates by table."""
     dropped: Counter[str] = Counter()
     for key in work.schema.incoming[table]:
         shape = work.schema.tables[key.table]
@@ -56,17 +57,17 @@ class _Removal:
         self.work = work
         self.deleted: Counter[str] = Counter()
         self.blockers: Counter[str] = Counter()
-        self._doomed: set[tuple[Any, ...]] = set()
+        self._to_delete: set[tuple[Any, ...]] = set()
 
     def remove(self, table: str, rows: Sequence[Row]) -> None:
         if not rows:
             return
-        self._doomed.update(self._identity(table, row) for row in rows)
+        self._to_delete.update(self._identity(table, row) for row in rows)
         keys = self.work.schema.incoming[table]
         # Cascades go first: they may take away rows that would otherwise block.
         for key in sorted(keys, key=lambda key: key.on_delete != "CASCADE"):
             dependents = self.work.dependents(key, rows)
-            self._follow(key, [r for r in dependents if self._identity(key.table, r) not in self._doomed])
+            self._follow(key, [r for r in dependents if self._identity(key.table, r) not in self._to_delete])
         if not self.blockers:
             self.work.delete_rows(table, rows)
             self.deleted[table] += len(rows)

@@ -1,4 +1,4 @@
-"""Telling a row from another that has the same key now.
+"""Detecting that a row's key has been given to a different row.
 
 Without AUTOINCREMENT, SQLite may give a deleted row's id to a new row. VACUUM may renumber a table without a key, and
 so may a migration that rebuilds a table.
@@ -52,14 +52,14 @@ _LATEST_PORTRAITS = (
 
 
 class Portrait(NamedTuple):
-    """What a species looked like. `traits` joins its type, class and points."""
+    """A species' name, and its type, class and points as one text, by which it can be recognised later."""
 
     name: str
     traits: str
 
 
 def witness_columns(schema: Schema, table: str, changed: Collection[str]) -> tuple[str, ...]:
-    """The other columns that an update records. Of a species, its portrait is recorded instead."""
+    """Chooses the witness columns: unchanged ones that an update records, so that undo can recognise the row."""
     is_ours = table.startswith(OWN_PREFIX) or table == SPECIES.name
     columns = schema.species_columns(table) if is_ours else schema.tables[table].columns
     columns = _IDENTIFYING_COLUMNS.get(table, columns)
@@ -68,7 +68,7 @@ def witness_columns(schema: Schema, table: str, changed: Collection[str]) -> tup
 
 
 def witness_of(table: str, row: Row, columns: Collection[str]) -> Values:
-    """The row's values in these columns, with a checksum in place of anything that a member may have written."""
+    """Returns the row's values in these columns, with a checksum for anything that a member may have written."""
     values = (row.get(column) for column in columns)
     return tuple(values if table in _PUBLIC_TABLES else map(_checksum, values))
 
@@ -82,14 +82,14 @@ def portrait_of(genus: Any, epithet: Any, *traits: Any) -> Portrait:
 
 
 def portraits(session: Session, group_ids: Collection[int]) -> dict[int, Portrait]:
-    """Those of the species that exist."""
+    """Reads the current name and traits of these species, leaving out any that do not exist."""
     wanted = [(each,) for each in group_ids]
     rows = session.rows_among(SPECIES.name, ["group_id"], wanted, only=("group_id", *PORTRAIT_COLUMNS))
     return {row.pop("group_id"): portrait_of(*row.values()) for row in rows}
 
 
 def reused_ids(session: Session, group_ids: Collection[int]) -> set[int]:
-    """The ids that now belong to another species than the one that the journal last saw under them.
+    """Finds the ids that now belong to another species than the one that the journal last saw under them.
 
     This can happen only in a table that reuses ids. There, a species that the portal has renamed is taken to be the
     same one if its epithet is similar, or if two of these are as they were: its genus, its traits, and having the old
@@ -115,7 +115,7 @@ def _is_renamed(session: Session, group_id: int, then: Portrait, now: Portrait) 
 
 
 def unused_species_ids(session: Session) -> Iterator[int]:
-    """The ids for new species in SQLite, which would also give out one that orphaned rows or the journal still hold."""
+    """Yields ids for new species, skipping any that orphaned rows or the journal hold, which SQLite would reuse."""
     schema, quote = session.schema, session.engine.quote
     last = max(
         session.engine.last_id(session.transaction.link, schema.tables[SPECIES.name]),

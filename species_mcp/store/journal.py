@@ -41,9 +41,8 @@ def record(work: UnitOfWork, author: Author) -> int | None:
     """Writes the journal's entry for the work, if it changed anything, and returns the change's id."""
     if not work.steps:
         return None
-    change = (
-        work.row(CHANGES.name, {"change_id": author.continues, "undone": 0, "pruned": 0}) if author.continues else None
-    )
+    still_open = {"change_id": author.continues, "undone": 0, "pruned": 0}
+    change = work.row(CHANGES.name, still_open) if author.continues else None
     with work.unjournalled():
         if change:
             flaws = json.dumps(sorted(work.flaws.union(json.loads(change["flaws"]))))
@@ -51,28 +50,21 @@ def record(work: UnitOfWork, author: Author) -> int | None:
             known = set(species_of(work, change["change_id"]))
         else:
             known = set()
-            values = {
-                "at": timestamp(),
-                "actor": author.actor,
-                "operation": author.operation,
-                "reason": author.reason,
-                "summary": work.summary or author.operation,
-                "flaws": json.dumps(sorted(work.flaws)),
-                "proposal_id": author.proposal_id,
-                "proposed_by": author.proposed_by,
-            }
+            values = {name: value for name, value in author._asdict().items() if name != "continues"}
+            values |= {"at": timestamp(), "summary": work.summary or author.operation}
+            values["flaws"] = json.dumps(sorted(work.flaws))
             change = work.insert_row(CHANGES.name, values)
     change_id: int = change["change_id"]
     steps = [(change_id, text) for step in work.steps for text in step.encode()]
     work.append_rows(CHANGE_STEPS.name, ("change_id", "step"), steps)
-    seen = _portraits(work)
+    seen = _final_portraits(work)
     species = [(change_id, group_id, *seen.get(group_id, (None, None))) for group_id in sorted(work.species - known)]
     work.append_rows(CHANGED_SPECIES.name, ("change_id", "group_id", "canonical_name", "traits"), species)
     return change_id
 
 
-def _portraits(work: UnitOfWork) -> dict[int, identity.Portrait]:
-    """Each species as the work leaves it, and one that it deleted as it was then."""
+def _final_portraits(work: UnitOfWork) -> dict[int, identity.Portrait]:
+    """Returns each changed species' name and traits after the work, or just before it was deleted."""
     found, stale = {}, set(work.species)
     for step in work.steps:
         if step.table == SPECIES.name and step.action == "update":
@@ -85,7 +77,7 @@ def _portraits(work: UnitOfWork) -> dict[int, identity.Portrait]:
 
 
 def changes_touching(session: Session, group_ids: Collection[int], after: int = 0) -> list[Change]:
-    """The changes to any of these species since a change, oldest first."""
+    """Lists the changes to any of these species whose ids are above `after`, oldest first."""
     touching = select(ChangedSpecies.change_id).where(among(ChangedSpecies.group_id, group_ids))
     query = select(Change).where(Change.change_id > after, col(Change.change_id).in_(touching))
     return session.all(query.order_by(col(Change.change_id)))
@@ -99,13 +91,12 @@ def steps_of(session: Session, change_id: int) -> list[Step]:
 
 
 def steps_on(session: Session, tables: Collection[str]) -> Iterator[Step]:
-    """The steps of all changes to these tables, oldest first."""
+    """Yields the steps of all changes to these tables, oldest first."""
     session.expect_slow_work()
     is_wanted = or_(*(col(ChangeStep.step).startswith(f'["{table}",') for table in tables))
     return map(Step.decode, session.all(select(ChangeStep.step).where(is_wanted).order_by(col(ChangeStep.step_id))))
 
 
 def species_of(session: Session, change_id: int) -> dict[int, ChangedSpecies]:
-    return {
-        each.group_id: each for each in session.all(select(ChangedSpecies).where(ChangedSpecies.change_id == change_id))
-    }
+    query = select(ChangedSpecies).where(ChangedSpecies.change_id == change_id)
+    return {each.group_id: each for each in session.all(query)}

@@ -25,12 +25,12 @@ def has_marker(session: Session, name: str) -> bool:
 
 
 def is_ours(session: Session) -> bool:
-    """False for a database that someone else created, which a portal may be using."""
+    """Says whether this server created the database. If it did not, a portal may be using it."""
     return has_marker(session, CREATED_BY_US)
 
 
 def links_of(session: Session, field: str, species: Collection[Species]) -> dict[int, list[str]]:
-    """Each species' URLs, in display order."""
+    """Returns each species' URLs, in display order."""
     table, url = LINK_TABLES[field]
     if not session.schema.has(table):
         return {each.group_id: decode_links(getattr(each, field)) for each in species}
@@ -39,13 +39,13 @@ def links_of(session: Session, field: str, species: Collection[Species]) -> dict
 
 
 def image_credits(session: Session, species: Species) -> dict[str, Row]:
-    """A portal's whole row for each image, by its URL."""
+    """Returns the portal's row for each of a species' images, by URL."""
     table, url = LINK_TABLES["image_links"]
     return {row[url]: row for row in session.rows(table, {"group_id": species.group_id})}
 
 
 def set_links(work: UnitOfWork, field: str, wanted: Sequence[tuple[Species, Sequence[str]]]) -> None:
-    """Give each species these URLs. A URL that stays keeps its row, and so its attribution."""
+    """Replaces each species' URLs. A URL that stays keeps its row, and so its attribution."""
     table, url = LINK_TABLES[field]
     if not work.schema.has(table):
         work.change_all([(species, {field: json.dumps(list(urls)) if urls else None}) for species, urls in wanted])
@@ -64,7 +64,7 @@ def set_links(work: UnitOfWork, field: str, wanted: Sequence[tuple[Species, Sequ
 
 
 def join_links(work: UnitOfWork, survivor: Species, defunct: Species) -> tuple[int, list[tuple[str, Any, Any]]]:
-    """Append the defunct species' links to the survivor's.
+    """Appends the links of a species that is being merged away to those of the survivor.
 
     Returns the number of rows that both had, and where their credits differed: the column, the kept and the lost value.
     """
@@ -81,19 +81,20 @@ def join_links(work: UnitOfWork, survivor: Species, defunct: Species) -> tuple[i
         for link in held[defunct.group_id]:
             if twin := own.get(link[url]):
                 folded += 1 + fold_row_into(work, table, link, twin).total()
-                credits = {name: value for name, value in link.items() if name not in (*_PLACE_COLUMNS, url) and value}
-                differing = [
-                    (f"{name} of {link[url]}", twin[name], value)
-                    for name, value in credits.items()
-                    if twin[name] not in (None, "", value)
-                ]
-                differences += differing
-                # One source's licence must not end up under another's attribution.
-                work.update_row(table, twin, {} if differing else credits)
+                differences += _join_credits(work, table, url, twin, link)
             else:
                 place += 1
                 work.update_row(table, link, {"group_id": survivor.group_id, "display_order": place})
     return folded, differences
+
+
+def _join_credits(work: UnitOfWork, table: str, url: str, kept: Row, lost: Row) -> list[tuple[str, Any, Any]]:
+    """Copies a duplicate link's credits to the link that stays, unless they conflict. Returns the conflicts."""
+    credits = {name: value for name, value in lost.items() if name not in (*_PLACE_COLUMNS, url) and value}
+    differing = [name for name, value in credits.items() if kept[name] not in (None, "", value)]
+    # One source's licence must not end up under another's attribution.
+    work.update_row(table, kept, {} if differing else credits)
+    return [(f"{name} of {lost[url]}", kept[name], lost[name]) for name in differing]
 
 
 def take_back_links(work: UnitOfWork, steps: Sequence[Step]) -> None:

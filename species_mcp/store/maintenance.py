@@ -97,14 +97,14 @@ def back_up(location: str, target: Path, *, force: bool) -> None:
 
 
 def restore(location: str, backup: Path) -> Path | None:
-    """Returns the file that keeps what was replaced, if there was anything. A refusal leaves every file as it was."""
+    """Replaces the database with a backup, and returns the file that keeps the old contents, if there were any."""
     with _verified_copy(backup) as source:
         kept = _set_aside_if_damaged(location)
         with closing(open_database(location)) as database, source.reading() as rows:
             keep_as = backup_path(database.engine.path or backup)
 
             def replace_every_row(transaction: Transaction) -> bool:
-                session = Session(database.engine, transaction, database.engine.reflect(transaction.link))
+                session = Session(database.engine, transaction)
                 # With the lock held, no write can fall between what is kept and what replaces it.
                 has_content = any(
                     session.driver.execute(f"SELECT 1 FROM {table.name} LIMIT 1").fetchone()
@@ -131,13 +131,13 @@ def _back_up(database: Database, target: Path) -> None:
         return
     with scratch_folder() as folder, closing(open_database(f"{folder}/copy.db")) as copy:
         with database.reading() as rows, copy.engine.explaining_errors():
-            copy.lock.run(lambda each: _copy(rows, Session(copy.engine, each, copy.engine.reflect(each.link))))
+            copy.lock.run(lambda each: _copy(rows, Session(copy.engine, each)))
         _back_up(copy, target)
 
 
 @contextmanager
 def _verified_copy(backup: Path) -> Iterator[Database]:
-    """A copy is what gets upgraded, so that the backup stays as it is."""
+    """Checks a backup and opens an upgraded copy of it, so that the backup itself stays as it is."""
     if not backup.is_file():
         raise Invalid(f"There is no file {backup}.")
     if faults := check(str(backup)).faults:
@@ -155,7 +155,7 @@ def _verified_copy(backup: Path) -> Iterator[Database]:
 
 
 def _set_aside_if_damaged(location: str) -> Path | None:
-    """Makes every check of the target before anything is added to it."""
+    """Checks that a restore may overwrite the database. A damaged file is renamed, and its new path returned."""
     with closing(engine_for(location, read_only=True)) as engine:
         path = engine.path
         if path is not None and not path.exists():
@@ -165,7 +165,7 @@ def _set_aside_if_damaged(location: str) -> Path | None:
                 if path is None:
                     engine.create_if_missing()
                 with engine.reading() as transaction:
-                    session = Session(engine, transaction, engine.reflect(transaction.link))
+                    session = Session(engine, transaction)
                     if session.schema.tables and not is_ours(session):
                         raise Forbidden(f"{engine.label} was not created by this server. {_PORTALS}")
                     if not _faults(session):
@@ -178,6 +178,11 @@ def _set_aside_if_damaged(location: str) -> Path | None:
         raise DatabaseError("The PostgreSQL database is damaged. Restore into a new one.")
     if _may_be_a_portals(path):
         raise Forbidden(f"{path} is damaged, and shows signs of being a portal's. {_PORTALS}")
+    return _set_aside(path)
+
+
+def _set_aside(path: Path) -> Path:
+    """Renames all of a database's files as a backup, or none of them, and returns the new path."""
     kept = backup_path(path)
     with ExitStack() as put_back:
         try:
@@ -193,7 +198,7 @@ def _set_aside_if_damaged(location: str) -> Path | None:
 
 
 def _may_be_a_portals(path: Path) -> bool:
-    """SQLite cannot read the file, so its bytes are searched, and those of the backups that were taken beside it."""
+    """Searches the bytes of a damaged file, and of the backups beside it, for the definitions of portal tables."""
     backups = [each for each in path.parent.glob("*.bak") if each.name.startswith(f"{path.name}.")]
     for each in filter(file_state, (path, Path(f"{path}-wal"), *backups)):
         with each.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
@@ -210,12 +215,10 @@ def _require_only_our_tables(session: Session, danger: str) -> None:
 
 
 def _copy(source: Session, target: Session) -> None:
-    """Replaces every row, the journal's too."""
+    """Replaces every row of the target, the journal's too, with those of the source."""
     _require_only_our_tables(source, "a copy would lose its rows")
-    tables, link = (
-        [table.name for table in SQLModel.metadata.sorted_tables if table is not FIELD_COUNTS],
-        target.transaction.link,
-    )
+    tables = [table.name for table in SQLModel.metadata.sorted_tables if table is not FIELD_COUNTS]
+    link = target.transaction.link
     for name in reversed(tables):
         target.driver.execute(f"DELETE FROM {name}")
     for name in filter(source.schema.has, tables):

@@ -1,6 +1,6 @@
 """Which species a submission counts for, in each layout of the submissions table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -8,9 +8,9 @@ from sqlalchemy import Select, Subquery, column, false, select, table, union
 
 from species_mcp.errors import DatabaseError
 from species_mcp.store.session import Session
-from species_mcp.store.steps import Step
+from species_mcp.store.steps import Step, Transfer
 from species_mcp.store.tables import COMMON, SCIENTIFIC, SPECIES, SPECIES_ID, SUBMISSIONS, NameKind
-from species_mcp.store.values import Row
+from species_mcp.store.values import Row, as_text
 
 # Every count of submissions or breeders rests on these.
 _COUNTED = ("id", "member_id", "approved_on")
@@ -22,7 +22,7 @@ _SUBMISSIONS = table(SUBMISSIONS.name, *map(column, (*_COUNTED, *LINK_COLUMNS)))
 
 
 class Ownership:
-    """The layout of a database that has no submissions. The other layouts override this one."""
+    """Says which species a submission counts for. This base class serves a database without submissions."""
 
     # Why the submissions cannot be read, if they cannot.
     problem = ""
@@ -36,15 +36,15 @@ class Ownership:
             raise DatabaseError(self.problem)
 
     def pointing_at(self, group_id: int | None) -> Row:
-        """What a submission of this species holds besides its names' ids."""
+        """Returns the column values, other than name ids, that tie a submission to this species."""
         return {}
 
     def counting_for(self, session: Session, group_id: int) -> list[Row]:
-        """The id, member and time of approval of each of a species' submissions."""
+        """Returns the id, member and time of approval of each of a species' submissions."""
         return []
 
     def owners(self, session: Session, rows: Sequence[Row]) -> dict[int, list[int | None]]:
-        """By submission, the species that its links lead to. It counts for the first, and any other is a fault."""
+        """Maps each submission to the species that its links lead to. It counts for the first; more is a fault."""
         names = {}
         for kind in self.kinds:
             ids = {(row[kind.id],) for row in rows if row[kind.id] is not None}
@@ -55,8 +55,20 @@ class Ownership:
             found[row["id"]] = list(dict.fromkeys([*map(row.get, self.pointing_at(None)), *named])) or [None]
         return found
 
-    def at_stake(self, session: Session, step: Step, current: Sequence[Row]) -> Sequence[Row]:
-        """The submissions whose links an update may lead elsewhere. `current` has the rows that it updates."""
+    def transfers(self, session: Session, before: Mapping[int, list[int | None]]) -> list[Transfer]:
+        """Lists the submissions that count for another species than in `before`, an earlier result of `owners`."""
+        if not before:
+            return []
+        rows = session.submission_rows(before)
+        after = self.owners(session, rows)
+        return [
+            Transfer(row["id"], before[row["id"]][0], after[row["id"]][0], *typed_and_approved(row))
+            for row in rows
+            if before[row["id"]][0] != after[row["id"]][0]
+        ]
+
+    def affected_submissions(self, session: Session, step: Step, current: Sequence[Row]) -> Sequence[Row]:
+        """Finds the submissions that an update may move to another species. `current` has the updated rows."""
         if step.table == SUBMISSIONS.name:
             return () if set(step.columns).isdisjoint(LINK_COLUMNS) else current
         for kind in self.kinds:
@@ -66,7 +78,7 @@ class Ownership:
 
     @cached_property
     def credited(self) -> Subquery:
-        """A row for each submission and the species that it counts for, with the member and the time of approval."""
+        """A subquery that pairs each submission with its species, its member and its time of approval."""
         return union(*self._credited()).subquery()
 
     def _credited(self) -> list[Select[Any]]:
@@ -74,7 +86,7 @@ class Ownership:
 
 
 class ByNames(Ownership):
-    """A submission belongs to the species that has its common or its scientific name, and moves with that name."""
+    """The layout in which a submission belongs to the species that has its common or its scientific name."""
 
     def counting_for(self, session: Session, group_id: int) -> list[Row]:
         found: dict[int, Row] = {}
@@ -94,7 +106,7 @@ class ByNames(Ownership):
 
 
 class BySpeciesId(Ownership):
-    """A submission holds its species' id. That decides, even if it still holds the ids of names too."""
+    """The layout in which a submission holds its species' id, which outranks any ids of names that it holds."""
 
     def pointing_at(self, group_id: int | None) -> Row:
         return {SPECIES_ID: group_id}
@@ -116,6 +128,12 @@ class Unknown(Ownership):
         )
 
 
+def typed_and_approved(submission: Row) -> tuple[str, str | None]:
+    """Returns the name that the member typed, and the date of approval if there is one."""
+    typed = submission.get("species_latin_name") or submission.get("species_common_name")
+    return as_text(typed)[:100], None if submission["approved_on"] is None else str(submission["approved_on"])[:10]
+
+
 def ownership(session: Session) -> Ownership:
     schema = session.schema
     if not schema.has(SUBMISSIONS.name):
@@ -134,5 +152,5 @@ def ownership(session: Session) -> Ownership:
 
 @cache
 def _made(layout: type[Ownership], *arguments: Any) -> Ownership:
-    """Each layout is made once, so that its queries are built and compiled once."""
+    """Returns one shared instance of a layout, so that its queries are built and compiled once."""
     return layout(*arguments)

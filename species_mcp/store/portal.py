@@ -34,7 +34,7 @@ def has_log(schema: Schema) -> bool:
 
 
 def log_attempt(work: UnitOfWork, values: tuple[int, str, str, str | None, str | None]) -> None:
-    """An attempt that changed a species is undone with that change. Any other stays in the log for good."""
+    """Adds a Red List look-up to the portal's log. Undo removes it only if the look-up changed a species."""
     if has_log(work.schema):
         with nullcontext() if work.steps else work.unjournalled():
             work.insert_rows(LOG, LOG_COLUMNS, [values])
@@ -66,7 +66,7 @@ def recommendations(db: Session, **where: int) -> list[Recommendation]:
 
 
 def settle(work: UnitOfWork, recommendation: Recommendation, status: str, reviewer: int | None = None) -> None:
-    """The reviewer is a member's id."""
+    """Marks a recommendation as accepted or rejected. The reviewer is a member's id."""
     if reviewer and work.schema.has(_MEMBERS, "id") and not work.row(_MEMBERS, {"id": reviewer}):
         raise Invalid.field("reviewed_by", f"no member has id {reviewer}", "a member's id, or none")
     values = {"status": status, "reviewed_at": timestamp(), "reviewed_by": reviewer}
@@ -84,7 +84,7 @@ class Joined(NamedTuple):
 
 
 def join_members_records(work: UnitOfWork, survivor_id: int, defunct_id: int) -> Joined:
-    """Prepares a merge as the portal does, which allows a member one registration and one current entry a species."""
+    """Before a merge, combines the registrations and collection entries of members who have both species."""
     collectors = {row["member_id"] for row in _current_entries(work, survivor_id)}
     doubled = [row for row in _current_entries(work, defunct_id) if row["member_id"] in collectors]
     members = len({row["member_id"] for row in doubled})
@@ -101,7 +101,7 @@ def _current_entries(db: Session, group_id: int) -> list[Row]:
 
 
 def _join_registrations(work: UnitOfWork, survivor_id: int, defunct_id: int) -> int:
-    """The survivor's row stays, with the earlier registration and its photo, and the later confirmation."""
+    """Makes a member's two registrations one, with the earlier date and photo and the later confirmation."""
     if not work.schema.has(REGISTRATIONS, "member_id", "species_group_id", *_REGISTERED, _CONFIRMED):
         return 0
     kept = {row["member_id"]: row for row in work.rows(REGISTRATIONS, {"species_group_id": survivor_id})}
@@ -116,5 +116,5 @@ def _join_registrations(work: UnitOfWork, survivor_id: int, defunct_id: int) -> 
 
 
 def _sortable(time: object) -> str:
-    """The portal writes times both with a T and with a space."""
+    """Makes a time comparable as text, since the portal writes times both with a T and with a space."""
     return as_text(time).replace("T", " ")

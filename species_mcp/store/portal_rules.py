@@ -1,4 +1,4 @@
-"""What a portal with the bound layout forbids, although its tables would allow it."""
+"""The rules that a portal with the bound layout enforces in its code, and not in its tables."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ def allows_points(schema: Schema, points: Any) -> bool:
 
 
 def forbidden_points(schema: Schema, table: str, columns: Sequence[str], rows: Sequence[Values]) -> Iterator[Values]:
-    """The rows of species or rules whose points the portal does not allow."""
+    """Yields the rows of species or rules whose points the portal does not allow."""
     if schema.is_bound and table in (SPECIES.name, RULES.name) and "base_points" in columns:
         place = columns.index("base_points")
         yield from (row for row in rows if not allows_points(schema, row[place]))
@@ -37,7 +37,7 @@ def class_decides_awards(schema: Schema) -> bool:
 
 
 def records_keeping(session: Session, group_id: int) -> Counter[str]:
-    """By table, the submissions and members' records that keep a species from being deleted."""
+    """Counts, by table, the submissions and members' records that keep a species from being deleted."""
     schema = session.schema
     return Counter(
         key.table

@@ -69,18 +69,18 @@ _CAUSES = {
 class _Connection(psycopg.Connection[Any]):
     """Gives up on a server that has gone silent. TCP alone cannot tell, when a proxy keeps the socket open."""
 
-    patience: float = 0
+    silence_timeout: float = 0
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
-        return super().wait(self._impatiently(gen), *arguments, **options)
+        return super().wait(self._with_timeout(gen), *arguments, **options)
 
-    def _impatiently(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    def _with_timeout(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         heard_at, ready = time.monotonic(), None
         try:
             while True:
                 if ready := (yield steps.send(ready)):
                     heard_at = time.monotonic()
-                elif time.monotonic() - heard_at > (self.patience or limits.SILENCE_SECONDS):
+                elif time.monotonic() - heard_at > (self.silence_timeout or limits.SILENCE_SECONDS):
                     self.pgconn.finish()
                     raise psycopg.OperationalError("the server has gone silent")
         except StopIteration as end:
@@ -107,10 +107,10 @@ class PostgresEngine(Engine):
 
     @contextmanager
     def link(self, *, fresh: bool = False) -> Iterator[Link]:
-        """An idle connection is tried first, since the server may have restarted or gone silent since the last call."""
+        """Lends a connection, after testing an idle one, since the server may have restarted or gone silent."""
         with ExitStack() as lent:
             was_idle, link = bool(self._idle) and not fresh, lent.enter_context(super().link(fresh=fresh))
-            if was_idle and not _answers(link):
+            if was_idle and not _is_alive(link):
                 self.close()
                 link = lent.enter_context(super().link())
             yield link
@@ -151,7 +151,7 @@ class PostgresEngine(Engine):
         return None
 
     def _was_committed(self, transaction_id: str) -> bool:
-        """Looks up a commit whose answer was lost. If it never arrived, its session is ended so that it never will."""
+        """Asks the server whether a commit whose answer was lost took effect. A session that still waits is ended."""
         deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
         while time.monotonic() < deadline:
             with suppress(psycopg.Error, DBAPIError), self.link(fresh=True) as link:
@@ -166,9 +166,6 @@ class PostgresEngine(Engine):
         )
         unknown.details["outcome"] = "unknown"
         raise unknown
-
-    def is_aborted(self, link: Link) -> bool:
-        return False
 
     @contextmanager
     def recoverable(self, link: Link) -> Iterator[None]:
@@ -252,11 +249,11 @@ def _wait_for_locks() -> str:
     return f"SET LOCAL lock_timeout = {int(limits.LOCK_WAIT_SECONDS * 1000)}"
 
 
-def _answers(link: Link) -> bool:
-    link.driver.patience = limits.SILENCE_SECONDS / 10
+def _is_alive(link: Link) -> bool:
+    link.driver.silence_timeout = limits.SILENCE_SECONDS / 10
     try:
         link.driver.execute("SELECT 1")
     except psycopg.OperationalError:
         return False
-    link.driver.patience = 0
+    link.driver.silence_timeout = 0
     return True

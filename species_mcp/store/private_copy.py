@@ -18,7 +18,7 @@ _DEFINITIONS = "SELECT type, lower(name), lower(tbl_name), sql FROM main.sqlite_
 
 
 class PrivateCopy:
-    """Use it inside a transaction that has fixed its snapshot of the file."""
+    """Copies tables into temporary ones. Use it inside a transaction that has fixed its snapshot of the file."""
 
     def __init__(self, driver: sqlite3.Connection, schema: Schema, quote: Callable[[str], str]) -> None:
         self._driver, self._schema, self._quote = driver, schema, quote
@@ -31,7 +31,7 @@ class PrivateCopy:
                 self._uncopyable.add(name)
         self._copied: set[str] = set()
         # The tables of which only the columns that others refer to were copied.
-        self.outlines: dict[str, list[str]] = {}
+        self.partial_copies: dict[str, list[str]] = {}
 
     def take(self, tables: Iterable[str]) -> None:
         """Copies the tables that have no copy yet, and those that their triggers use."""
@@ -45,7 +45,7 @@ class PrivateCopy:
                 self.take(name for sql in triggers for name in words_in(sql) & self._schema.tables.keys())
 
     def take_the_catalogue(self) -> None:
-        """Copies all that a call may need, so that it can let go of the file. Of members, it copies only the ids."""
+        """Copies every table that a call may need, so that the file can be unlocked. Of members, it copies only ids."""
         schema = self._schema
         wanted = [name for name in schema.tables if name.startswith(OWN_PREFIX) or name in CATALOGUE_TABLES]
         for table in wanted:
@@ -56,10 +56,10 @@ class PrivateCopy:
             everything = ", ".join(map(self._quote, schema.tables[table].columns))
             self._driver.execute(f"CREATE TEMP TABLE {self._quote(table)} ({everything})")
             self._fill(table, columns)
-            self.outlines[table] = columns
+            self.partial_copies[table] = columns
 
     def take_again(self) -> None:
-        """Rolling back to a savepoint drops the copies that were taken since. This puts them back."""
+        """Makes again the copies that a rollback to a savepoint has dropped."""
         left = {name for (name,) in self._driver.execute("SELECT lower(name) FROM temp.sqlite_master")}
         dropped = self._copied - left
         self._copied -= dropped

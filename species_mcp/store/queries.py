@@ -53,14 +53,14 @@ def follow_the_layout(connector: Connector) -> Connector:
 
 
 def on_the_driver(query: Q) -> Q:
-    """Marks a constant query whose time SQLAlchemy would double. Its parameters go to the driver unconverted."""
+    """Marks a constant query to bypass SQLAlchemy, which would double its time. Parameters are not converted."""
     return query.execution_options(on_the_driver=True)
 
 
 def run(
     connection: Connection, schema: Schema, query: Any, parameters: Mapping[str, Any]
 ) -> tuple[tuple[str, ...], Sequence[Any]]:
-    """The result's column names and its rows."""
+    """Runs a query on this database's layout, and returns the result's column names and its rows."""
     layout = _LAYOUT.set(schema)
     try:
         if not query.get_execution_options().get("on_the_driver"):

@@ -1,4 +1,4 @@
-"""A write that is worked out beside a SQLite file, and what it depended on there.
+"""A rehearsal: a write that is run on private copies of a SQLite file's tables, with a record of what it read.
 
 Another program may write to the file meanwhile. The result still stands if all that the work read is as it was.
 """
@@ -25,7 +25,7 @@ Query = tuple[str, Values]
 
 
 class Rehearsal:
-    """It copies each table before the first write to it, and notes what is read.
+    """Records what a write reads, and copies each table before the first write to it.
 
     A look-up depends on the rows that have its values. Any other query is a scan, and depends on whole columns.
     """
@@ -65,18 +65,18 @@ class Rehearsal:
         self._looked_up[table, tuple(columns)].update(wanted)
 
     def note_search(self, table: str, condition: str) -> None:
-        """The work depends on the rows that meet this SQL condition."""
+        """Records that the work depends on the rows that meet this SQL condition."""
         self._searched.add((table, condition))
 
     def note_scan(self, table: str, columns: Collection[str]) -> None:
-        if not table.startswith(OWN_PREFIX) and table not in self.copy.outlines:
+        if not table.startswith(OWN_PREFIX) and table not in self.copy.partial_copies:
             self._scanned[table].update(column for column in columns if self._schema.has(table, column))
 
     def note_new_ids(self, table: str) -> None:
         self._numbered.add(table)
 
     def end(self) -> None:
-        """Takes the work back, so that the connection shows again what the work started from."""
+        """Rolls the work back, so that the connection shows again what the work started from."""
         self._driver.set_authorizer(None)
         self._driver.execute("ROLLBACK TO rehearsal")
         self._driver.execute("RELEASE rehearsal")
@@ -121,15 +121,15 @@ class Rehearsal:
         return {query: digest for query, (digest, _) in found.items()}
 
     def _rows(self, table: str, condition: str, columns: Collection[str] = ()) -> str:
-        """A query that gives these rows as one text."""
-        shape, outline = self._schema.tables[table], self.copy.outlines.get(table)
-        row = " || ',' || ".join(f"quote({self._quote(name)})" for name in columns or outline or shape.columns)
-        order = ", ".join(map(self._quote, outline or shape.key))
+        """Builds a query that gives the matching rows as one text."""
+        shape, copied = self._schema.tables[table], self.copy.partial_copies.get(table)
+        row = " || ',' || ".join(f"quote({self._quote(name)})" for name in columns or copied or shape.columns)
+        order = ", ".join(map(self._quote, copied or shape.key))
         rows = f"SELECT {row} AS line FROM {self._quote(table)} WHERE {condition} ORDER BY {order}"
         return f"SELECT group_concat(line) FROM ({rows})"
 
 
 def _digest(driver: sqlite3.Connection, query: Query) -> tuple[bytes, int]:
-    """A hash of the query's one value, and that value's size."""
+    """Runs a query for one value, and returns that value's hash and size."""
     ((value,),) = driver.execute(f"SELECT CAST(coalesce(({query[0]}), '') AS BLOB)", query[1]).fetchall()
     return blake2b(value).digest(), len(value)

@@ -1,11 +1,9 @@
-"""Playing a change backwards, but only on rows that are surely the ones it wrote."""
+"""Undoing a change's steps, on only those rows that are surely the ones it wrote."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
 
 from species_mcp.errors import Conflict
 from species_mcp.store import identity, journal
@@ -30,7 +28,7 @@ _ANOTHER_ROW = "is another row now, which has taken that key"
 
 @dataclass
 class Reversal:
-    """If there are obstacles, the work must be rolled back. The counts of rows that were passed over are by table."""
+    """The outcome of an undo: the rows that block it, and by table the counts of rows that it skipped."""
 
     obstacles: list[Row] = field(default_factory=list)
     deleted: Counter[str] = field(default_factory=Counter)
@@ -53,17 +51,15 @@ def reverse(work: UnitOfWork, change: Change, steps: list[Step]) -> Reversal:
 
 
 def reverse_what_is_left(work: UnitOfWork, change: Change | None, steps: list[Step], flaws: set[str]) -> list[Row]:
-    """Plays some of a change's steps backwards, a value at a time, and returns the rows that it had to pass over."""
-    owners = {owner for step in steps for owner in work.owners_of(step)}
+    """Undoes some of a change's steps, a value at a time, and returns the rows that it had to skip."""
+    owners = {owner for step in steps for owner in step.species_by_row(work.schema)}
     species = journal.species_of(work, change.change_id) if change else {}
     passed_over, applied = _reused(work, {each: species[each] for each in species.keys() & owners}), []
     if passed_over:
-        raise Conflict(
-            "A species' id has since been given to another, so its rows cannot be told apart.", rows=passed_over
-        )
-    for step in (
-        piece for each in _inverses(work, steps) for piece in each.pieces(by_column=each.table == SPECIES.name)
-    ):
+        why = "A species' id has since been given to another, so its rows cannot be told apart."
+        raise Conflict(why, rows=passed_over)
+    pieces = (piece for each in _inverses(work, steps) for piece in each.pieces(by_column=each.table == SPECIES.name))
+    for step in pieces:
         step = _apply(work, step, reversal := Reversal())
         # Without its species, the rest would only make orphans.
         if reversal.obstacles and (step.table, step.action) == (SPECIES.name, "insert"):
@@ -81,7 +77,7 @@ def reverse_what_is_left(work: UnitOfWork, change: Change | None, steps: list[St
 
 
 def _inverses(work: UnitOfWork, steps: list[Step]) -> list[Step]:
-    """Links of a kind that the portal has since dropped are left out. The steps' transfers say where those led."""
+    """Returns the steps that undo these, leaving out updates to link columns that the portal has since dropped."""
 
     def is_of_dropped_links(step: Step) -> bool:
         if (step.table, step.action) != (SUBMISSIONS.name, "update") or step.transfers is None:
@@ -92,7 +88,7 @@ def _inverses(work: UnitOfWork, steps: list[Step]) -> list[Step]:
 
 
 def _under_free_keys(work: UnitOfWork, step: Step) -> Step:
-    """A row that nothing can refer to gets a new id, if a newer row has taken its own."""
+    """Gives a row to be restored a new id, if a newer row has taken its own and nothing can refer to it."""
     shape = work.schema.tables[step.table]
     if step.action != "insert" or not shape.reuses_keys or work.schema.incoming[step.table] or shape.key != step.key:
         return step
@@ -114,19 +110,22 @@ def _reused(work: UnitOfWork, species: dict[int, ChangedSpecies]) -> list[Row]:
 
 def _new_faults(work: UnitOfWork, inverses: list[Step], tolerated: set[str]) -> list[Row]:
     return [
-        row for step in inverses for flaw, row in work.faults(step, _still_there(work, step)) if flaw not in tolerated
+        row
+        for step in inverses
+        for flaw, row in work.faults(step, _surviving_rows(work, step))
+        if flaw not in tolerated
     ]
 
 
 def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> Step:
-    """Returns the step with the keys that its rows got."""
+    """Carries out one undoing step, or notes what blocks it. Returns the step with the keys that its rows got."""
     if not work.schema.has(step.table, *step.columns):
         reversal.obstacles.append({"table": step.table, "issue": "no longer has the columns that were changed"})
         return step
     if step.action == "insert":
         _drop_what_triggers_made(work, step.table, list(_current(work, step).values()))
     step = _under_free_keys(work, step)
-    found = _own_rows(work, step, reversal)
+    found = _matching_rows(work, step, reversal)
     rows = list(found.values())
     for key in work.schema.incoming[step.table] if step.action == "delete" else ():
         _drop_what_triggers_made(work, key.table, work.dependents(key, rows))
@@ -150,26 +149,22 @@ def _apply(work: UnitOfWork, step: Step, reversal: Reversal) -> Step:
 
 
 def _drop_what_triggers_made(work: UnitOfWork, table: str, rows: list[Row]) -> None:
-    """The journal does not hold the rows that a portal's triggers add, and the triggers will add them again."""
+    """Deletes rows that a portal's triggers added. The journal lacks them, and the triggers add them again."""
     shape = work.schema.tables[table]
     if shape.is_filled_by_triggers and table not in CATALOGUE_TABLES and not work.schema.incoming[table]:
         with work.unjournalled():
             work.delete_rows(table, [row for row in rows if not shape.is_members_record(row)])
 
 
-def _own_rows(work: UnitOfWork, step: Step, reversal: Reversal) -> dict[int, Row]:
-    """The rows that a step may update or delete, by their place in it. The others go into the reversal."""
+def _matching_rows(work: UnitOfWork, step: Step, reversal: Reversal) -> dict[int, Row]:
+    """Finds the rows that a step may update or delete, by their place in it. `reversal` records the others."""
     shape, current = work.schema.tables[step.table], _current(work, step)
     if step.action == "insert":
         reversal.obstacles += [shape.describe(row, "has taken the id of a row to restore") for row in current.values()]
         return {}
     found, is_optional = {}, _may_pass_over(work, step)
 
-    def compared(values: Values) -> Iterator[tuple[str, Any]]:
-        ignored = shape.set_by_triggers if step.action == "delete" else ()
-        return (each for each in zip(step.columns, values, strict=True) if each[0] not in ignored)
-
-    for place, (key, values) in enumerate(zip(step.project(step.before, step.key), step.before, strict=True)):
+    for place, key in enumerate(step.project(step.before, step.key)):
         row, issue = current.get(key), None
         is_unedited = row is not None and _has_witness(step, place, row)
         # A table without a key is renumbered by VACUUM, so a row that seems gone may only have moved.
@@ -181,10 +176,8 @@ def _own_rows(work: UnitOfWork, step: Step, reversal: Reversal) -> dict[int, Row
             issue = "has been deleted"
         elif not is_unedited and _has_another_member(step, place, row):
             issue = _ANOTHER_ROW
-        elif changed := [column for column, value in compared(values) if row[column] != value]:
-            issue = f"has changed in {', '.join(changed)}"
-        elif step.action == "delete" and (added := _added_values(work, step, row)):
-            issue = f"has a value in {', '.join(added)}, a column added since, which would be lost"
+        elif edit := _later_edit(work, step, place, row):
+            issue = edit
         elif is_unedited or not shape.reuses_keys or step.table in CATALOGUE_TABLES:
             found[place] = row
         elif is_optional:
@@ -202,7 +195,7 @@ def _current(work: UnitOfWork, step: Step) -> dict[Values, Row]:
 
 
 def _may_pass_over(work: UnitOfWork, step: Step) -> bool:
-    """True if the change only repointed these rows, or only added them to one of the portal's own tables."""
+    """Says whether undo may skip missing rows: those that the change only repointed, or added to a portal table."""
     if step.action == "delete":
         return not step.table.startswith(OWN_PREFIX) and step.table not in (*CATALOGUE_TABLES, SUBMISSIONS.name)
     pointers = {column for key in work.schema.outgoing[step.table] for column in key.columns}
@@ -220,13 +213,13 @@ def _has_witness(step: Step, place: int, row: Row) -> bool:
 
 
 def _has_another_member(step: Step, place: int, row: Row) -> bool:
-    """A row loses its member when that member is deleted, but it never passes to another."""
+    """Says whether the row now belongs to a different member, which proves that it is a different row."""
     then = dict(zip(step.witness_columns, step.witnesses[place], strict=True)).get("member_id")
     return then is not None and identity.witness_of(step.table, row, ["member_id"])[0] not in (None, then)
 
 
 def _is_elsewhere(work: UnitOfWork, step: Step, place: int, current: dict[Values, Row]) -> bool:
-    """True if the very row that the step describes stands under a key that the step does not know."""
+    """Says whether the row that the step describes still exists, but under a new key."""
     values = dict(zip(step.columns[len(step.key) :], step.before[place][len(step.key) :], strict=True))
     if not (step.witnesses and values) or step.table.startswith(OWN_PREFIX):
         return False
@@ -236,14 +229,23 @@ def _is_elsewhere(work: UnitOfWork, step: Step, place: int, current: dict[Values
     )
 
 
-def _added_values(work: UnitOfWork, step: Step, row: Row) -> list[str]:
-    known = {*step.columns, CANONICAL_FLAG, *work.schema.tables[step.table].set_by_triggers}
-    added = [column for column in row if column not in known and row[column] is not None]
-    return [column for column in added if row[column] != work.default_of(step.table, column)]
+def _later_edit(work: UnitOfWork, step: Step, place: int, row: Row) -> str | None:
+    """Describes the edit to this row that the step would overwrite or lose, if there has been one."""
+    ignored = work.schema.tables[step.table].set_by_triggers if step.action == "delete" else ()
+    expected = zip(step.columns, step.before[place], strict=True)
+    if changed := [column for column, value in expected if column not in ignored and row[column] != value]:
+        return f"has changed in {', '.join(changed)}"
+    known = {*step.columns, CANONICAL_FLAG, *ignored}
+    filled = [column for column in row if column not in known and row[column] is not None]
+    if step.action == "delete" and (
+        added := [each for each in filled if row[each] != work.default_of(step.table, each)]
+    ):
+        return f"has a value in {', '.join(added)}, a column added since, which would be lost"
+    return None
 
 
 def _new_dependents(work: UnitOfWork, step: Step, rows: list[Row]) -> list[Row]:
-    """Rows that refer to what this step takes away. Those of the change itself are already gone by now."""
+    """Lists the newer rows that refer to what this step would delete or change."""
     taken = set(step.columns if step.action == "delete" else step.columns[len(step.key) :])
     return [
         work.schema.tables[key.table].describe(row, f"is newer and depends on a row of {step.table}")
@@ -255,7 +257,7 @@ def _new_dependents(work: UnitOfWork, step: Step, rows: list[Row]) -> list[Row]:
 
 
 def _look_ahead(work: UnitOfWork, remaining: list[Step], earlier: list[Step], reversal: Reversal) -> None:
-    """Finds more changed rows, so that one refusal names them all. Only a row's first step can be judged."""
+    """Checks the remaining steps for more changed rows, so that one refusal names them all."""
 
     def keys_of(step: Step) -> set[tuple[str, Values]]:
         return {(step.table, key) for key in step.project([*step.before, *step.after], step.key)}
@@ -263,12 +265,12 @@ def _look_ahead(work: UnitOfWork, remaining: list[Step], earlier: list[Step], re
     seen = set().union(*map(keys_of, earlier))
     for step in remaining:
         if keys_of(step).isdisjoint(seen) and work.schema.has(step.table, *step.columns):
-            _own_rows(work, _under_free_keys(work, step), reversal)
+            _matching_rows(work, _under_free_keys(work, step), reversal)
         seen |= keys_of(step)
 
 
-def _still_there(work: UnitOfWork, step: Step) -> list[Values]:
-    """The step's results that no later step replaced."""
+def _surviving_rows(work: UnitOfWork, step: Step) -> list[Values]:
+    """Reads the current values of the rows that a step wrote, if they could hold a bad reference or bad points."""
     if not step.after or not (work.schema.outgoing[step.table] or "base_points" in step.columns):
         return []
     rows = work.rows_among(step.table, step.key, step.project(step.after, step.key))

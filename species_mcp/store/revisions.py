@@ -19,7 +19,7 @@ _REQUIRED_COLUMNS = {
 
 
 def usable_revision(session: Session) -> str | None:
-    """The revision of our tables, if it has any. Refuses a database that this release must not touch."""
+    """Returns the format of the server's tables, if there are any. Refuses a database that it must not touch."""
     revision: str | None = next((row["version_num"] for row in session.rows(VERSION_TABLE, {})), None)
     if revision is not None and revision not in REVISIONS:
         raise DatabaseError(f"It was written by a newer release (format {revision!r}). Upgrade species-mcp.")
@@ -32,6 +32,6 @@ def usable_revision(session: Session) -> str | None:
 
 
 def scripts_folder() -> Path:
-    """Alembic's scripts: inside the package in a wheel, beside it in a checkout."""
+    """Finds Alembic's scripts, which are inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     return package / "migrations" if (package / "migrations").is_dir() else package.parent / "alembic"

@@ -76,12 +76,12 @@ class Schema:
         return table in self.tables and all(column in self.tables[table].columns for column in columns)
 
     def column_for(self, table: str, model_field: str) -> str | None:
-        """The column that holds a model's field in this database, if there is one."""
+        """Returns the column that holds a model's field in this database, if there is one."""
         names = (PORTAL_COLUMNS.get(model_field, model_field), model_field)
         return next((name for name in names if self.has(table, name)), None)
 
     def columns_for(self, table: str, fields: Mapping[str, Any]) -> Row:
-        """Values under a model's field names, as this database's columns."""
+        """Renames a model's fields to this database's columns, and refuses a value that has no column."""
         columns = {}
         for name, value in fields.items():
             if (column := self.column_for(table, name)) is not None:
@@ -91,7 +91,7 @@ class Schema:
         return columns
 
     def species_columns(self, table: str) -> list[str]:
-        """The columns of a table that hold a species' id."""
+        """Lists the columns of a table that hold a species' id."""
         if table == SPECIES.name:
             return ["group_id"]
         return [

@@ -10,9 +10,10 @@ from sqlmodel import select
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
 from species_mcp.store.engine import Engine, Transaction, Version
+from species_mcp.store.model import Model
 from species_mcp.store.queries import among, among_sql, list_parameter, on_the_driver, run
 from species_mcp.store.schema import ForeignKey, Schema
-from species_mcp.store.tables import Model, StoredName, table_of
+from species_mcp.store.tables import SUBMISSIONS, StoredName, table_of
 from species_mcp.store.values import Row, Values
 
 T = TypeVar("T")
@@ -20,14 +21,13 @@ M = TypeVar("M", bound=Model)
 
 _MODELS = {*Model.__subclasses__(), *StoredName.__subclasses__()} - {StoredName}
 _MODEL_WITH_COLUMNS = {tuple(table_of(model).columns.keys()): model for model in _MODELS}
-_AS_USUAL = nullcontext()
 
 
 class Session:
-    def __init__(self, engine: Engine, transaction: Transaction, schema: Schema) -> None:
+    def __init__(self, engine: Engine, transaction: Transaction, schema: Schema | None = None) -> None:
         self.engine = engine
         self.transaction = transaction
-        self.schema = schema
+        self.schema = schema or engine.reflect(transaction.link)
 
     @property
     def version(self) -> Version:
@@ -38,20 +38,20 @@ class Session:
         return self.transaction.link.driver
 
     def expect_slow_work(self) -> None:
-        """Call this first, so that the work holds no lock that another program needs. The snapshot stays the same."""
+        """Announces slow work, so that it holds no lock that another program needs. The snapshot stays the same."""
         self.transaction.before_slow_work(self.schema)
 
     def note_scan(self, table: str, columns: Collection[str]) -> None:
-        """Says that the work depends on these columns, although it may take them from memory."""
+        """Tells a rehearsal that the work depends on these columns, although it may take them from memory."""
         if rehearsal := self.transaction.rehearsal:
             rehearsal.note_scan(table, columns)
 
     def unwatched(self) -> AbstractContextManager[None]:
-        """A rehearsal does not depend on what is read inside this."""
-        return self.transaction.rehearsal.unwatched() if self.transaction.rehearsal else _AS_USUAL
+        """Keeps a rehearsal from recording what is read inside, so that later changes to it do not matter."""
+        return self.transaction.rehearsal.unwatched() if self.transaction.rehearsal else nullcontext()
 
     def _looking_up(self, table: str, columns: Sequence[str], wanted: Iterable[Values]) -> AbstractContextManager[None]:
-        """A rehearsal depends only on the rows that have these values, whatever the query inside reads."""
+        """Tells a rehearsal that the query inside depends only on the rows that have these values."""
         if self.transaction.rehearsal and table in self.schema.tables:
             self.transaction.rehearsal.note_look_up(table, columns, wanted)
         return self.unwatched()
@@ -76,7 +76,7 @@ class Session:
         return None if key is None else next(iter(self.among(model, _key_of(model), [key])), None)
 
     def among(self, model: type[M], column: str, values: Collection[int] | Collection[str]) -> list[M]:
-        """The models that have one of these values in the column, in key order."""
+        """Reads the models that have one of these values in the column, in key order."""
         if not values:
             return []
         with self._looking_up(str(model.__tablename__), [column], zip(values, strict=True)):
@@ -85,7 +85,7 @@ class Session:
             return self.all(_query(model, column, is_single=False), values=list(values))
 
     def rows(self, table: str, where: Mapping[str, Any]) -> list[Row]:
-        """Whole rows of any table, in key order. A table that is missing has none."""
+        """Reads the matching rows of any table, in key order. A table that is missing has none."""
         return self.rows_among(table, tuple(where), [tuple(where.values())]) if where else self._select(table)
 
     def row(self, table: str, where: Mapping[str, Any]) -> Row | None:
@@ -94,7 +94,7 @@ class Session:
     def rows_among(
         self, table: str, columns: Sequence[str], wanted: Collection[Values], only: tuple[str, ...] = ()
     ) -> list[Row]:
-        """The rows whose columns hold one of these combinations of values. They are whole, unless `only` is given."""
+        """Reads the rows whose columns hold one of these combinations of values. `only` picks the columns to read."""
         engine = self.engine
         with self._looking_up(table, columns, wanted):
             if len(columns) == 1 and len(wanted) > 1 and all(type(values[0]) is int for values in wanted):
@@ -103,13 +103,16 @@ class Session:
                 return self._select(table, (), condition, [ids], only)
             return [row for values in wanted for row in self._select(table, tuple(columns), None, values, only)]
 
+    def submission_rows(self, ids: Iterable[int]) -> list[Row]:
+        return self.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in ids])
+
     def dependents(self, key: ForeignKey, targets: Sequence[Row]) -> list[Row]:
-        """The rows that refer to these through a foreign key."""
+        """Reads the rows that refer to the targets through a foreign key."""
         wanted = dict.fromkeys(tuple(row[column] for column in key.target_columns) for row in targets)
         return self.rows_among(key.table, key.columns, [values for values in wanted if None not in values])
 
     def rows_without_parent(self, table: str, parent: str) -> list[Row]:
-        """Whole rows that refer to a row of the parent table that is not there."""
+        """Reads the rows that refer to a missing row of the parent table."""
         quote, conditions = self.engine.quote, []
         for key in self.schema.outgoing[table]:
             if key.target == parent:
@@ -145,7 +148,7 @@ class Session:
 
 
 def as_model(model: type[M], fields: Row) -> M:
-    """A model that belongs to no ORM session. That is several times quicker, and assigning to it fails."""
+    """Builds a read-only model from a stored row, without the cost of an ORM session."""
     instance: M = model.__new__(model)
     vars(instance).update(fields)
     return instance
@@ -158,7 +161,7 @@ def _key_of(model: type[Model]) -> str:
 
 @cache
 def _query(model: type[M], column: str, *, is_single: bool) -> SelectOfScalar[M]:
-    """Built once, since building a query takes as long as running it."""
+    """Builds the query that finds models by a column. It is cached, since building takes as long as running."""
     table = table_of(model)
     chosen = table.c[column]
     query = select(model).order_by(*table.primary_key)

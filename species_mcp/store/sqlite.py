@@ -5,11 +5,10 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from species_mcp import limits
 from species_mcp.errors import DatabaseError
@@ -68,7 +67,7 @@ class SqliteEngine(Engine):
         return driver
 
     def version(self) -> int:
-        """The file's version now. If the file was written or replaced, no connection keeps its cached pages."""
+        """Returns a number that rises whenever the file is written or replaced, and drops outdated connections."""
         with self._pool_lock:
             if self._watcher and file_state(self.label) != self._file_seen:
                 self.close()
@@ -94,7 +93,7 @@ class SqliteEngine(Engine):
         return file_state(self.label), file_state(f"{self.label}-wal")
 
     def close(self) -> None:
-        """Notes the state of the files first, so that the version lasts if nobody writes while we are away."""
+        """Closes the connections, and notes the files' state so that the version stays if nobody writes meanwhile."""
         with self._pool_lock:
             watcher, self._watcher = self._watcher, None
             if watcher:
@@ -136,7 +135,7 @@ class SqliteEngine(Engine):
 
     @contextmanager
     def rehearsing(self, schema_of: Callable[[Transaction], Schema]) -> Iterator[tuple[Transaction, Schema]]:
-        """A transaction whose writes go to private copies of the tables. It takes no write lock, and is thrown away."""
+        """Opens a transaction whose writes go to private copies. It takes no write lock, and is thrown away."""
         with self._take_turn() as turn, self.link(fresh=True) as link:
             link.driver.execute(f"PRAGMA temp.cache_size = -{_REHEARSAL_CACHE_KB}")
             link.driver.execute("PRAGMA cache_spill = ON")
@@ -237,9 +236,6 @@ class SqliteEngine(Engine):
     def is_aborted(self, link: Link) -> bool:
         return not link.driver.in_transaction
 
-    def recoverable(self, link: Link) -> AbstractContextManager[Any]:
-        return nullcontext()
-
     def quote(self, identifier: str) -> str:
         # SQLite takes a double-quoted name for a string when no such column exists.
         return "`" + identifier.replace("`", "``") + "`"
@@ -325,7 +321,7 @@ def _empty_database() -> bytes:
 
 
 def _count_of_changes(driver: sqlite3.Connection | sqlite3.Cursor) -> int:
-    """Rises when another connection has written. Inside a transaction, reading it also fixes the snapshot."""
+    """Reads a counter of other connections' writes. Inside a transaction, this also fixes the snapshot."""
     return int(driver.execute("PRAGMA data_version").fetchall()[0][0])
 
 
@@ -345,7 +341,7 @@ def _without_waiting(link: Link, sql: str, seconds: float) -> None:
 
 
 def _with_marks(rows: Sequence[Values], width: int) -> Iterator[tuple[Sequence[str], Sequence[Values]]]:
-    """The rows, in runs with the same placeholders. Text that is not UTF-8 can only be sent as bytes and cast."""
+    """Groups rows by the placeholders that they need. Text that is not UTF-8 can only be sent as bytes and cast."""
     if not has_undecodable(rows):
         yield ["?"] * width, rows
         return

@@ -17,7 +17,7 @@ _NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afs", "fuse.ss
 
 
 class FileState(NamedTuple):
-    """Differs whenever a file has been written or replaced."""
+    """A file's inode, size and time of change, which differ whenever it has been written or replaced."""
 
     inode: int
     size: int
@@ -25,7 +25,7 @@ class FileState(NamedTuple):
 
 
 def file_state(path: Path | str) -> FileState | None:
-    """None for a file that is missing or empty."""
+    """Returns a file's state, or None if it is missing or empty."""
     try:
         found = os.stat(path)  # noqa: PTH116 (every call runs this, and making a Path would double its cost)
     except OSError:
@@ -34,7 +34,7 @@ def file_state(path: Path | str) -> FileState | None:
 
 
 def refuse_a_network_share(path: Path) -> None:
-    """Windows shows a share in the resolved path, and Linux in its table of mounts."""
+    """Raises if the path is on a network share, as shown by the path on Windows and by the mounts on Linux."""
     file_systems = {}
     with suppress(OSError):
         mounts = (line.split() for line in _MOUNTS.read_text(errors="replace").splitlines())
@@ -58,7 +58,7 @@ def remove_database(path: Path) -> None:
 
 @contextmanager
 def private_database(target: Path) -> Iterator[Path]:
-    """A new file of mode 0600, which becomes the target if all goes well and otherwise leaves nothing behind."""
+    """Yields a new file of mode 0600, which replaces the target on success and is removed otherwise."""
     try:
         with scratch_path(target.parent) as partial:
             partial.touch(0o600, exist_ok=False)

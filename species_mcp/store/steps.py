@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import product
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 from species_mcp.errors import Conflict
 from species_mcp.store.engine import Statement
+from species_mcp.store.schema import Schema
 from species_mcp.store.values import Row, Undecodable, Values, has_undecodable
 
 _ROWS_PER_RECORD = 5_000
@@ -39,7 +41,7 @@ class Transfer(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """An insert has no `before` and a delete no `after`. An update holds the key, and then the columns it changed."""
+    """One insert, update or delete on a table. An update holds the key, and then the columns that it changed."""
 
     table: str
     key: tuple[str, ...]
@@ -75,7 +77,7 @@ class Step:
         return replace(self, before=self.after, after=self.before)
 
     def pieces(self, *, by_column: bool) -> Iterator["Step"]:
-        """A step for each row, and if wanted for each column that an update changes."""
+        """Splits the step into one for each row, and with `by_column` for each column that an update changes."""
         for place in range(len(self)):
             row = slice(place, place + 1)
             one = replace(self, before=self.before[row], after=self.after[row], witnesses=self.witnesses[row], items=())
@@ -88,7 +90,7 @@ class Step:
                 )
 
     def named(self, rows: Sequence[Values]) -> list[Row]:
-        """The rows of `before` or `after` by column name, each with its witness."""
+        """Turns the rows of `before` or `after` into dictionaries, with their witness columns."""
         names = (*self.columns, *self.witness_columns)
         witnesses = self.witnesses or [()] * len(rows)
         return [dict(zip(names, row + witness, strict=True)) for row, witness in zip(rows, witnesses, strict=False)]
@@ -96,6 +98,22 @@ class Step:
     def project(self, rows: Sequence[Values], columns: Sequence[str]) -> list[Values]:
         pick = itemgetter(*map(self.columns.index, columns))
         return list(map(pick, rows) if len(columns) > 1 else zip(map(pick, rows), strict=True))
+
+    def species(self, schema: Schema) -> set[int]:
+        """Returns the ids of all species that the rows refer to, before or after."""
+        return {group_id for values in self._species_ids(schema) for group_id in set(values) if type(group_id) is int}
+
+    def species_by_row(self, schema: Schema) -> list[Any]:
+        """Returns, for each row, the id of the species that it belongs to afterwards, or None."""
+        return next((values[-len(self) :] for values in self._species_ids(schema)), [None] * len(self))
+
+    def _species_ids(self, schema: Schema) -> Iterator[list[Any]]:
+        """Yields the values of each column that holds species' ids: those before, and then those after."""
+        recorded = (self.columns, (self.before, self.after)), (self.witness_columns, (self.witnesses,))
+        for column, (columns, parts) in product(schema.species_columns(self.table), recorded):
+            if column in columns:
+                place = columns.index(column)
+                yield [row[place] for rows in parts for row in rows]
 
     def as_write(self) -> tuple[Statement, Sequence[Values]]:
         if self.action == "insert":
@@ -110,14 +128,16 @@ class Step:
     def encode(self) -> Iterator[str]:
         for start in range(0, len(self), _ROWS_PER_RECORD):
             part = slice(start, start + _ROWS_PER_RECORD)
-            before, after, witnesses = (_exactly(rows[part]) for rows in (self.before, self.after, self.witnesses))
+            before, after, witnesses = (
+                _tag_undecodable(rows[part]) for rows in (self.before, self.after, self.witnesses)
+            )
             fields: list[Any] = [self.table, self.key, self.columns, before, after, self.witness_columns, witnesses]
             fields += [self.items[part], self.merge, () if start else self.transfers, (self.notes or ())[part]]
             yield _ENCODER.encode(fields)
 
     @classmethod
     def decode(cls, text: str) -> "Step":
-        """Format 0005 has only the first five fields, and formats up to 0009 the first eight."""
+        """Reads a step from JSON. Format 0005 has only the first five fields, and those up to 0009 the first eight."""
         fields = json.loads(text, object_hook=_untag)
         fields += [[], [], [], 0, None, None][len(fields) - 5 :]
         table, key, columns, before, after, witness_columns, witnesses, items, merge, transfers, notes = fields
@@ -127,8 +147,8 @@ class Step:
         return cls(table, tuple(key), tuple(columns), before, after, *described)
 
 
-def _exactly(rows: Sequence[Values]) -> Sequence[Values]:
-    """The encoder would take undecodable text for the string that it reads as."""
+def _tag_undecodable(rows: Sequence[Values]) -> Sequence[Values]:
+    """Tags text that is not valid UTF-8, so that JSON keeps its original bytes."""
     if not has_undecodable(rows):
         return rows
     return [tuple(_tag(value) if type(value) is Undecodable else value for value in row) for row in rows]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from species_mcp.errors import Conflict, counted
 from species_mcp.store import journal
+from species_mcp.store.ownership import typed_and_approved
 from species_mcp.store.session import Session
 from species_mcp.store.steps import Step, Transfer
 from species_mcp.store.tables import NAME_KINDS, SPECIES, SPECIES_ID, SUBMISSIONS, Change
-from species_mcp.store.unit_of_work import UnitOfWork, typed_and_approved
+from species_mcp.store.unit_of_work import UnitOfWork
 from species_mcp.store.values import Row
 
 
@@ -29,7 +30,7 @@ class ApprovedSince(NamedTuple):
 
 
 def net_transfers(steps: Iterable[Step]) -> dict[int, Transfer]:
-    """By submission, where it first was and where it ended, if those differ."""
+    """Maps each submission that the steps moved to its first and its last species, if those differ."""
     found: dict[int, Transfer] = {}
     for each in (transfer for step in steps for transfer in step.transfers or ()):
         found[each.submission_id] = each._replace(old=found.get(each.submission_id, each).old)
@@ -37,7 +38,7 @@ def net_transfers(steps: Iterable[Step]) -> dict[int, Transfer]:
 
 
 def transferred(session: Session, change: Change | None, steps: Sequence[Step], among: Collection[int]) -> set[int]:
-    """Those of these submissions that some of a change's steps moved. The change is None if it is not stored yet."""
+    """Finds which of these submissions the steps moved. The change is None if it is not stored yet."""
     if change is None or all(step.transfers is not None for step in steps):
         return net_transfers(steps).keys() & among
     # Up to format 0009, the steps show only which links were written and which names moved.
@@ -50,7 +51,7 @@ def transferred(session: Session, change: Change | None, steps: Sequence[Step], 
 
 def approved_since(work: UnitOfWork, steps: Sequence[Step]) -> ApprovedSince:
     pending = {key: each for key, each in net_transfers(steps).items() if each.approved_on is None}
-    rows = work.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in pending])
+    rows = work.submission_rows(pending)
     found, owners = ApprovedSince(set(), {}), work.ownership.owners(work, rows)
     for row in rows:
         then, (typed_name, approved_on) = pending[row["id"]], typed_and_approved(row)
@@ -62,17 +63,17 @@ def approved_since(work: UnitOfWork, steps: Sequence[Step]) -> ApprovedSince:
 
 
 def bound_since(session: Session, steps: Sequence[Step]) -> set[int]:
-    """The submissions that the steps gave to a new species by its names, and that the portal has since bound to it."""
+    """Finds the submissions that went to a new species by name, and that the portal has since tied to its id."""
     inserts = (step for step in steps if (step.table, step.action) == (SPECIES.name, "insert"))
     made = {key for step in inserts for (key,) in step.project(step.after, step.key)} if session.schema.is_bound else ()
     given = {each.submission_id: each.new for each in net_transfers(steps).values() if each.new in made}
     by_name = given.keys() - _updated(step for step in steps if SPECIES_ID in step.columns)
-    rows = session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in by_name])
+    rows = session.submission_rows(by_name)
     return {row["id"] for row in rows if row[SPECIES_ID] == given[row["id"]]}
 
 
 def withdrawals(session: Session) -> dict[int, Withdrawal]:
-    """By submission, its latest withdrawal that the journal still holds."""
+    """Maps each submission to its latest withdrawal that the journal still holds."""
     found: dict[int, Withdrawal] = {}
     before_merges: dict[int, int | None] = {}
     for step in journal.steps_on(session, [SUBMISSIONS.name, *(kind.table.name for kind in NAME_KINDS)]):
@@ -114,16 +115,16 @@ def _updated(steps: Iterable[Step]) -> set[int]:
 
 
 def _carried(session: Session, change: Change, among: Collection[int]) -> set[int]:
-    """Those that went along with a name. Format 0005 did not list them, so there the time of approval must tell."""
+    """Finds the submissions that moved along with a name. In format 0005 only the time of approval can tell."""
     if change.carried_submissions is not None:
         return set(json.loads(change.carried_submissions)) & {*among}
-    rows = session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in among])
+    rows = session.submission_rows(among)
     return {row["id"] for row in rows if str(row["approved_on"] or "").replace(" ", "T") < change.at[:19]}
 
 
 def _links_after(session: Session, change: Change, ids: Collection[int]) -> dict[int, dict[str, object]]:
-    """Going backwards through the later changes gives the submissions as this change left them."""
-    rows = {row["id"]: row for row in session.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in ids])}
+    """Reconstructs the submissions as this change left them, by going backwards through the later changes."""
+    rows = {row["id"]: row for row in session.submission_rows(ids)}
     species = journal.species_of(session, change.change_id)
     for later in reversed(journal.changes_touching(session, species, after=change.change_id)):
         for step in reversed(journal.steps_of(session, later.change_id)):

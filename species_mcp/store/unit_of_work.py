@@ -6,27 +6,26 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 from species_mcp.errors import CatalogueError, Conflict
 from species_mcp.store import identity, portal_rules
-from species_mcp.store.engine import Engine, Statement, Transaction
+from species_mcp.store.engine import Aborted, Engine, Statement, Transaction
+from species_mcp.store.model import Model
 from species_mcp.store.ownership import ownership
 from species_mcp.store.schema import ForeignKey, Schema
 from species_mcp.store.session import M, Session, as_model
-from species_mcp.store.steps import Step, Transfer
+from species_mcp.store.steps import Step
 from species_mcp.store.tables import (
     BOOKKEEPING_TABLES,
     CATALOGUE_TABLES,
     CHANGED_SPECIES,
     OWN_PREFIX,
     SPECIES,
-    SUBMISSIONS,
-    Model,
     table_of,
 )
-from species_mcp.store.values import Row, Values, as_text
+from species_mcp.store.values import Row, Values
 
 _MANY_ROWS = 200
 
@@ -39,15 +38,8 @@ class RowRejected(Conflict):
         self.is_duplicate = "unique" in f"{type(error).__name__} {error}".lower()
 
 
-class Aborted(Exception):
-    """The database did not do what was planned, so none of the work may be stored, not even a batch's other items."""
-
-    def __init__(self, table: str, what: str) -> None:
-        self.refusal = Conflict(f"Nothing was stored: {what}. Look at that table's triggers and keys.", table=table)
-
-
 class UnitOfWork(Session):
-    """Previews, batches, history and undo are all built on this. Only `Database.write` can commit it."""
+    """Writes rows and records each step, for previews, history and undo. Only `Database.write` can commit it."""
 
     def __init__(self, engine: Engine, transaction: Transaction, schema: Schema) -> None:
         super().__init__(engine, transaction, schema)
@@ -71,15 +63,15 @@ class UnitOfWork(Session):
         self.submissions_touched: set[int] = set()
         self._item: int | None = None
         self._is_journalling = True
-        # In the order in which they were identified. The journal's portrait of one is outdated from then on.
+        # The species whose ids have been checked for reuse, in order. Each is checked once, before it is written.
         self._identified: dict[int, None] = {}
 
     def add(self, model: M) -> M:
-        """Returns the model as it was stored, with its id."""
+        """Inserts a model, and returns it as it was stored, with its id."""
         return self.add_all([model])[0]
 
     def add_all(self, models: Sequence[M]) -> list[M]:
-        """The models are all of one class. Neighbours that were given the same fields are stored together."""
+        """Inserts models of one class, and returns them as they were stored."""
         stored = []
         for columns, alike in groupby((self._columns(each, _given(each)) for each in models), tuple):
             model, table = type(models[0]), table_of(type(models[0]))
@@ -93,7 +85,7 @@ class UnitOfWork(Session):
         return bool(self.change_all([(model, fields)]))
 
     def change_all(self, edits: Sequence[tuple[M, Mapping[str, Any]]]) -> list[M]:
-        """Gives models of one class new values, in place too. Returns those that changed."""
+        """Updates the rows of models of one class, and the models themselves. Returns those that changed."""
         rows = self._rows_by_model([model for model, _ in edits])
         changes = [(rows[id(model)], self._columns(model, fields)) for model, fields in edits if id(model) in rows]
         changed = set(map(id, self.update_rows(table_of(type(edits[0][0])).name, changes))) if edits else set()
@@ -107,7 +99,7 @@ class UnitOfWork(Session):
             self.delete_rows(table_of(type(models[0])).name, self.rows_of(models))
 
     def rows_of(self, models: Sequence[Model]) -> list[Row]:
-        """The models' whole rows, with any columns that only a portal knows."""
+        """Reads the models' whole rows, with any columns that only a portal knows."""
         return list(self._rows_by_model(models).values())
 
     def _rows_by_model(self, models: Sequence[Model]) -> dict[int, Row]:
@@ -128,12 +120,12 @@ class UnitOfWork(Session):
     def insert_rows(
         self, table: str, columns: Sequence[str], rows: Sequence[Values], items: Sequence[int] = ()
     ) -> list[Values]:
-        """Returns the new rows, whole, in the order of the table's columns. `items` gives each its own item number."""
+        """Inserts rows, and returns them whole, in the table's column order. `items` gives each an item number."""
         if not rows:
             return []
         shape, asked = self.schema.tables[table], Step(table, (), tuple(columns), [], rows)
         portal_rules.require_allowed_points(self.schema, table, columns, rows)
-        self._prepare(asked, self._species_of(asked))
+        self._prepare(asked, asked.species(self.schema))
         if table == SPECIES.name and self.engine.path:
             numbered = zip(identity.unused_species_ids(self), rows, strict=False)
             columns, rows = ("group_id", *columns), [(group_id, *row) for group_id, row in numbered]
@@ -145,11 +137,11 @@ class UnitOfWork(Session):
         _require_count(table, len(inserted), len(rows))
         step = Step(table, shape.key, shape.columns, [], inserted, items=items)
         self.created[table].update(key[0] for key in step.project(inserted, shape.key))
-        self._record(step, self._species_of(step), step.as_write())
+        self._record(step, step.species(self.schema), step.as_write())
         return inserted
 
     def append_rows(self, table: str, columns: Sequence[str], rows: Sequence[Values]) -> None:
-        """Inserts bookkeeping that this work never reads again, so a rehearsal need not even run it."""
+        """Inserts bookkeeping rows that this work never reads again, so a rehearsal only queues them."""
         assert table in BOOKKEEPING_TABLES or not self._is_journalling
         statement = Statement("insert", table, tuple(columns))
         if rows and self.writes is not None:
@@ -161,7 +153,7 @@ class UnitOfWork(Session):
         return bool(self.update_rows(table, [(row, changes)]))
 
     def update_rows(self, table: str, edits: Iterable[tuple[Row, Mapping[str, Any]]]) -> list[Row]:
-        """Changes whole rows, just read, in the columns that differ. Updates them in place, and returns those."""
+        """Stores new values in rows that were just read, and in their dictionaries. Returns the rows that changed."""
         alike: dict[tuple[str, ...], list[tuple[Row, Mapping[str, Any]]]] = defaultdict(list)
         for row, changes in edits:
             if differing := tuple(column for column, value in changes.items() if row[column] != value):
@@ -181,7 +173,7 @@ class UnitOfWork(Session):
         return [row for group in alike.values() for row, _ in group]
 
     def delete_rows(self, table: str, rows: Sequence[Row]) -> None:
-        """Deletes whole rows that nothing depends on any more. Of bookkeeping, the keys are enough."""
+        """Deletes whole rows that nothing depends on any more. For a bookkeeping table, the keys are enough."""
         if rows:
             columns = self._key(table) if table in BOOKKEEPING_TABLES else self.schema.tables[table].columns
             before = [tuple(map(row.__getitem__, columns)) for row in rows]
@@ -192,37 +184,26 @@ class UnitOfWork(Session):
         if step.action == "update" and (columns := identity.witness_columns(self.schema, step.table, step.columns)):
             witnesses = [identity.witness_of(step.table, row, columns) for row in current]
             step = replace(step, witness_columns=columns, witnesses=witnesses)
-        species = self._species_of(step)
+        species = step.species(self.schema)
         self._prepare(step, species)
         self.flaws.update(flaw for flaw, _ in self.faults(step, step.before))
-        at_stake = self.ownership.at_stake(self, step, current) if step.action == "update" else ()
-        owners = self._owners_noting_splits(at_stake) if at_stake else {}
+        affected = self.ownership.affected_submissions(self, step, current) if step.action == "update" else ()
+        owners = self._owners_noting_splits(affected) if affected else {}
         write = step.as_write()
         self._execute(*write)
-        self._record(replace(step, transfers=self._transfers(owners)), species, write)
+        self._record(replace(step, transfers=self.ownership.transfers(self, owners)), species, write)
         if step.action == "insert":
             self._overrule_triggers(step)
 
     def owners_of_submissions(self, ids: Iterable[int]) -> dict[int, list[int | None]]:
-        """By submission, the species that its links lead to. It counts for the first."""
-        return self.ownership.owners(self, self.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in ids]))
+        """Maps each submission to the species that its links lead to. It counts for the first."""
+        return self.ownership.owners(self, self.submission_rows(ids))
 
     def _owners_noting_splits(self, submissions: Sequence[Row]) -> dict[int, list[int | None]]:
         owners = self.ownership.owners(self, submissions)
         self.flaws.update(split_flaw(each) for each in owners.keys() - self.submissions_touched if owners[each][1:])
         self.submissions_touched |= owners.keys()
         return owners
-
-    def _transfers(self, before: Mapping[int, list[int | None]]) -> list[Transfer]:
-        if not before:
-            return []
-        rows = self.rows_among(SUBMISSIONS.name, ["id"], [(each,) for each in before])
-        after = self.ownership.owners(self, rows)
-        return [
-            Transfer(row["id"], before[row["id"]][0], after[row["id"]][0], *typed_and_approved(row))
-            for row in rows
-            if before[row["id"]][0] != after[row["id"]][0]
-        ]
 
     def _overrule_triggers(self, restored: Step) -> None:
         """Gives rows that were put back their old values in the columns that a trigger sets for a new row."""
@@ -248,11 +229,11 @@ class UnitOfWork(Session):
     def number_items(self, item_of_species: Mapping[int, int], first_step: int) -> None:
         """Marks the items of work that was done a table at a time, by the species that each row belongs to."""
         for place, step in enumerate(self.steps[first_step:], first_step):
-            self.steps[place] = replace(step, items=list(map(item_of_species.get, self.owners_of(step))))
+            self.steps[place] = replace(step, items=list(map(item_of_species.get, step.species_by_row(self.schema))))
 
     @contextmanager
     def unjournalled(self) -> Iterator[None]:
-        """For the few writes to journalled tables that are no change to the catalogue."""
+        """Leaves the writes inside out of the journal, for the few that are no change to the catalogue."""
         was_journalling, self._is_journalling = self._is_journalling, False
         try:
             yield
@@ -261,13 +242,13 @@ class UnitOfWork(Session):
 
     @contextmanager
     def recoverable(self) -> Iterator[None]:
-        """For one step whose `RowRejected` the caller means to catch."""
+        """Keeps the transaction usable after a `RowRejected` from the one step inside, which the caller catches."""
         with self.engine.recoverable(self.transaction.link):
             yield
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
-        """A part of the work that can fail alone."""
+        """Rolls back only the work inside if it raises a `CatalogueError`."""
         steps, writes, catalogue_writes = len(self.steps), len(self.writes or ()), len(self.catalogue_writes)
         species, identified, self.species = self.species, len(self._identified), set()
         self.driver.execute("SAVEPOINT part")
@@ -291,7 +272,7 @@ class UnitOfWork(Session):
             self.species = species
 
     def faults(self, step: Step, rows: Sequence[Values]) -> Iterator[tuple[str, Row]]:
-        """The forbidden points and the references to nothing in these rows of a step, each as a flaw and as a row."""
+        """Yields each forbidden points value and dangling reference in these rows, as a key and a description."""
         for values in portal_rules.forbidden_points(self.schema, step.table, step.columns, rows):
             row = dict(zip(step.columns, values, strict=True))
             issue = f"would have {row['base_points']!r} points, but {portal_rules.POINTS_RULE}"
@@ -308,10 +289,6 @@ class UnitOfWork(Session):
                     issue = f"is gone, and a restored row of {step.table} would refer to it"
                     yield flaw, {"table": key.target, "key": missing, "issue": issue}
 
-    def owners_of(self, step: Step) -> list[Any]:
-        """For each row of a step, the species that it belongs to afterwards, or None."""
-        return next((values[-len(step) :] for values in self._species_columns(step)), [None] * len(step))
-
     def identify_species(self, group_ids: set[int]) -> None:
         """Adds species to the change. If an id has been reused, our rows about the earlier species are set aside."""
         unseen = {each for each in group_ids - self.created[SPECIES.name] if each not in self._identified}
@@ -322,7 +299,7 @@ class UnitOfWork(Session):
         self.species |= group_ids
 
     def _set_aside(self, group_id: int) -> None:
-        """Makes them orphans under a negative id, which no species will get. The audit then lists them."""
+        """Moves the server's rows about a reused id to a negative id, where the audit lists them as orphans."""
         earlier = self.rows(CHANGED_SPECIES.name, {"group_id": group_id})
         self.update_rows(CHANGED_SPECIES.name, [(row, {"id_was_reused": 1}) for row in earlier])
         spare_id = -(group_id * 1_000_000 + len(earlier))
@@ -378,7 +355,7 @@ class UnitOfWork(Session):
     def _followers(
         self, table: str, changed: tuple[str, ...], rows: list[Row]
     ) -> list[tuple[ForeignKey, Row, list[Row]]]:
-        """Rows that refer to a value that is about to change."""
+        """Finds the rows that refer to a value that is about to change."""
         return [
             (key, row, self.dependents(key, [row]))
             for key in self.schema.incoming[table]
@@ -392,32 +369,10 @@ class UnitOfWork(Session):
             raise Conflict(f"The table {table} has no primary key, so a change to it could not be undone.", table=table)
         return key
 
-    def _species_columns(self, step: Step) -> Iterator[list[Any]]:
-        """For each of a step's columns that holds species' ids, its values before and then after."""
-        for column in self.schema.species_columns(step.table):
-            for columns, rows in (
-                (step.columns, chain(step.before, step.after)),
-                (step.witness_columns, step.witnesses),
-            ):
-                if column in columns:
-                    place = columns.index(column)
-                    yield [row[place] for row in rows]
-
-    def _species_of(self, step: Step) -> set[int]:
-        return {group_id for values in self._species_columns(step) for group_id in set(values) if type(group_id) is int}
-
 
 def split_flaw(submission_id: int) -> str:
-    """Names the fault of a submission whose links lead to more than one species."""
+    """Returns the key of the fault that a submission's links lead to more than one species."""
     return json.dumps(["split", submission_id])
-
-
-def typed_and_approved(submission: Row) -> tuple[str, str | None]:
-    typed, approved_on = (
-        submission.get("species_latin_name") or submission.get("species_common_name"),
-        submission["approved_on"],
-    )
-    return as_text(typed)[:100], None if approved_on is None else str(approved_on)[:10]
 
 
 def _given(model: Model) -> Row:

@@ -23,10 +23,10 @@ def upgrade(engine: Engine, revision: str = "head") -> None:
 
 
 def migrate(engine: Engine, run_scripts: Callable[[Connection], None]) -> None:
-    """The backup is taken before the write lock, and is kept only if this process has changed the format."""
+    """Runs migrations under the write lock, after a backup that is kept only if the format then changes."""
 
     def revision_in(transaction: Transaction) -> tuple[str | None, bool]:
-        session = Session(engine, transaction, engine.reflect(transaction.link))
+        session = Session(engine, transaction)
         return usable_revision(session), not session.schema.tables
 
     def run(transaction: Transaction) -> bool:

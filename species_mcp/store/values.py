@@ -28,7 +28,7 @@ def stored_text(raw: bytes) -> str:
 
 
 def as_text(value: object) -> str:
-    """Whatever stands where text should, as a plain string. NULL is empty."""
+    """Converts any stored value to a plain string. NULL is empty."""
     return value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
 
 

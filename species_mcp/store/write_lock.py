@@ -25,7 +25,7 @@ class Committed(NamedTuple, Generic[R]):
 
 
 class WriteLock:
-    """Use it from one thread at a time."""
+    """Runs work under the database's write lock, with retries and pauses. Use it from one thread at a time."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -86,7 +86,7 @@ class WriteLock:
         return committed
 
     def _pause_owed(self) -> float:
-        """Writes that follow each other closely would keep a portal out, however short each one is."""
+        """Returns the seconds to wait before the next write, so that a run of writes does not keep a portal out."""
         now = time.monotonic()
         if (gap := now - self._released_at) >= _GAP_SECONDS:
             self._held = 0.0

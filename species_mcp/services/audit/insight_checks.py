@@ -19,7 +19,8 @@ from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.lookup import listed
 from species_mcp.services.research.insights import InsightFields, current_insights, fields_of
 from species_mcp.store.identity import reused_ids
-from species_mcp.store.tables import COMMON, SCIENTIFIC, Insight
+from species_mcp.store.research_tables import Insight
+from species_mcp.store.tables import COMMON, SCIENTIFIC
 
 _NAME_FIELDS = {"popular_common_name": COMMON, "other_common_names": COMMON, "synonyms": SCIENTIFIC}
 _STATUS = "conservation_status"

@@ -1,6 +1,6 @@
 """One species, in full."""
 
-from typing import Any, NotRequired, TypedDict, cast
+from typing import Any, NotRequired, TypedDict
 
 from species_mcp.services.catalogue.lookup import SpeciesLabel, merged_into
 from species_mcp.services.catalogue.name_rows import names_of
@@ -12,7 +12,8 @@ from species_mcp.services.rules.rulings import Rules
 from species_mcp.services.rules.varieties import parent_of, species_name_in
 from species_mcp.services.sources.assessments import citation
 from species_mcp.store import layout
-from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, Species
+from species_mcp.store.tables import COMMON, LINK_TABLES, SCIENTIFIC, Species
+from species_mcp.store.values import is_set
 
 
 class CommonNameItem(TypedDict):
@@ -26,7 +27,7 @@ class ScientificNameItem(TypedDict):
 
 
 class Image(TypedDict):
-    """Only a portal's database has a place for the credits."""
+    """An image's URL and credits. Only a portal's database has a place for the credits."""
 
     url: str
     title: str | None
@@ -55,33 +56,61 @@ class SpeciesDetail(SpeciesSummary):
     images: list[Image]
     common_names: list[CommonNameItem]
     scientific_names: list[ScientificNameItem]
-    submission_count: int
-    breeder_count: int
+    # The counts are left out if the layout of the submissions is unknown.
+    submission_count: NotRequired[int]
+    breeder_count: NotRequired[int]
 
 
 def species_detail(reader: Reader, species: Species) -> SpeciesDetail:
-    group_id, counts = species.group_id, submission_counts(reader, species.group_id)
-    detail = species.plain_fields()
-    group = reader.authority.group_of(species.name, species.species_type)
-    detail |= {rank: group.name_at(rank) if group else None for rank in ("family", "order")}
-    if accepted := reader.authority.accepted_name(species.name, species.species_type):
-        detail["accepted_name"] = accepted
-    detail |= {field: layout.links_of(reader.db, field, [species])[group_id] for field in LINK_TABLES}
-    credits = layout.image_credits(reader.db, species) if detail["image_links"] else {}
-    detail["images"] = [
-        {"url": url} | {name: credits.get(url, {}).get(name) for name in ("title", "attribution", "license")}
-        for url in detail["image_links"]
-    ]
-    detail |= {f"{kind.text}s": [name.shown() for name in names_of(reader, kind, group_id)] for kind in NAME_KINDS}
-    common_names = [each["common_name"] for each in detail["common_names"]]
+    group_id, name, species_type = species.group_id, species.name, species.species_type
+    group = reader.authority.group_of(name, species_type)
+    links = {field: layout.links_of(reader.db, field, [species])[group_id] for field in LINK_TABLES}
+    common, scientific = (names_of(reader, kind, group_id) for kind in (COMMON, SCIENTIFIC))
     chosen = chosen_names(reader, [group_id]).get(group_id)
-    detail["preferred_common_name"] = chosen or usual_name(reader, species.name, species.species_type, common_names)
-    if species_name_in(species.name) and (parent := parent_of(reader.index, species.name)):
+    detail: SpeciesDetail = {
+        "group_id": group_id,
+        "canonical_genus": species.canonical_genus,
+        "canonical_species_name": species.canonical_species_name,
+        "species_type": species_type,
+        "program_class": species.program_class,
+        "base_points": species.base_points,
+        "is_cares_species": is_set(species.is_cares_species),
+        "iucn_redlist_category": species.iucn_redlist_category,
+        "iucn_population_trend": species.iucn_population_trend,
+        "iucn_taxon_id": species.iucn_taxon_id,
+        "iucn_last_synced_at": species.iucn_last_synced_at,
+        "family": group.name_at("family") if group else None,
+        "order": group.name_at("order") if group else None,
+        "external_references": links["external_references"],
+        "image_links": links["image_links"],
+        "images": _images(reader, species, links["image_links"]),
+        "common_names": [{"common_name_id": each.name_id, "common_name": each.text} for each in common],
+        "scientific_names": [{"scientific_name_id": each.name_id, "scientific_name": each.text} for each in scientific],
+        "preferred_common_name": chosen or usual_name(reader, name, species_type, [each.text for each in common]),
+    }
+    if accepted := reader.authority.accepted_name(name, species_type):
+        detail["accepted_name"] = accepted
+    if species_name_in(name) and (parent := parent_of(reader.index, name)):
         detail["parent_group_id"] = parent.group_id
     if merged := merged_into(reader, group_id):
         detail["merged_from"] = merged
-    if rulings := Rules(reader).of_the_club(species.name, species.species_type, species.program_class):
+    if rulings := Rules(reader).of_the_club(name, species_type, species.program_class):
         detail["rules"] = {field: {"value": each.value, "from": each.source} for field, each in rulings.items()}
     if can_count(reader):
-        detail |= {"submission_count": counts.total, "breeder_count": len(counts.breeders)}
-    return cast(SpeciesDetail, detail | citation(reader, species))
+        counts = submission_counts(reader, group_id)
+        detail["submission_count"], detail["breeder_count"] = counts.total, len(counts.breeders)
+    cited = citation(reader, species)
+    if url := cited.get("iucn_redlist_url"):
+        detail["iucn_redlist_url"] = url
+    if version := cited.get("iucn_redlist_version"):
+        detail["iucn_redlist_version"] = version
+    return detail
+
+
+def _images(reader: Reader, species: Species, urls: list[str]) -> list[Image]:
+    credits = layout.image_credits(reader.db, species) if urls else {}
+    return [
+        Image(url=url, title=row.get("title"), attribution=row.get("attribution"), license=row.get("license"))
+        for url in urls
+        for row in [credits.get(url, {})]
+    ]

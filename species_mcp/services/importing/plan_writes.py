@@ -23,7 +23,8 @@ from species_mcp.services.sheets.row_report import Report
 from species_mcp.store import layout
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.portal_rules import USUAL_POINTS
-from species_mcp.store.tables import COMMON, PLAIN_FIELDS, SCIENTIFIC, SPECIES, Insight
+from species_mcp.store.research_tables import Insight
+from species_mcp.store.tables import COMMON, PLAIN_FIELDS, SCIENTIFIC, SPECIES
 from species_mcp.store.values import Row
 
 _KINDS = {"synonyms": SCIENTIFIC, "common_names": COMMON}

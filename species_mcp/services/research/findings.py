@@ -19,7 +19,8 @@ from species_mcp.services.research.insights import (
 from species_mcp.services.research.queue import missing_fields
 from species_mcp.services.research.validation import checked_insights
 from species_mcp.services.results import Written
-from species_mcp.store.tables import ResearchAttempt, ResearchLease, Species
+from species_mcp.store.research_tables import ResearchAttempt, ResearchLease
+from species_mcp.store.tables import Species
 from species_mcp.times import timestamp
 
 

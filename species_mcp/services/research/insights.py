@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from species_mcp.services.context import Editor, Reader
 from species_mcp.store.identity import reused_ids
-from species_mcp.store.tables import Insight, Research, ResearchLease
+from species_mcp.store.research_tables import Insight, Research, ResearchLease
 from species_mcp.times import timestamp
 
 QUEUED, DONE, FAILED = "queued", "done", "failed"

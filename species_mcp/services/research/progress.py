@@ -9,16 +9,8 @@ from sqlmodel import col, func, select
 from species_mcp.services.context import Reader
 from species_mcp.services.research.fields import fields_of_type
 from species_mcp.services.research.insights import DONE, FAILED, QUEUED, current
-from species_mcp.store.tables import (
-    FIELD_COUNTS,
-    FieldCount,
-    Insight,
-    Research,
-    ResearchAttempt,
-    ResearchLease,
-    Species,
-    table_of,
-)
+from species_mcp.store.research_tables import FieldCount, Insight, Research, ResearchAttempt, ResearchLease
+from species_mcp.store.tables import FIELD_COUNTS, Species, table_of
 from species_mcp.times import timestamp
 
 _RESEARCH, _ATTEMPT = table_of(Research).c, table_of(ResearchAttempt).c

@@ -15,7 +15,8 @@ from species_mcp.services.research.fields import fields_of_type
 from species_mcp.services.research.insights import QUEUED, current, insights_of, set_research
 from species_mcp.services.results import Written
 from species_mcp.store.queries import among
-from species_mcp.store.tables import Insight, Research, ResearchLease, Species
+from species_mcp.store.research_tables import Insight, Research, ResearchLease
+from species_mcp.store.tables import Species
 from species_mcp.times import timestamp
 
 _QUEUED = (
