@@ -75,6 +75,7 @@ class NamesTool(_Tool):
     update = _Method(names.update, names.UpdateName)
     delete = _Method(names.delete, names.OneName)
     list = _Method(names.list_names, names.List)
+    explore = _Method(names.explore, names.Explore)
     resolve = _Method(names.resolve, names.Resolve)
     reconcile = _Method(imports.reconcile, imports.Reconcile)
 

@@ -1,6 +1,7 @@
 """A proposal keeps the rows that its import refused and the items that were left out, and its items lose their seals.
 
-From now on an item is stale if its listed changes no longer hold, so each merge gains the values that stay.
+From now on an item is stale if its listed changes no longer hold, so each merge gains the values that stay. A rule
+remembers the fields that it only fills where they are empty.
 """
 
 import json
@@ -14,7 +15,7 @@ down_revision = "0009"
 
 WORTH = ("program_class", "base_points", "is_cares_species")
 # What a change may do although an item of format 0009 does not list it.
-UNSHOWN = ["submissions", "research", "preferred_common_name", "merged_into"]
+UNSHOWN = ["submissions", "research", "preferred_common_name", "merged_into", "only_empty"]
 ITEMS_OF_A_STEP = 7
 
 
@@ -37,6 +38,7 @@ def upgraded(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def upgrade() -> None:
+    op.add_column("mcp_rule", sa.Column("only_empty", sa.Text))
     op.add_column("mcp_proposal", sa.Column("problems", sa.Text))
     op.add_column("mcp_proposal", sa.Column("left_out", sa.Text))
     connection, changing = op.get_bind(), dict[int, set[int]]()

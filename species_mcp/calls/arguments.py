@@ -67,7 +67,7 @@ class CatalogueWrite(Journalled):
 
 
 class InTaxon(Arguments):
-    taxon: Name | None = about("From a genus up to an order")
+    taxon: Name | None = about("A genus, higher taxon or hobby group (mbuna)")
 
 
 class MaybeSpecies(Arguments):

@@ -44,11 +44,11 @@ class Authority:
     def group_of_entry(self, entry: Entry) -> Taxon | None:
         return self.taxonomy.group_of(entry.name, entry.species_type, self.place_entry(entry))
 
-    def lineage_of(self, name: str, species_type: str | None) -> list[Taxon]:
-        """Lists the taxa that a species of this name surely belongs to, narrowest first. It is quick for any number."""
-        if not self.checklists.opinions_on(parse(name), species_type) if self.checklists.sources else True:
-            return self.taxonomy.lineage_of(name, species_type)
-        return group.lineage if (group := self.group_of(name, species_type)) else []
+    def keys_above(self, name: str, species_type: str | None) -> list[str]:
+        """Lists the keys of the taxa and groups that a species of this name surely belongs to, narrowest first."""
+        if not (self.checklists.sources and self.checklists.opinions_on(parse(name), species_type)):
+            return self.taxonomy.keys_above(name, species_type)
+        return self.taxonomy.groups.keys_above(group) if (group := self.group_of(name, species_type)) else []
 
     def named(self, name: str) -> list[Taxon]:
         """Lists the taxa that have or had exactly this scientific name, in either kingdom."""

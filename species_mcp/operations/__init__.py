@@ -33,8 +33,8 @@ _MANAGE_SPECIES = Tool(
 _MANAGE_NAMES = Tool(
     "manage_names",
     "Names",
-    "Resolve typed names, or a whole sheet, to species; list, add, correct, move and delete names.",
-    *(names.add, names.update, names.delete, names.list_names, names.resolve, imports.reconcile),
+    "Resolve typed names, or a whole sheet, to species; explore a taxon; list, add, correct, move and delete names.",
+    *(names.add, names.update, names.delete, names.list_names, names.resolve, imports.reconcile, names.explore),
     *(every_tool.batch.with_example(items=[_ADD_A_NAME]), every_tool.show_help.with_example(topic="add")),
     unlisted=older.OPERATIONS,
 )

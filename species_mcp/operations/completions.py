@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from species_mcp.nomenclature.text import fold
+from species_mcp.services.catalogue.known_species import hobby_groups
 from species_mcp.services.catalogue.name_edits import name_ids
 from species_mcp.services.catalogue.search import Filters, select_species
 from species_mcp.services.context import Reader
@@ -23,6 +24,8 @@ def completions(reader: Reader, argument: str, typed: str) -> list[str]:
 def _choices(reader: Reader, argument: str) -> Iterable[object]:
     if argument in ("type", "species_type"):
         return SPECIES_TYPES
+    if argument in ("name", "taxon"):
+        return [each["name"] for each in hobby_groups(reader)]
     if argument == "category":
         return IUCN_CATEGORIES
     if argument == "class":

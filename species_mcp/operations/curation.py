@@ -200,13 +200,13 @@ class SetRule(CatalogueWrite):
 
 @operation(
     "set_rule",
-    "a standing class, points or CARES for a taxon, class or type",
+    "standing class, points or CARES for a taxon, group, class or type",
     {"taxon": "Apistogramma", "base_points": 15, "preview": True},
 )
 def set_rule(editor: Editor, arguments: SetRule) -> rule_edits.RuleSet:
-    """For each field the narrowest rule wins: variety, species, genus and so on up to order, then class, then type. The
-    species for which it wins get its values now, and new species get them when they are made. Setting it again
-    replaces the fields given. `remove` changes no species. species://rules lists the rules."""
+    """For each field the narrowest rule wins: variety, species, genus, former genus, the smallest hobby group or higher
+    taxon, class, and type. The species for which it wins get its values now, and new species get them when they are
+    made. Setting it again replaces the fields given. `remove` changes no species. species://rules lists the rules."""
     scope, values = (
         rule_edits.Scope(arguments.taxon, arguments.for_class, arguments.species_type),
         arguments.given(*rulings.FIELDS),

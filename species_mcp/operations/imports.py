@@ -60,13 +60,13 @@ class Import(Reading, CatalogueWrite):
 )
 def import_file(call: Call, arguments: Import) -> Imported:
     """The format, header and columns are detected, and a missing type or class comes from the rules or the taxonomy;
-    `columns` also takes a column's number, and the field `ignore`.
-    Rows find their species by canonical name, then by a safe `resolve`. An empty cell changes nothing, and names and
-    links are only added. One bad row stops it all, unless `continue_on_error`. To mark a list as CARES, use
-    mode=update_only and defaults={"is_cares_species": true}. A row such as "Apistogramma, all" always becomes a rule.
-    kind=submissions loads breeding records; defaults={"points": "listed"} awards each its species' points.
-    A row of exported records corrects its record, unless that has changed since; clear its submission_id to add it as
-    a new one. Only a connection with full rights can read a file of records."""
+    `columns` also takes a column's number, and the field `ignore`. Rows find their species by canonical name, then by a
+    safe `resolve`. An empty cell changes nothing, and names and links are only added. One bad row stops it all, unless
+    `continue_on_error`. To mark a list as CARES, use as_rules=true and defaults={"is_cares_species": true}, which also
+    remembers the species that the club lacks. A row such as "All mbuna" or "Apistogramma, all" always becomes a rule.
+    kind=submissions loads breeding records; defaults={"points": "listed"} awards each its species' points. A row of
+    exported records corrects its record, unless that has changed since; clear its submission_id to add it as a new one.
+    Only a connection with full rights can read a file of records."""
     options = (*_READING, "kind", "mode", "date_order", "defaults", "defaults_for_new", "own_classes", "as_rules")
     with building(lasting=False):
         request = ImportRequest(arguments.source(call), call.rights, **arguments.given(*options, "continue_on_error"))

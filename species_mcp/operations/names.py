@@ -17,7 +17,7 @@ from species_mcp.calls.call import Call
 from species_mcp.calls.kinds import Flag, Id, Name, ScientificName, SpeciesType
 from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid
-from species_mcp.services.catalogue import name_edits, resolved_names
+from species_mcp.services.catalogue import known_species, name_edits, resolved_names
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Page
 from species_mcp.store.tables import COMMON, NAME_KINDS, SCIENTIFIC, NameKind, StoredName
@@ -158,3 +158,25 @@ def resolve(call: Call, arguments: Resolve) -> resolved_names.ResolvedNames:
         answers |= {each["input"]: each for each in some}
     results = [answers[name] for name in arguments.names]
     return {"summary": resolved_names.summary_of(results), "results": results}
+
+
+class Explore(Paged):
+    taxon: Name = about("A genus, higher taxon or hobby group (mbuna)", ...)
+    listed: Flag | None = about("In the catalogue")
+    is_cares_species: Flag | None = None
+    in_hobby: Flag | None = None
+    bred: Flag | None = None
+
+
+@operation(
+    "explore",
+    "a taxon's known species, also those the club lacks",
+    {"taxon": "Apistogramma", "listed": False, "limit": 3},
+    slow=True,
+)
+def explore(reader: Reader, arguments: Explore) -> Page[known_species.KnownSpecies]:
+    """A species that the club does not list has `group_id` null, and the class and points that the rules would give.
+    `in_hobby` keeps those that are known to be kept in aquaria. species://taxa lists the hobby groups, and
+    species://taxa/{name} gives one species' other names and lineage."""
+    wanted = known_species.Wanted(arguments.listed, arguments.is_cares_species, arguments.in_hobby, arguments.bred)
+    return known_species.explore(reader, arguments.taxon, wanted, arguments.window)

@@ -15,6 +15,7 @@ from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.matching.checklists import Source
 from species_mcp.nomenclature.text import nearest
 from species_mcp.services.catalogue.details import species_detail
+from species_mcp.services.catalogue.known_species import hobby_groups, taxon_detail
 from species_mcp.services.catalogue.lookup import species_by_id
 from species_mcp.services.catalogue.name_edits import name_by_id
 from species_mcp.services.catalogue.name_rows import names_of
@@ -37,6 +38,7 @@ _VARIABLE = re.compile(r"\{(\w+)\}")
 _PATH_KINDS = {
     "type": kinds.SPECIES_TYPE,
     "class": kinds.text(limits.CLASS_CHARACTERS),
+    "name": kinds.text(limits.NAME_CHARACTERS),
     "category": kinds.choice(IUCN_CATEGORIES),
 }
 _QUERY_KINDS = {
@@ -182,6 +184,17 @@ VIEWS = [
         "The club's rules for classes, points and CARES",
         lambda request: request.window.cut(rulings.stored_rules(request.reader), rulings.fields_of),
         is_list=True,
+    ),
+    View(
+        "species://taxa",
+        "The hobby's groups, which can stand as a taxon",
+        lambda request: request.window.cut(hobby_groups(request.reader), lambda group: group),
+        is_list=True,
+    ),
+    View(
+        "species://taxa/{name}",
+        "A taxon's other names, lineage and groups, by any of its names",
+        lambda request: taxon_detail(request.reader, request.value),
     ),
     View(
         "species://references",

@@ -8,6 +8,7 @@ LABELS = {
     "program_class": "Class",
     "for_class": "Class it is for",
     "base_points": "Points",
+    "only_empty": "Only where there is no value yet",
     "is_cares_species": "CARES",
     "iucn_redlist_category": "Red List category",
     "iucn_population_trend": "Population trend",

@@ -241,6 +241,8 @@ class Rule(Model, table=True):
     program_class: str | None = text_column(optional=True)
     base_points: int | None = integer_column(optional=True)
     is_cares_species: int | None = integer_column(optional=True)
+    # The fields that the rule fills where they are empty and never replaces, separated by spaces.
+    only_empty: str | None = text_column(optional=True)
 
 
 class PreferredName(Model, table=True):

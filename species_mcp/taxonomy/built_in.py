@@ -17,6 +17,7 @@ from species_mcp.nomenclature.spelling import is_slip, looks_latin, singular
 from species_mcp.nomenclature.text import fold
 from species_mcp.nomenclature.tokens import words_in
 from species_mcp.nomenclature.vocabulary import BREEDING_WORDS, DENYING_WORDS, ENGLISH_WORDS, KIND_WORDS, SHOP_WORDS
+from species_mcp.taxonomy.groups import Groups
 from species_mcp.taxonomy.identification import Identification
 from species_mcp.taxonomy.scientific_names import LatinReader
 from species_mcp.taxonomy.taxa import SYNONYM, Taxon, TaxonomyFile, kingdom_of, open_taxonomy_file, share_family
@@ -32,6 +33,8 @@ class Taxonomy:
         self.is_empty = not file.credits
         self._latin = LatinReader(file)
         self._identified = lru_cache(maxsize=2048)(self._identify)
+        self.groups = Groups(file)
+        self._shared_keys = lru_cache(maxsize=1024)(self._find_shared_keys)
         self._genus = lru_cache(maxsize=1024)(self._find_genus)
 
     def identify(self, text: str, species_type: str | None = None) -> Identification | None:
@@ -63,17 +66,23 @@ class Taxonomy:
         shared = (each for each in found.taxon.lineage if all(each in other.lineage for other in readings))
         return next((each for each in shared if not each.is_species_or_below), None)
 
-    def lineage_of(self, name: str, species_type: str | None) -> list[Taxon]:
-        """Lists the groups that a species of this name surely belongs to, narrowest first. It is quick in bulk."""
-        genus, is_settled = self._genus(name.partition(" ")[0].lower(), kingdom_of(species_type))
-        if genus and is_settled:
-            return genus.lineage
+    def keys_above(self, name: str, species_type: str | None) -> list[str]:
+        """Lists the keys of the taxa and groups that a species of this name surely belongs to. It is quick in bulk."""
+        word, kingdom = name.partition(" ")[0].lower(), kingdom_of(species_type)
+        if (keys := self._shared_keys(word, kingdom)) is not None:
+            return keys
         words = plain_binomial(name)
         # A Latin name whose genus is not even near a known one belongs to a group that the taxonomy does not hold.
-        if words and not genus and _is_latin(words) and not self._latin.is_near_a_genus(words[0]):
+        if words and _is_latin(words) and not (self._genus(word, kingdom)[0] or self._latin.is_near_a_genus(word)):
             return []
         group = self.group_of(name, species_type, self.place(name, species_type))
-        return group.lineage if group else []
+        return self.groups.keys_above(group) if group else []
+
+    def _find_shared_keys(self, word: str, kingdom: str | None) -> list[str] | None:
+        """Returns the keys above a genus, if they hold for every species that has ever been in it."""
+        genus = self._genus(word, kingdom)[0]
+        is_uniform = genus and genus.key == word and not (self.file.moves_from(word) or self.groups.is_mixed(genus))
+        return self.groups.keys_above(genus) if genus and is_uniform else None
 
     def _find_genus(self, word: str, kingdom: str | None) -> tuple[Taxon | None, bool]:
         """Returns the genus, and whether every species that was ever in it is still in its tribe or its family."""
@@ -82,11 +91,27 @@ class Taxonomy:
         return genus, genus is not None and all(each and each.parent == genus.parent for each in later)
 
     def groups_like(self, name: str) -> list[str]:
-        """Lists the genera and higher taxa that a word may mean, by its spelling or as their everyday name."""
+        """Lists the groups and taxa that a word may mean, by its spelling or as their everyday name."""
         word, called = fold(name), self._called(parse(name).words, None)
         keys = {key for key, row in self.file.names_from(word[:1]) if " " not in key and row.rank != SYNONYM}
         hits = process.extract(word, sorted(keys), scorer=fuzz.ratio, score_cutoff=80, limit=3)
-        return [*(each.name for each in (called.taxa if called else ())), *(key.capitalize() for key, _, _ in hits)]
+        hobby = {
+            text: each.name
+            for each in self.groups.by_name.values()
+            if each.kind == "hobby"
+            for text in (each.name, *each.other_names)
+        }
+        groups = [
+            hobby[text]
+            for text, _, _ in process.extract(
+                name, list(hobby), scorer=fuzz.ratio, processor=fold, score_cutoff=80, limit=2
+            )
+        ]
+        return [
+            *groups,
+            *(each.name for each in (called.taxa if called else ())),
+            *(key.capitalize() for key, _, _ in hits),
+        ]
 
     def is_everyday_name(self, text: str) -> bool:
         """True if the whole text, with no word set aside, is an everyday name of some taxon."""

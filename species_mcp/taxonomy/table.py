@@ -19,6 +19,8 @@ class Section(StrEnum):
     ABOUT = "!"
     # A publisher's label, credit, licence and date.
     CREDIT = "#"
+    # The key of a taxon above the genus, how many species it has, and the keys of the taxa just below it.
+    CHILDREN = "b"
     # An everyday name's key, and the kingdom and name of a taxon that has it.
     EVERYDAY = "c"
     # An epithet's root, and the genera that have it.
@@ -27,6 +29,12 @@ class Section(StrEnum):
     FORMER = "f"
     # A letter, and the genera with species that start with it.
     GENERA = "g"
+    # A group's name, kind, number of species and other names, and the keys of the taxa at which it begins.
+    GROUP = "h"
+    # A taxon's key and kingdom, and the groups that it joins or leaves.
+    MARKS = "i"
+    # A taxon's key and kingdom, and its common names in the hobby.
+    COMMON_NAMES = "k"
     # A genus, and the genera that species have left it for.
     MOVES = "m"
     # A scientific name's key, and the cells of `NameRow`.

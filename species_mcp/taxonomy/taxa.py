@@ -136,6 +136,13 @@ class TaxonomyFile:
         rows = self.table.rows(Section.EVERYDAY, key)
         return [taxon for its, name in rows if kingdom in (None, its) for taxon in self.accepted(key_of(name), its)]
 
+    def common_names(self, taxon: Taxon) -> list[str]:
+        rows = self.table.rows(Section.COMMON_NAMES, taxon.key)
+        return [
+            *filter(None, [taxon.usual_name]),
+            *(name for its, *names in rows if its == taxon.kingdom for name in names),
+        ]
+
     def key_for(self, words: Sequence[str]) -> str:
         return everyday_key(words, self.short_forms)
 

@@ -8,9 +8,9 @@ from species_mcp.index.typed_names import has_latin_name
 from species_mcp.services.audit.fixes import Update
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
-from species_mcp.services.curation.rule_edits import is_empty, is_same
+from species_mcp.services.curation.rule_edits import is_same
 from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, HABITAT_CLASSES, Classes, class_key, follows_lineage
-from species_mcp.services.rules.rulings import CLASS, POINTS
+from species_mcp.services.rules.rulings import CLASS, POINTS, is_empty
 from species_mcp.store.portal_rules import allows_points
 from species_mcp.taxonomy.taxa import Taxon
 
@@ -41,7 +41,7 @@ def wrong_type(survey: Survey) -> Iterator[Suggestion]:
 def breaks_rule(survey: Survey) -> Iterator[Suggestion]:
     """Finds values that differ from the club's rules. Only an empty field is safe to fill: a value may be chosen."""
     for entry in survey.species if survey.rules.stored else ():
-        rulings = survey.rulings(entry)
+        rulings = survey.rules.binding(entry)
         broken = {field: each for field, each in rulings.items() if not is_same(entry, field, each.value)}
         # What a class gives is no surer than the move into that class.
         stays = CLASS not in broken or is_empty(entry, CLASS)

@@ -1,11 +1,28 @@
-"""Narrowing the catalogue to a genus or a higher taxon."""
+"""Narrowing the catalogue to a genus, a higher taxon or a hobby group."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from species_mcp.errors import NotFound, quoted
 from species_mcp.index.entries import Entry
+from species_mcp.index.typed_names import has_latin_name
 from species_mcp.nomenclature.text import fold, nearest
 from species_mcp.services.context import Reader
 
-_GROUP_RANKS = ("tribe", "subfamily", "family", "order", "class", "phylum")
+_QUICKLY_PLACED = 100
+
+
+class Selection(NamedTuple):
+    """What a `taxon` argument stands for."""
+
+    # The keys by which the authority knows it.
+    keys: set[str]
+    # The keys of the taxonomy's genera that hold its species.
+    genera: set[str]
 
 
 def taxa_like(reader: Reader, name: str) -> list[str]:
@@ -13,18 +30,49 @@ def taxa_like(reader: Reader, name: str) -> list[str]:
     return list(dict.fromkeys([*reader.authority.taxonomy.groups_like(name), *filter(None, [genus])]))
 
 
-def in_taxon(reader: Reader, entries: list[Entry], name: str) -> list[Entry]:
-    """Keeps the entries that belong to the named genus or higher taxon. A genus counts as the catalogue spells it."""
-    wanted, authority = fold(name), reader.authority
-    known = authority.named(name)
-    if groups := {each for each in known if each.rank in _GROUP_RANKS}:
-        reader.db.expect_slow_work()
-        authority.checklists.prefetch(entry.name for entry in entries)
-        return [each for each in entries if not groups.isdisjoint(authority.lineage_of(each.name, each.species_type))]
-    genera = {entry.genus for entry in reader.index.entries.values()}
-    spellings = {genus for genus in genera if fold(genus) == wanted}
-    if not spellings and not any(each.rank == "genus" for each in known):
+def selection_of(reader: Reader, name: str) -> Selection:
+    groups = reader.authority.taxonomy.groups
+    group = groups.named(name)
+    taxa = (
+        []
+        if group and group.kind == "hobby"
+        else [each for each in reader.authority.named(name) if not each.is_species_or_below]
+    )
+    # A genus that is no longer accepted covers only the species that were in it, if those are known.
+    keys = {each.key for each in taxa if not group or each.key == group.key}
+    if not (
+        keys
+        or group
+        or any(fold(genus) == fold(name) for genus in {each.genus for each in reader.index.entries.values()})
+    ):
         guesses = taxa_like(reader, name)
-        message = f"{quoted(name)} is no genus, tribe, subfamily, family or order that is known here."
-        raise NotFound(message + (f" Did you mean {guesses[0]}?" if guesses else ""), guesses)
-    return [entry for entry in entries if entry.genus in spellings]
+        message = f"{quoted(name)} is no genus, higher taxon or hobby group that is known here."
+        raise NotFound(
+            f"{message} Did you mean {guesses[0]}?" if guesses else f"{message} species://taxa lists the groups.",
+            guesses,
+        )
+    return Selection(keys | {group.key} if group else keys, groups.genera_in([*keys, *(group.roots if group else ())]))
+
+
+def in_taxon(reader: Reader, entries: Iterable[Entry], name: str) -> list[Entry]:
+    """Keeps the entries that belong to the taxon or group. A genus also counts as the catalogue spells it."""
+    authority, (keys, genera) = reader.authority, selection_of(reader, name)
+    related = sorted(genera | authority.taxonomy.groups.former_genera(genera))
+    is_spelt_so = cache(lambda genus: fold(genus) == fold(name))
+    is_near = cache(
+        lambda genus: process.extractOne(genus.lower(), related, scorer=OSA.distance, score_cutoff=1) is not None
+    )
+    # Placing a name is slow, so only those are placed that may belong. A checklist can move any name.
+    unsure = [
+        each
+        for each in entries
+        if is_spelt_so(each.genus) or authority.checklists.sources or is_near(each.genus) or not has_latin_name(each)
+    ]
+    if len(unsure) > _QUICKLY_PLACED:
+        reader.db.expect_slow_work()
+    authority.checklists.prefetch(each.name for each in unsure)
+    return [
+        each
+        for each in unsure
+        if is_spelt_so(each.genus) or not keys.isdisjoint(authority.keys_above(each.name, each.species_type))
+    ]

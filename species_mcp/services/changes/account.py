@@ -187,6 +187,8 @@ def _of_a_rule(old: Row, new: Row, note: Row) -> Iterator[Fact]:
         values = (each.get(field) for each in (old, new))
         before, after = (bool(each) if field == rulings.CARES and each is not None else each for each in values)
         yield Fact(None, None, field, before, after, about, "rule")
+    if new:
+        yield Fact(None, None, "only_empty", bool(old.get("only_empty")), bool(new.get("only_empty")), about, "rule")
 
 
 def _of_a_class(old: Row, new: Row, note: Row) -> Iterator[Fact]:

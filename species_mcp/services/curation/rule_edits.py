@@ -6,18 +6,21 @@ from typing import Any, NamedTuple, TypedDict
 from species_mcp.errors import Invalid, NotFound, counted, quoted
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import key_of, parse
+from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.lookup import similar_species, species_by_ids
 from species_mcp.services.catalogue.species_edits import check_points
 from species_mcp.services.catalogue.taxon_filter import taxa_like
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
-from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, Classes, class_key, covers
+from species_mcp.services.rules.classes import Classes, class_key, covers
 from species_mcp.services.rules.rulings import (
     CLASS,
     POINTS,
     RuleFields,
     Rules,
     fields_of,
+    fields_only_filled,
+    is_empty,
     stored_rules,
     whom,
 )
@@ -53,10 +56,6 @@ def scope_of(rule: Rule) -> Scope:
     return Scope(rule.taxon, rule.for_class, rule.species_type)
 
 
-def is_empty(entry: Entry, field: str) -> bool:
-    return class_key(entry.program_class) in CATCH_ALL_CLASSES if field == CLASS else not getattr(entry, field)
-
-
 def checked_scope(reader: Reader, asked: Scope) -> tuple[Scope, str | None]:
     """Validates a scope, and returns it as it is stored, with its species' type if they share one."""
     if asked.taxon:
@@ -80,6 +79,12 @@ def checked_scope(reader: Reader, asked: Scope) -> tuple[Scope, str | None]:
 
 
 def _taxon_scope(reader: Reader, name: str, species_type: str | None) -> tuple[Scope, str | None]:
+    if (group := reader.authority.taxonomy.groups.named(name)) and not (
+        " " in name and reader.exact_names.any_name(name) and name_key(name) != name_key(group.name)
+    ):
+        types = {each.species_type for key in group.roots for each in reader.authority.named(key)} - {None}
+        if group.kind == "hobby" or not reader.authority.named(name):
+            return Scope(group.name, None, None), species_type or (types.pop() if len(types) == 1 else None)
     entries = reader.exact_names.canonical(name) or reader.exact_names.any_name(name) if " " in name else []
     if len(entries) == 1:
         return Scope(entries[0].name, None, None), entries[0].species_type
@@ -94,7 +99,7 @@ def _taxon_scope(reader: Reader, name: str, species_type: str | None) -> tuple[S
     types = {each.species_type for each in members} | {each.species_type for each in known}
     if not (known or members):
         guesses = taxa_like(reader, name) + [each.name for each in similar_species(reader, name)]
-        message = f"{quoted(name)} is no species, genus, tribe, subfamily, family or order that is known here."
+        message = f"{quoted(name)} is no species, genus, higher taxon or hobby group that is known here."
         raise NotFound(message + (f" Did you mean {guesses[0]}?" if guesses else ""), list(dict.fromkeys(guesses))[:5])
     spelling = members[0].genus if members else parse(name).canonical
     if "Plant" in types and len(types) > 1:
@@ -113,9 +118,12 @@ class RuleStore:
         self._db = editor.db
         self._rules = {scope_of(each).key: each for each in stored_rules(editor)}
 
-    def put(self, scope: Scope, values: Mapping[str, Any]) -> Rule:
-        """Stores a rule. If one has this scope already, the given fields replace its own."""
-        if rule := self._rules.get(scope.key):
+    def put(self, scope: Scope, values: Mapping[str, Any], only_filled: Collection[str] = ()) -> Rule:
+        """Stores a rule, or replaces these fields of the one with this scope. `only_filled` are some of the fields."""
+        rule = self._rules.get(scope.key)
+        filled = {*only_filled, *(fields_only_filled(rule) - values.keys() if rule else ())}
+        values = {**values, "only_empty": " ".join(sorted(filled)) or None}
+        if rule:
             self._db.change(rule, **values)
             return rule
         return self._rules.setdefault(scope.key, self._db.add(Rule(**scope._asdict(), **values)))
@@ -126,8 +134,8 @@ def set_rule(editor: Editor, asked: Scope, values: dict[str, Any], *, only_empty
     if CLASS in values:
         values = values | {CLASS: Classes(editor).require(species_type, values[CLASS])}
     check_points(editor, values.get(POINTS))
-    rule = RuleStore(editor).put(scope, values)
-    updated = apply_rules(editor, {rule.id: values.keys()}, only_empty=only_empty)
+    rule = RuleStore(editor).put(scope, values, values.keys() if only_empty else ())
+    updated = apply_rules(editor, {rule.id: values.keys()})
     gives = ", ".join(f"{field} {value}" for field, value in values.items())
     return {
         "rule": fields_of(rule),
@@ -141,7 +149,6 @@ def apply_rules(
     editor: Editor,
     given: Mapping[int, Collection[str]],
     *,
-    only_empty: bool,
     except_for: Collection[tuple[int, str]] = (),
 ) -> list[RuledSpecies]:
     """Gives each species the values for which one of these rules wins. `given` has each rule's fields by its id.
@@ -152,21 +159,19 @@ def apply_rules(
     rules, updated = Rules(editor), list[RuledSpecies]()
     _refuse_circles(rules)
     for entry in editor.index.entries.values():
-        rulings = rules.of_the_club(entry.name, entry.species_type, entry.program_class)
+        rulings = rules.binding(entry)
         won = [field for field, (_, rule) in rulings.items() if rule and field in given.get(rule.id, ())]
         # A species that enters a class takes what the rules give there.
-        if (
-            CLASS in won
-            and (is_empty(entry, CLASS) or not only_empty)
-            and not is_same(entry, CLASS, rulings[CLASS].value)
-        ):
-            won = [field for field, (_, rule) in rulings.items() if field in won or (rule and not rule.taxon)]
+        if CLASS in won and not is_same(entry, CLASS, rulings[CLASS].value):
+            keeps = (mover := rulings[CLASS].rule) and CLASS in fields_only_filled(mover)
+            wide = [field for field, (_, rule) in rulings.items() if rule and not rule.taxon and field not in won]
+            won += [field for field in wide if is_empty(entry, field) or not keeps]
         new = {
             field: rulings[field].value
             for field in won
             if not is_same(entry, field, rulings[field].value) and (entry.group_id, field) not in except_for
         }
-        if new := {field: value for field, value in new.items() if is_empty(entry, field) or not only_empty}:
+        if new:
             old = {field: getattr(entry, field) for field in new}
             updated.append({"group_id": entry.group_id, "canonical_name": entry.name, "old": old, "new": new})
     updated.sort(key=lambda each: each["canonical_name"])

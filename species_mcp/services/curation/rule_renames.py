@@ -3,10 +3,11 @@
 from species_mcp.errors import Invalid, NotFound
 from species_mcp.nomenclature.parser import key_of
 from species_mcp.services.context import Editor, Reader
-from species_mcp.services.curation.rule_edits import Scope, checked_scope, rule_with_scope, scope_of
+from species_mcp.services.curation.rule_edits import RuleStore, Scope, checked_scope, rule_with_scope, scope_of
 from species_mcp.services.rules.classes import class_key
 from species_mcp.services.rules.rulings import (
     FIELDS,
+    fields_only_filled,
     stored_rules,
     whom,
 )
@@ -52,5 +53,6 @@ def _move(editor: Editor, rule: Rule, scope: Scope) -> None:
         if getattr(holder, field) is not None and getattr(rule, field) not in (None, getattr(holder, field))
     ]:
         editor.warn(f"The rule for {whom(holder)} keeps its {' and '.join(lost)}; that for {whom(rule)} differed.")
-    editor.db.change(holder, **{field: getattr(rule, field) for field in FIELDS if getattr(holder, field) is None})
+    taken = {field: getattr(rule, field) for field in FIELDS if getattr(holder, field) is None}
+    RuleStore(editor).put(scope, taken, fields_only_filled(rule) & taken.keys())
     editor.db.remove([rule])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from species_mcp.errors import quoted
 from species_mcp.index.entries import Entry
@@ -84,7 +84,24 @@ class Planner:
             self._report.note("not_matched", place, text)
         targets = self._class_choice.fill_in(list(self._targets.values()), self._rules)
         self._finish_new([target for target in targets if target.entry is None])
+        self._find_exceptions(targets)
+        if self._defaults.get(CARES) and self._options.mode != "add_only":
+            on_the_list = self._claimed | {each.entry.group_id for each in targets if each.entry}
+            lacking = (
+                each for each in self._entries.values() if each.is_cares_species and each.group_id not in on_the_list
+            )
+            self._report.cares_not_on_list = sorted(each.name for each in lacking)
         return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
+
+    def _find_exceptions(self, targets: list[Target]) -> None:
+        """Notes where a species' row differs from a wider rule of the same list, so that no audit reports it."""
+        own = {id(each.rule) for each in self._rule_rows.found if each.applies_now}
+        for target in targets if own else ():
+            filing = {TYPE: target.entry.species_type, CLASS: target.entry.program_class} if target.entry else {}
+            given: dict[str, Any] = {**filing, **target.given}
+            rulings = self._rules.of_the_club(target.name, given.get(TYPE), given.get(CLASS))
+            differing = (field for field, each in rulings.items() if id(each.rule) in own and field in target.given)
+            target.exceptions = {field: given[field] for field in differing if given[field] != rulings[field].value}
 
     def _finish_new(self, new: list[Target]) -> None:
         """Warns of doubtful new species, and gives each the values that the club's rules have for it."""

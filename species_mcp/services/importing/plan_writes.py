@@ -12,12 +12,12 @@ from species_mcp.services.catalogue.lookup import species_by_ids
 from species_mcp.services.catalogue.name_rows import ensure_name
 from species_mcp.services.catalogue.preferred_names import chosen_names, prefer
 from species_mcp.services.context import Editor
-from species_mcp.services.curation.rule_edits import RuleStore, apply_rules, scope_of
+from species_mcp.services.curation.rule_edits import RuleStore, Scope, apply_rules, scope_of
 from species_mcp.services.importing.plan import Plan
 from species_mcp.services.importing.species_rows import Target
 from species_mcp.services.research.insights import add_insights, current, fields_of, insights_of
 from species_mcp.services.rules.classes import define_class
-from species_mcp.services.rules.rulings import FIELDS
+from species_mcp.services.rules.rulings import FIELDS, fields_only_filled
 from species_mcp.services.sheets.columns import LINK_LISTS, PREFERRED
 from species_mcp.services.sheets.row_report import Report
 from species_mcp.store import layout
@@ -45,12 +45,15 @@ def apply_plan(editor: Editor, plan: Plan, report: Report, spared: Set[tuple[int
     for place, rule, applies_now in plan.rules:
         values = {field: value for field in FIELDS if (value := getattr(rule, field)) is not None}
         with editor.db.item(report.items[place]):
-            rule_id = stored.put(scope_of(rule), values).id
+            rule_id = stored.put(
+                scope_of(rule), values, values.keys() if plan.only_adds and applies_now else fields_only_filled(rule)
+            ).id
         given |= {rule_id: given.get(rule_id, set()) | values.keys()} if applies_now else {}
-    if given and (
-        updated := apply_rules(editor, given, only_empty=plan.only_adds, except_for=own_values(plan) | spared)
-    ):
+    if given and (updated := apply_rules(editor, given, except_for=own_values(plan) | spared)):
         report.caution("Species that took their values from the list's rules", counted(len(updated), "species"))
+    for target in (each for each in plan.targets if each.exceptions):
+        with editor.db.item(report.items[target.rows[0].place]):
+            stored.put(Scope(target.name, None, None), target.exceptions)
     _apply_species(editor, plan.targets, report)
 
 

@@ -1,11 +1,11 @@
 """Stores an import's rows as the items of a proposal, and runs them later without the file."""
 
-import math
 from collections import defaultdict
 from typing import Any, cast
 
 from species_mcp.errors import NotFound
 from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.parser import key_of
 from species_mcp.services.awards.record_import import run_record_item
 from species_mcp.services.awards.record_store import RecordStore
 from species_mcp.services.context import Editor, Item, Reader
@@ -13,7 +13,7 @@ from species_mcp.services.importing.plan import Plan
 from species_mcp.services.importing.plan_writes import apply_plan, own_values
 from species_mcp.services.importing.rule_rows import RuleRow
 from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues, Style, Target
-from species_mcp.services.rules.rulings import CLASS, Rules, fields_of
+from species_mcp.services.rules.rulings import CLASS, Rules, fields_of, rule_from
 from species_mcp.services.sheets.columns import TYPE
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.tables import Rule
@@ -38,13 +38,16 @@ def keep_species_rows(editor: Editor, plan: Plan, report: Report) -> None:
         for row in target.rows:
             values = row.values if target.entry else filing | row.values
             kind = "update" if target.entry or row is not target.rows[0] else "create"
-            keep(row.place, kind, values.get(CLASS), species=species, values=values)
+            exceptions = {field: value for field, value in target.exceptions.items() if field in row.values}
+            keep(row.place, kind, values.get(CLASS), species=species, values=values, exceptions=exceptions)
 
 
 def _narrowness(reader: Reader, rule: Rule) -> tuple[int, float]:
     """Sort key that puts the rule for the narrowest taxon last. A word that the taxonomy lacks counts as a genus."""
-    known = reader.authority.named(rule.taxon) if rule.taxon else []
-    return len((rule.taxon or "").split()), max((len(each.lineage) for each in known), default=math.inf)
+    groups, name = reader.authority.taxonomy.groups, rule.taxon or ""
+    if (group := groups.named(name)) and group.kind != "genus":
+        return 1, -group.species_count
+    return len(name.split()), -groups.size(key_of(name))
 
 
 def _spared_by_rule(reader: Reader, plan: Plan) -> dict[int, list[tuple[int, str]]]:
@@ -76,9 +79,9 @@ class RowRunner:
             entry = self._entry(species["group_id"])
             entry = entry or next(iter(self._editor.exact_names.canonical(f"{genus} {epithet}")), None)
             row = SpeciesRow(_HERE, "", request["values"], Style(is_own=True, is_export=False))
-            plan.targets.append(Target(entry, genus, epithet, [row]))
+            plan.targets.append(Target(entry, genus, epithet, [row], exceptions=request.get("exceptions", {})))
         else:
-            plan.rules.append(RuleRow(_HERE, Rule(**request["rule"]), request["is_for_now"]))
+            plan.rules.append(RuleRow(_HERE, rule_from(request["rule"]), request["is_for_now"]))
         apply_plan(self._editor, plan, report, set(map(tuple, request.get("spared", ()))))
 
     def _run_record(self, request: dict[str, Any], report: Report) -> None:

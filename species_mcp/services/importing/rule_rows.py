@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.parser import plain_binomial
+from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.rule_edits import Scope, checked_scope
 from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues
 from species_mcp.services.rules.classes import Classes, covers
-from species_mcp.services.rules.rulings import CLASS, FIELDS
+from species_mcp.services.rules.rulings import CLASS, FIELDS, rule_from
 from species_mcp.services.sheets.cells import class_named
 from species_mcp.services.sheets.columns import RULE
 from species_mcp.services.sheets.group_names import group_named
@@ -40,9 +41,14 @@ class RuleRows:
         if RULE in row.values:
             self._take_exported(row)
             return True
-        if row.style.is_export or (plain_binomial(row.name) and "all" not in row.name.lower().split()):
+        words = plain_binomial(row.name)
+        if row.style.is_export or (
+            words and looks_latin(words[0]) and not words[1].endswith(("all", "ids", "fish", "others"))
+        ):
             return False
-        group = group_named(self._reader, row.name)
+        group = group_named(
+            self._reader, row.name or next(iter(row.values.get("common_names", ())), ""), bare_hobby_groups=True
+        )
         if group and not group[1]:
             # The next cell may say it, as in "Tropheus | all species".
             group = group_named(self._reader, ", ".join([row.name, *row.values.get("common_names", ())[:1]])) or group
@@ -107,7 +113,7 @@ class RuleRows:
         )
 
     def _take_exported(self, row: SpeciesRow) -> None:
-        rule = Rule(**row.values[RULE])
+        rule = rule_from(row.values[RULE])
         group = None if rule.species_type else self._reader.authority.group_of(rule.taxon or "", None)
         species_type = rule.species_type or (group and group.species_type)
         for name in filter(None, (rule.for_class, rule.program_class)):

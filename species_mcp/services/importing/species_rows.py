@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from dataclasses import field as attribute
 from functools import partial
 from typing import Any, NamedTuple, TypedDict, cast
 
@@ -88,6 +89,8 @@ class Target:
     epithet: str
     rows: list[SpeciesRow]
     resembles: str = ""
+    # The values in which it differs from a rule of the same list. They become a rule for this species.
+    exceptions: dict[str, Any] = attribute(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -111,6 +114,12 @@ def _insights(fields: ProfileFields, cell: Any) -> list[InsightFields]:
 
 
 def _rule(cell: Any) -> dict[str, Any]:
+    if (
+        isinstance(cell, dict)
+        and (filling := cell.get("only_empty"))
+        and (filling is True or isinstance(filling, list))
+    ):
+        return _rule({name: value for name, value in cell.items() if name != "only_empty"}) | {"only_empty": filling}
     if not (
         isinstance(cell, dict) and cell.keys() <= _RULE_READERS.keys() and cell.keys() & SCOPE and cell.keys() & FIELDS
     ):

@@ -1,15 +1,16 @@
 """What a club's rules give a species. The built-in classes are the widest rules of all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Final, NamedTuple, NotRequired, TypedDict, cast
 
 from sqlmodel import col, select
 
+from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import key_of, parse
 from species_mcp.nomenclature.spelling import root
 from species_mcp.services.context import Reader
-from species_mcp.services.rules.classes import Classes, class_key, covers
+from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, Classes, class_key, covers
 from species_mcp.services.rules.varieties import parent_of, species_name_in
 from species_mcp.store.portal_rules import allows_points
 from species_mcp.store.queries import on_the_driver
@@ -31,6 +32,8 @@ class RuleFields(TypedDict):
     program_class: NotRequired[str]
     base_points: NotRequired[int]
     is_cares_species: NotRequired[bool]
+    # True if it only fills empty fields, or the fields for which that holds.
+    only_empty: NotRequired[bool | list[str]]
 
 
 class Ruling(NamedTuple):
@@ -49,7 +52,24 @@ def stored_rules(reader: Reader) -> list[Rule]:
 
 def fields_of(rule: Rule) -> RuleFields:
     fields = {name: value for name in (*SCOPE, *FIELDS) if (value := getattr(rule, name)) is not None}
+    if filling := fields_only_filled(rule):
+        fields["only_empty"] = fields.keys() & FIELDS <= filling or sorted(filling)
     return cast(RuleFields, fields | ({CARES: bool(fields[CARES])} if CARES in fields else {}))
+
+
+def rule_from(fields: Mapping[str, Any]) -> Rule:
+    """Makes the rule that `fields_of` describes."""
+    filling = fields.get("only_empty") or ()
+    only_empty = " ".join(field for field in FIELDS if field in (fields if filling is True else filling))
+    return Rule(**{**fields, "only_empty": only_empty or None})
+
+
+def fields_only_filled(rule: Rule) -> set[str]:
+    return set((rule.only_empty or "").split())
+
+
+def is_empty(entry: Entry, field: str) -> bool:
+    return class_key(entry.program_class) in CATCH_ALL_CLASSES if field == CLASS else not getattr(entry, field)
 
 
 def whom(rule: Rule) -> str:
@@ -61,17 +81,15 @@ class _Table(NamedTuple):
     # The rules for taxa, by the taxon's key, and those for species by their epithet's root too.
     by_key: dict[str, list[Rule]]
     by_epithet: dict[str, list[Rule]]
-    has_groups: bool
 
 
 def _table_of(reader: Reader, pending: Sequence[Rule] = ()) -> _Table:
-    table = _Table([*pending, *stored_rules(reader)], {}, {}, has_groups=False)
+    table = _Table([*pending, *stored_rules(reader)], {}, {})
     for rule in (rule for rule in table.rules if rule.taxon):
         table.by_key.setdefault(key := key_of(rule.taxon or ""), []).append(rule)
         if len(words := key.split()) == 2:
             table.by_epithet.setdefault(root(words[1]), []).append(rule)
-    named = (each for key in table.by_key if " " not in key for each in reader.authority.named(key))
-    return table._replace(has_groups=any(taxon.rank != "genus" for taxon in named))
+    return table
 
 
 class Rules:
@@ -81,7 +99,7 @@ class Rules:
         """Reads the stored rules. `pending` and `classes` add rules and classes that are about to be stored."""
         self._reader, self._classes = reader, classes
         table = _table_of(reader, pending) if pending else reader.until_a_write(_table_of)
-        self.stored, self._by_key, self._by_epithet, self._has_groups = table
+        self.stored, self._by_key, self._by_epithet = table
         self._wide: dict[tuple[str | None, str | None], list[Rule]] = {}
 
     @cached_property
@@ -90,10 +108,27 @@ class Rules:
 
     def of_the_club(self, name: str, species_type: str | None, program_class: str | None) -> dict[str, Ruling]:
         """Returns what the club's rules give a species, by field. Class rules go by the class that it is given."""
-        narrow = [*self._of_taxon(name, species_type)] if self._by_key else []
+        narrow = [*self._of_taxon(name, species_type, as_spelt=True)] if self._by_key else []
         found = self._class(narrow, species_type, program_class)
         program_class = found[CLASS].value if found else program_class
         return self._values(narrow, species_type, program_class) | found
+
+    def binding(self, entry: Entry) -> dict[str, Ruling]:
+        """Returns what the rules ask of a stored species. A rule for empty fields asks nothing of a filled one."""
+        narrow = [*self._of_taxon(entry.name, entry.species_type, as_spelt=True)] if self._by_key else []
+
+        def asked(rulings: dict[str, Ruling]) -> dict[str, Ruling]:
+            return {
+                field: each
+                for field, each in rulings.items()
+                if is_empty(entry, field) or not (each.rule and field in fields_only_filled(each.rule))
+            }
+
+        found = asked(self._class(narrow, entry.species_type, entry.program_class))
+        return (
+            asked(self._values(narrow, entry.species_type, found[CLASS].value if found else entry.program_class))
+            | found
+        )
 
     def for_new(
         self, name: str, species_type: str | None = None, program_class: str | None = None
@@ -101,7 +136,7 @@ class Rules:
         """Returns a new species' type, and its values by field. A class that is given stays, and its rule applies."""
         group = None if species_type and program_class else self._reader.authority.group_of(name, species_type)
         species_type = species_type or (group.species_type if group else None)
-        narrow = [*self._of_taxon(name, species_type)] if self._by_key else []
+        narrow = [*self._of_taxon(name, species_type, as_spelt=False)] if self._by_key else []
         named = program_class or next(filter(None, (rule.program_class for rule in narrow)), None)
         if species_type is None and len(owners := self.classes.types_with(named or "")) == 1:
             species_type = owners[0]
@@ -151,16 +186,19 @@ class Rules:
             self._wide[its] = sorted(rules, key=lambda rule: -len(class_key(rule.for_class or "")))
         return self._wide[its]
 
-    def _of_taxon(self, name: str, species_type: str | None) -> Iterator[Rule]:
-        for key in self._keys(name, species_type):
+    def _of_taxon(self, name: str, species_type: str | None, *, as_spelt: bool) -> Iterator[Rule]:
+        for key in self._keys(name, species_type, as_spelt):
             for rule in self._by_key.get(key, ()):
                 if None in (rule.species_type, species_type) or kingdom_of(rule.species_type) == kingdom_of(
                     species_type
                 ):
                     yield rule
 
-    def _keys(self, name: str, species_type: str | None) -> Iterator[str]:
-        """Yields the keys of the taxa that a name belongs to, narrowest first. The genus counts as it is spelt here."""
+    def _keys(self, name: str, species_type: str | None, as_spelt: bool) -> Iterator[str]:
+        """Yields the keys of the taxa and groups that a name belongs to, narrowest first.
+
+        With `as_spelt` an outdated genus counts too. A new species goes without, so that all its names get the same.
+        """
         yield (key := key_of(name))
         if species := species_name_in(name):
             # A cultivar of a variety belongs to that variety first.
@@ -173,7 +211,10 @@ class Rules:
             ours, theirs = (self._reader.authority.place(each, species_type) for each in (name, rule.taxon or ""))
             if ours and theirs and ours.is_sure and ours.taxa == theirs.taxa and ours.taxon.is_species_or_below:
                 yield key_of(rule.taxon or "")
-        yield from (*key.split()[:1], *words[:1])
-        if self._has_groups:
-            lineage = self._reader.authority.lineage_of(name, species_type)
-            yield from (each.key for each in lineage if not each.is_species_or_below and each.rank != "genus")
+        above, spelt = self._reader.authority.keys_above(name, species_type), [*key.split()[:1], *words[:1]]
+        found = None if as_spelt or spelt[:1] == above[:1] else self._reader.authority.place(name, species_type)
+        if spelt[:1] == above[:1] or (found and found.is_sure):
+            yield from above
+        else:
+            has_a_genus = bool(above) and any(each.rank == "genus" for each in self._reader.authority.named(above[0]))
+            yield from (*above[:has_a_genus], *spelt, *above[has_a_genus:])

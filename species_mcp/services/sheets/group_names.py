@@ -1,28 +1,40 @@
-"""Names that stand for a whole genus or family."""
+"""Names that stand for a whole genus, a higher taxon or a hobby group."""
 
 import re
+from typing import NamedTuple
 
 from species_mcp.index.latin_names import LatinNames
+from species_mcp.nomenclature.text import folded_words
 from species_mcp.services.context import Reader
 
-_ALL = r"(?:all|any)(?: other)?(?: (?:species|spp\.?|varieties|others|types))?"
-_WHOLE = re.compile(
-    rf"{_ALL}(?: (?:of|in))?(?: the genus)? (?P<after>\w+)(?: species| spp\.?)?"
-    r"|(?P<plural>\w+) spp\.?"
-    rf"|(?:genus )?(?P<before>\w+)(?: species| spp?\.?)?\s?[,:(–—-]?\s?(?:{_ALL}|other species|others|whole genus)\)?",
-    re.IGNORECASE,
+_EXCEPTIONS = re.compile(r"\b(?:except|excluding|unless|but not|other than|not (?:otherwise )?(?:listed|named))\b.*")
+# One of these says that the row covers every species.
+_ALL = frozenset(["all", "any", "other", "others", "remaining", "spp", "unlisted", "whole"])
+_FILLERS = _ALL | frozenset(
+    ["family", "genus", "in", "of", "order", "sp", "species", "subfamily", "the", "tribe", "types", "varieties"]
 )
-_ONE_WORD = re.compile(r"(?:(?:sub)?family |order |tribe |genus )?(\w+)", re.IGNORECASE)
 
 
-def group_named(reader: Reader, text: str) -> tuple[str, bool] | None:
-    """The genus or higher taxon that a row's name stands for, and whether the row covers all of it."""
-    whole = _WHOLE.fullmatch(text)
-    found = whole or _ONE_WORD.fullmatch(text)
-    if found is None:
+class GroupName(NamedTuple):
+    name: str
+    # The row covers all of its species. A bare genus does not say that.
+    is_whole: bool
+
+
+def group_named(reader: Reader, text: str, *, bare_hobby_groups: bool = False) -> GroupName | None:
+    """Reads texts such as "Tropheus spp.", "All tetras not listed" and "Corydoras (all except those listed)"."""
+    start, cut = _EXCEPTIONS.subn("", text.lower())
+    words = folded_words(start)
+    is_whole = bool(cut) or not _ALL.isdisjoint(words)
+    name = " ".join(word for word in words if word not in _FILLERS)
+    if not name or (not is_whole and words[-1] in ("sp", "species")):
         return None
-    word = next(filter(None, found.groups())).capitalize()
-    taxa = reader.authority.named(word)
-    if not (taxa or reader.index.part(LatinNames).has_genus(word.lower())):
+    group = reader.authority.taxonomy.groups.named(name)
+    if group and group.kind == "hobby":
+        # "Molly" and "Peacock" are names of one fish, and only "Mollies" and "Peacocks" are groups by themselves.
+        is_plural = name.endswith("s") or folded_words(group.name) == name.split()
+        return GroupName(group.name, True) if is_whole or (bare_hobby_groups and is_plural) else None
+    taxa = reader.authority.named(name) if " " not in name else []
+    if not (taxa or group or reader.index.part(LatinNames).has_genus(name)):
         return None
-    return word, bool(whole) or any(each.rank != "genus" for each in taxa)
+    return GroupName(name.capitalize(), is_whole or any(each.rank != "genus" for each in taxa))

@@ -44,6 +44,8 @@ class Imported(Written):
     not_matched: NotRequired[list[RowNote]]
     not_matched_count: NotRequired[int]
     ignored_rows: NotRequired[list[RowNote]]
+    # After a list that marks its species as CARES: the club's CARES species that it lacks.
+    cares_not_on_list: NotRequired[list[str]]
     truncated: NotRequired[bool]
 
 
@@ -64,6 +66,7 @@ class Report:
         self.counts = Counter[str]()
         self.columns: dict[str, str] = {}
         self.unused_columns: list[str] = []
+        self.cares_not_on_list: list[str] = []
         # Each record's number among the items of the change.
         self.items: dict[Place, int] = {}
         self._notes: dict[str, list[tuple[Place, str]]] = defaultdict(list)
@@ -72,7 +75,7 @@ class Report:
     def copy(self) -> "Report":
         copy = Report()
         copy.counts, copy.columns, copy.unused_columns = self.counts.copy(), self.columns, self.unused_columns
-        copy.items = self.items
+        copy.items, copy.cares_not_on_list = self.items, self.cares_not_on_list
         copy._notes |= {name: list(notes) for name, notes in self._notes.items()}
         copy._cautions |= {text: list(examples) for text, examples in self._cautions.items()}
         return copy
@@ -126,6 +129,12 @@ class Report:
             **{name: self._listed(name) for name in NOTES if self._notes[name]},
             "message": f"Imported {what}: {tally}.",
         }
+        if self.cares_not_on_list:
+            answer["cares_not_on_list"] = self.cares_not_on_list
+            remarks.warnings.append(
+                f"The list lacks {len(self.cares_not_on_list):,} of the club's CARES species, "
+                "which stay marked (see cares_not_on_list)."
+            )
         return cast(Imported, answer)
 
     def _listed(self, name: str) -> list[RowNote]:

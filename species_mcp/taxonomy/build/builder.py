@@ -9,6 +9,7 @@ from typing import NamedTuple
 from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.parser import key_of, parse
 from species_mcp.taxonomy.build.draft import HOBBY, INATURALIST, NCBI, Draft, Line, Node, Standing
+from species_mcp.taxonomy.build.group_lines import GROUP_COLUMNS, GroupLines
 from species_mcp.taxonomy.build.open_data import Ncbi, add_inaturalist
 from species_mcp.taxonomy.build.own_tables import HobbyRow, digest, items_in, read_hobby, read_table
 from species_mcp.taxonomy.build.publishers import Downloads
@@ -40,11 +41,15 @@ def build(sources: Sequence[Path], output: Path, hobby_files: Sequence[Path]) ->
     layer = _HobbyLayer(draft)
     layer.add(hobby)
     _sink_what_only_ncbi_accepts(draft)
-    layer.add_groups(read_table(FOLDER / "groups.csv", ("group", "rank", "genera")))
+    layer.add_subfamilies(read_table(FOLDER / "subfamilies.csv", ("group", "rank", "genera")))
     layer.add_classes(classes)
     about: list[Line] = [(Section.ABOUT, ("format", FORMAT)), (Section.ABOUT, ("tables", digest()))]
     about += [(Section.CREDIT, row) for row in read_table(FOLDER / "credits.csv")]
-    lines = [*about, *draft.lines()]
+    groups = GroupLines(draft, read_table(FOLDER / "hobby_groups.csv", GROUP_COLUMNS))
+    layer.doubts += [
+        Doubt("hobby_groups.csv", name, "is not an accepted name, or names two groups") for name in groups.unknown
+    ]
+    lines = [*about, *draft.lines(), *groups.lines(), *layer.common_names]
     write_table(output, lines)
     counts = Counter(node.rank for node in draft.nodes.values())
     counts["synonym"] = sum(bool(nodes) and its not in draft.nodes for its, nodes in draft.synonyms.items())
@@ -57,6 +62,7 @@ class _HobbyLayer:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self.doubts: list[Doubt] = []
+        self.common_names: list[Line] = []
 
     def add(self, files: dict[Path, list[HobbyRow]]) -> None:
         placed: list[tuple[Path, Node, HobbyRow]] = []
@@ -68,6 +74,7 @@ class _HobbyLayer:
         claimed: dict[tuple[str, str], list[Node]] = {}
         for path, node, (_, common_names, strains, codes, former_names) in placed:
             self._name(node, common_names, strains + codes)
+            self.common_names += [(Section.COMMON_NAMES, (*node.id, *common_names))] * (len(common_names) > 1)
             for name in former_names:
                 other = self._draft.find(name, node.kingdom)
                 if parse(name).qualifier == "auct.":
@@ -117,7 +124,7 @@ class _HobbyLayer:
             for text in (node.name, *forms, *name.codes):
                 add(text, node, Standing.FROM_A_CULTIVAR)
 
-    def add_groups(self, rows: list[list[str]]) -> None:
+    def add_subfamilies(self, rows: list[list[str]]) -> None:
         for name, rank, genera in rows:
             for genus in (node for each in items_in(genera) if (node := self._draft.find(each, ANIMALS))):
                 if all(each.rank != rank for each in genus.lineage):

@@ -119,6 +119,7 @@ def back_to_format_0009(db):
         db.sql("UPDATE mcp_proposal_item SET item = ? WHERE id = ?", json.dumps(item), row_id)
     for column in ("problems", "left_out"):
         db.sql(f"ALTER TABLE mcp_proposal DROP COLUMN {column}")
+    db.sql("ALTER TABLE mcp_rule DROP COLUMN only_empty")
     db.sql("UPDATE mcp_alembic_version SET version_num = '0009'")
 
 
