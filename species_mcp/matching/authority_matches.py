@@ -113,6 +113,9 @@ class AuthorityMatcher:
         own = self._authority.place_entry(found.entry)
         if own and known.taxon.is_species_or_below and own.is_sure and own.taxon.is_species_or_below:
             is_other = all(own.taxon.species != each.species for each in known.taxa)
+            # The taxonomy cannot tell a checklist's species from the same name with another ending.
+            is_outranked = own.source == LABEL != known.source
+            is_other &= not (is_outranked and any(_differ_in_ending(found.entry, each) for each in known.taxa))
         else:
             is_other = own is not None and not any(share_family(a, b) for a in own.taxa for b in known.taxa)
             is_weak = (
@@ -137,6 +140,10 @@ class AuthorityMatcher:
                 elif known.is_narrower and parse(entry.name).rest == typed.rest:
                     strains.append((entry, own))
         return strains or plain
+
+
+def _differ_in_ending(entry: Entry, taxon: Taxon) -> bool:
+    return taxon.name.startswith(f"{entry.genus} ") and shares_epithet(entry.name, taxon.name)
 
 
 def _best(holders: list[tuple[Entry, Identification]]) -> list[tuple[Entry, Penalty]]:

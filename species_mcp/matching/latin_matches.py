@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
@@ -203,6 +204,8 @@ class LatinMatcher:
         entry = self._entries[name.group_id]
         if not has_latin_name(entry) or not looks_latin(name.epithet):
             yield penalties.OTHER_VARIETY.about(" ".join(extra))
+        elif any("".join(extra) == "".join(words_of(each)) for each in entry.common_names):
+            yield penalties.KNOWN_WORDS
         elif rival := self._rival(name, extra):
             yield penalties.RIVAL_WORD.about(rival)
         elif extra == asked.rest and asked.has_subspecies and root(extra[0]) != root(name.epithet):
@@ -216,12 +219,16 @@ class LatinMatcher:
         """Returns a word after the epithet that suggests a second species: "or", "and", or another epithet or genus."""
         entry = self._entries[name.group_id]
         own = {word for each in (entry.name, *entry.scientific_names) for word in words_of(each)}
-        for word in extra:
+        for before, word in pairwise(("", *extra)):
             if word in ("or", "and"):
                 return word
             if word not in own and looks_latin(word) and root(word) != root(name.epithet):
-                is_genus = self._names.has_genus(word) and word != extra[-1]
-                if is_genus or self._names.has_epithet(word) or self._names.near_epithet(name.genus, word, edits=1):
+                is_a_binomial = (self._names.has_genus(word) and word != extra[-1]) or before == name.genus
+                if (
+                    is_a_binomial
+                    or self._names.has_epithet(word)
+                    or self._names.near_epithet(name.genus, word, edits=1)
+                ):
                     return word
         return None
 

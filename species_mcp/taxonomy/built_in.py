@@ -95,23 +95,11 @@ class Taxonomy:
         word, called = fold(name), self._called(parse(name).words, None)
         keys = {key for key, row in self.file.names_from(word[:1]) if " " not in key and row.rank != SYNONYM}
         hits = process.extract(word, sorted(keys), scorer=fuzz.ratio, score_cutoff=80, limit=3)
-        hobby = {
-            text: each.name
-            for each in self.groups.by_name.values()
-            if each.kind == "hobby"
-            for text in (each.name, *each.other_names)
-        }
-        groups = [
-            hobby[text]
-            for text, _, _ in process.extract(
-                name, list(hobby), scorer=fuzz.ratio, processor=fold, score_cutoff=80, limit=2
-            )
-        ]
-        return [
-            *groups,
-            *(each.name for each in (called.taxa if called else ())),
-            *(key.capitalize() for key, _, _ in hits),
-        ]
+        groups = (each for each in self.groups.by_name.values() if each.kind == "hobby")
+        hobby = {text: each.name for each in groups for text in (each.name, *each.other_names)}
+        near = process.extract(name, list(hobby), scorer=fuzz.ratio, processor=fold, score_cutoff=80, limit=2)
+        taxa = [each.name for each in (called.taxa if called else ())]
+        return [*(hobby[text] for text, _, _ in near), *taxa, *(key.capitalize() for key, _, _ in hits)]
 
     def is_everyday_name(self, text: str) -> bool:
         """True if the whole text, with no word set aside, is an everyday name of some taxon."""

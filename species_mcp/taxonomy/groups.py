@@ -48,10 +48,15 @@ class Groups:
 
     @cached_property
     def _by_spelling(self) -> dict[str, Group]:
-        return {spelling_key(name): each for each in self.by_name.values() for name in (*each.other_names, each.name)}
+        groups = sorted(self.by_name.values(), key=lambda each: each.kind == "hobby")
+        return {spelling_key(name): each for each in groups for name in (*each.other_names, each.name)}
 
     def named(self, text: str) -> Group | None:
-        return self._by_spelling.get(spelling_key(text))
+        """Finds a group by any spelling. The name of a genus that is kept means that genus: Danio is not the danios."""
+        word = text.strip().capitalize()
+        if any(each.in_hobby for each in self._file.accepted(word.lower(), None)):
+            return self.by_name.get(word)
+        return self.by_name.get(word) or self._by_spelling.get(spelling_key(text))
 
     def of(self, taxon: Taxon) -> list[Group]:
         """Lists the groups that a taxon belongs to. The narrowest mark in its lineage decides."""

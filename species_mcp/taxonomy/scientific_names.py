@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -128,6 +129,9 @@ class LatinReader:
         word, found = rest[0], found._replace(is_narrower=True)
         if denial := {"or", "and"}.intersection(rest):
             return found.doubted(penalties.RIVAL_WORD.about(min(denial)))
+        for second in filter(None, (self.exact(" ".join(pair), kingdom) for pair in pairwise(rest))):
+            if second.taxon.species != taxon.species:
+                return found.doubted(penalties.RIVAL_WORD.about(second.taxon.name))
         if looks_latin(word) and root(word) not in map(root, (name.epithet_word or "", taxon.key.split()[-1])):
             for genus in dict.fromkeys((name.genus_word, taxon.key.split()[0])):
                 if (other := self.exact(f"{genus} {word}", kingdom)) and other.taxon.species != taxon.species:

@@ -117,7 +117,7 @@ class Acceptance:
         """Yields a suggestion's requests, working out each only after those before it have run."""
         gone = [each for each in suggestion.species if each in self._merged_into]
         ends = [[_path(self._merged_into, each)[-1] for each in pair] for pair in suggestion.merges]
-        if len(suggestion.fix) == len(ends) == 1 and suggestion.merges[0][1] in gone and len(set(*ends)) == 1:
+        if len(suggestion.fix) == len(ends) == 1 and gone == [suggestion.merges[0][1]] and len(set(*ends)) == 1:
             return
         if gone:
             names = (self._entries[each].name for each in (gone[0], self._merged_into[gone[0]]))

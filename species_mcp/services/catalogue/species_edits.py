@@ -192,7 +192,7 @@ def set_base_points(editor: Editor, species: Sequence[Species], points: int, *, 
     updated = editor.db.change_all([(each, {"base_points": points}) for each in species])
     if by_filter and (overwritten := sum(old[each.group_id] is not None for each in updated)):
         editor.warn(
-            f"This overwrote the points of {counted(overwritten, 'species')}. "
+            f"This overwrites the points of {counted(overwritten, 'species')}. "
             "With has_base_points=false it fills only the empty ones."
         )
     if not species:

@@ -33,24 +33,14 @@ def taxa_like(reader: Reader, name: str) -> list[str]:
 def selection_of(reader: Reader, name: str) -> Selection:
     groups = reader.authority.taxonomy.groups
     group = groups.named(name)
-    taxa = (
-        []
-        if group and group.kind == "hobby"
-        else [each for each in reader.authority.named(name) if not each.is_species_or_below]
-    )
+    taxa = [each for each in reader.authority.named(name) if not each.is_species_or_below]
     # A genus that is no longer accepted covers only the species that were in it, if those are known.
     keys = {each.key for each in taxa if not group or each.key == group.key}
-    if not (
-        keys
-        or group
-        or any(fold(genus) == fold(name) for genus in {each.genus for each in reader.index.entries.values()})
-    ):
+    if not (keys or group or fold(name) in map(fold, {each.genus for each in reader.index.entries.values()})):
         guesses = taxa_like(reader, name)
         message = f"{quoted(name)} is no genus, higher taxon or hobby group that is known here."
-        raise NotFound(
-            f"{message} Did you mean {guesses[0]}?" if guesses else f"{message} species://taxa lists the groups.",
-            guesses,
-        )
+        advice = f"Did you mean {guesses[0]}?" if guesses else "species://taxa lists the groups."
+        raise NotFound(f"{message} {advice}", guesses)
     return Selection(keys | {group.key} if group else keys, groups.genera_in([*keys, *(group.roots if group else ())]))
 
 
@@ -59,9 +49,7 @@ def in_taxon(reader: Reader, entries: Iterable[Entry], name: str) -> list[Entry]
     authority, (keys, genera) = reader.authority, selection_of(reader, name)
     related = sorted(genera | authority.taxonomy.groups.former_genera(genera))
     is_spelt_so = cache(lambda genus: fold(genus) == fold(name))
-    is_near = cache(
-        lambda genus: process.extractOne(genus.lower(), related, scorer=OSA.distance, score_cutoff=1) is not None
-    )
+    is_near = cache(lambda genus: bool(process.extractOne(genus.lower(), related, scorer=OSA.distance, score_cutoff=1)))
     # Placing a name is slow, so only those are placed that may belong. A checklist can move any name.
     unsure = [
         each

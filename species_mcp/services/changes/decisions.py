@@ -60,6 +60,7 @@ def apply_items(
 ) -> dict[int, str]:
     """Applies the items that still do what was shown. Returns why each of the others is stale, by item number."""
     expectations, stale, results = Expectations(), {}, []
+    swapped_away: set[int] = set()
 
     def require_as_shown(shown: StoredItem, done: Done) -> None:
         expectations.require(shown.facts, _without_new_ids(runner.editor, done.facts), shown.unshown)
@@ -70,18 +71,21 @@ def apply_items(
             if shown.number in swap and shown.number not in skip:
                 runner.try_out(shown.item, partial(require_as_shown, shown))
                 results += _run_swapped(runner, shown).results
+                swapped_away.add(shown.pair[0]["group_id"])
             elif shown.number not in skip:
                 results += runner.run(shown.number, shown.item, partial(require_as_shown, shown)).results
         except CatalogueError as error:
-            stale[shown.number] = _gone(runner.editor, shown) or error.message
+            stale[shown.number] = _gone(runner.editor, shown, swapped_away) or error.message
         expectations.note(shown.facts, is_applied=shown.number not in skip and shown.number not in stale)
     runner.pass_on_warnings(results)
     return stale
 
 
-def _gone(editor: Editor, shown: StoredItem) -> str | None:
+def _gone(editor: Editor, shown: StoredItem, swapped_away: Collection[int]) -> str | None:
     """Returns a message if a species that the item was to change no longer exists."""
     for fact in shown.facts:
+        if fact.group_id in swapped_away:
+            return f"A merge was approved the other way round, so {fact.canonical_name} is no longer on the list."
         if fact.group_id and fact.canonical_name and not editor.db.get(Species, fact.group_id):
             return f"{fact.canonical_name} has been taken off the list, or merged into another species."
     return None

@@ -178,7 +178,9 @@ def apply_rules(
     species = species_by_ids(editor, [each["group_id"] for each in updated])
     editor.db.change_all([(row, each["new"]) for row, each in zip(species, updated, strict=True)])
     if overwritten := sum(each["old"].get(POINTS) is not None for each in updated):
-        editor.warn(f"This overwrote the points of {counted(overwritten, 'species')}. only_empty=true would keep them.")
+        editor.warn(
+            f"This overwrites the points of {counted(overwritten, 'species')}. only_empty=true would keep them."
+        )
     return updated
 
 

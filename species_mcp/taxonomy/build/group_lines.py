@@ -27,9 +27,8 @@ class GroupLines:
             for cell, is_in in ((taxa, True), (exceptions, False)):
                 for each in items_in(cell):
                     self._note(name, each, is_in)
-        spellings = Counter(
-            key for name, own in self._other_names.items() for key in set(map(spelling_key, (name, *own)))
-        )
+        informal = ((name, *own) for name, own in self._other_names.items() if not self._find(name))
+        spellings = Counter(key for names in informal for key in set(map(spelling_key, names)))
         self.unknown += [key for key, count in spellings.items() if count > 1]
         self._add_dissolved_genera()
 
@@ -86,23 +85,10 @@ class GroupLines:
                     marks[genus] += [IS_MIXED] * (IS_MIXED not in marks[genus])
             count = sum(sizes[node] * (1 if is_in else -1) for node, is_in in edges.items())
             taxon, roots = self._find(group), sorted(node.id[0] for node, is_in in edges.items() if is_in)
-            kind = (
-                taxon.rank
-                if taxon
-                else "hobby"
-                if group in self._other_names and not self._was_a_genus(group)
-                else "genus"
-            )
-            yield (
-                Section.GROUP,
-                (
-                    group,
-                    kind,
-                    str(count + sizes[taxon] if taxon else count),
-                    "|".join(self._other_names.get(group, ())),
-                    *roots,
-                ),
-            )
+            is_informal = group in self._other_names and not self._was_a_genus(group)
+            kind = taxon.rank if taxon else "hobby" if is_informal else "genus"
+            size, other_names = count + (sizes[taxon] if taxon else 0), "|".join(self._other_names.get(group, ()))
+            yield Section.GROUP, (group, kind, str(size), other_names, *roots)
         yield from ((Section.MARKS, (*node.id, *own)) for node, own in marks.items())
         children = defaultdict(list)
         for node in self._draft.nodes.values():
@@ -113,8 +99,5 @@ class GroupLines:
         )
 
     def _was_a_genus(self, name: str) -> bool:
-        return (
-            name.istitle()
-            and " " not in name
-            and any(key.startswith(f"{name.lower()} ") for key, _ in self._draft.synonyms)
-        )
+        is_one_word = name.istitle() and " " not in name
+        return is_one_word and any(key.startswith(f"{name.lower()} ") for key, _ in self._draft.synonyms)

@@ -232,7 +232,7 @@ def test_point_filters_narrow_each_other(agent):
 def test_a_filter_warns_of_the_points_it_overwrote(agent):
     result = agent.ok(SPECIES, "set_base_points", base_points=10, program_class="Livebearers")
     assert (result["matched_count"], result["updated_count"]) == (4, 3)
-    assert "overwrote the points of 1 species" in result["warnings"][0]
+    assert "overwrites the points of 1 species" in result["warnings"][0]
 
 
 def test_cares_status_for_one_or_many(agent):
