@@ -35,7 +35,7 @@ class Resolver:
     def resolve(self, text: str, species_type: str | None = None) -> Resolution:
         """Says which species a typed name means. Only species of the type are offered, if one is given."""
         typed, search = parse(text), self._search(species_type)
-        found = search.candidates(text, typed)
+        found = self._keeping_the_population(text, search.candidates(text, typed), species_type)
         if self._needs_no_authority(text, found) and (verdict := _verdict(search, typed, found, None)).entry:
             return verdict
         if not (known := self._authority.identify(text, species_type)):
@@ -75,6 +75,19 @@ class Resolver:
             return False
         is_near = self._is_like_a_genus(words[0]) or index.part(LatinNames).genera_with(words[1])
         return not (is_near or self._authority.has_other_names(name, species_type))
+
+    def _keeping_the_population(self, text: str, found: list[Candidate], species_type: str | None) -> list[Candidate]:
+        """Drops the matches that set aside a locality or a strain, where that makes the name another species'."""
+        typed, identify = parse(text), self._authority.identify
+        if not (found and typed.epithet and typed.strain):
+            return found
+        whole, bare = identify(text, species_type), identify(f"{typed.genus} {typed.epithet}", species_type)
+        if not (whole and bare and whole.is_sure and bare.is_sure and whole.match_kind != "everyday"):
+            return found
+        if whole.taxon.species == bare.taxon.species:
+            return found
+        meant = (identify(each.matched_name, species_type) for each in found)
+        return [each for each, own in zip(found, meant, strict=True) if not (own and own.taxa == bare.taxa)]
 
     def _needs_no_authority(self, text: str, found: list[Candidate]) -> bool:
         """True if the best match is the club's own name, or a close spelling of one that is no other taxon's name."""

@@ -49,6 +49,11 @@ VAGUE_WORDS = _words("animal aquarium aquatic assorted fish misc mixed none othe
 BREEDING_WORDS = _words("""
     albino assorted baby balloon fin finned hifin leucistic live longfin longfinned lutino melanistic veil veiltail wild
 """)
+# A common name of nothing but these is a strain's.
+COLOUR_WORDS = _words("""
+    black blue bronze brown calico cobalt dark electric flame gold golden green koi marble neon orange pink platinum
+    powder purple red silver sunset super turquoise white yellow
+""")
 # The last word of an everyday name, which says what kind of organism it is and is often left out.
 KIND_WORDS = _words("""
     anemone angelfish barb catfish cichlid clownfish coral cory crab crayfish danio fish goby gourami killifish loach

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any
 
 from rapidfuzz import fuzz, process
@@ -16,12 +17,21 @@ from species_mcp.nomenclature.readings import denying_words_in, other_readings
 from species_mcp.nomenclature.spelling import is_slip, looks_latin, singular
 from species_mcp.nomenclature.text import fold
 from species_mcp.nomenclature.tokens import words_in
-from species_mcp.nomenclature.vocabulary import BREEDING_WORDS, DENYING_WORDS, ENGLISH_WORDS, KIND_WORDS, SHOP_WORDS
+from species_mcp.nomenclature.vocabulary import (
+    BREEDING_WORDS,
+    COLOUR_WORDS,
+    DENYING_WORDS,
+    ENGLISH_WORDS,
+    KIND_WORDS,
+    SHOP_WORDS,
+)
 from species_mcp.taxonomy.identification import Identification
 from species_mcp.taxonomy.scientific_names import LatinReader
 from species_mcp.taxonomy.taxa import SYNONYM, Taxon, TaxonomyFile, kingdom_of, open_taxonomy_file, share_family
 
 _MOST_WORDS, _MOST_PARTS = 10, 4
+# The group that each series of trade codes numbers.
+_NUMBERED_GROUPS = {"l": "loricariidae", "lda": "loricariidae", "c": "corydoradinae", "cw": "corydoradinae"}
 Attempts = Iterator[Identification | None]
 
 
@@ -92,6 +102,21 @@ class Taxonomy:
         """True if the whole text, with no word set aside, is an everyday name of some taxon."""
         return self._called(words_in(text), None) is not None
 
+    def is_strain_name(self, text: str, species: Taxon | None) -> bool:
+        """True if a common name stands for one strain or cultivar of a species, and not for all of it."""
+        words = words_in(text)[:_MOST_WORDS]
+
+        def meant(run: Sequence[str]) -> list[Taxon]:
+            return [each for each in self.file.called(self.file.key_for(run), None) if each.species == species]
+
+        if species and (taxa := meant(words)):
+            return species not in taxa or self.file.is_strain_name(self.file.key_for(words), species)
+        if COLOUR_WORDS.issuperset(words) or not BREEDING_WORDS.isdisjoint(words):
+            return True
+        # Words before or after a name of the species narrow it, as in Red Dragon Guppy.
+        ends = (run for cut in range(1, len(words)) for run in (words[cut:], words[:cut]))
+        return any(meant(run) and not KIND_WORDS.issuperset(set(words) - set(run)) for run in ends)
+
     def named(self, name: str) -> list[Taxon]:
         """Lists the taxa that have or had exactly this scientific name, in either kingdom."""
         return self.file.with_scientific_name(parse(name).species_key.removesuffix(" sp"), None)
@@ -136,7 +161,7 @@ class Taxonomy:
         guesses = []
         for found in filter(None, self._attempts(name, kingdom) if name.words else ()):
             if found.is_recognised:
-                return found
+                return found._replace(is_narrower=True) if _is_a_population(name, found) else found
             guesses.append(found)
         return max(guesses, key=lambda each: each.confidence, default=None)
 
@@ -179,6 +204,9 @@ class Taxonomy:
         numbered = [found for code in sorted(name.codes) if (found := self._called([code], kingdom))]
         others = [word for word in name.words if word not in name.codes][:_MOST_WORDS]
         named = self._of_name(parse(" ".join(others)), kingdom) if name.codes else None
+        if not numbered and len(name.codes) == len(name.words) == 1:
+            group = self.file.accepted(_NUMBERED_GROUPS["".join(takewhile(str.isalpha, name.words[0]))], kingdom)
+            yield Identification(tuple(group), "everyday", (penalties.EVERYDAY_ELSEWHERE,)) if group else None
         if not numbered:
             yield named and named.doubted(penalties.NO_CODE.about(min(name.codes).upper()))
             return
@@ -275,6 +303,12 @@ class Taxonomy:
 def _is_latin(words: Sequence[str]) -> bool:
     """True for two words that both end like Latin, unless one names a kind of organism, as "rasbora" does."""
     return len(words) == 2 and all(map(looks_latin, words)) and KIND_WORDS.isdisjoint(map(singular, words))
+
+
+def _is_a_population(name: Name, found: Identification) -> bool:
+    """True if a locality or a strain has made the name another species'. A rename must keep those words."""
+    is_former = found.match_kind == "former" and found.taxon.rank == "species"
+    return is_former and bool(name.epithet and name.strain) and name.epithet_word not in found.taxon.key.split()
 
 
 def _precedence(found: Identification) -> tuple[bool, bool, bool, float]:

@@ -26,7 +26,8 @@ class LatinReader:
             return None
         # Of a plant and an animal with one name, the one that is kept in aquaria is meant.
         taxa = [each for each in taxa if each.in_hobby] or taxa if len({each.kingdom for each in taxa}) > 1 else taxa
-        return Identification(tuple(taxa), "accepted" if taxa[0].key == key else "former")
+        dated = self._file.source_of(key, taxa[0])
+        return Identification(tuple(taxa), "accepted" if taxa[0].key == key else "former", dated=dated)
 
     def read(self, name: Name, kingdom: str | None) -> Identification | None:
         genus, epithet = name.genus_word, name.epithet_word
@@ -123,9 +124,12 @@ class LatinReader:
         for above in (taxon, taxon.species) if len(found.taxa) == 1 else ():
             if form := self._file.called(self._file.key_for([*above.key.split(), *rest]), kingdom):
                 return found._replace(taxa=tuple(form))
-            if form := self._file.with_scientific_name(" ".join((above.key, *rest)), kingdom):
-                return found._replace(taxa=tuple(form))
+            if form := self.exact(" ".join((above.key, *rest)), kingdom):
+                return found._replace(taxa=form.taxa, dated=form.dated)
         word, found = rest[0], found._replace(is_narrower=True)
+        if len(found.taxa) == 1 and (other := self._population(taxon, name, kingdom)):
+            found = other._replace(penalties=found.penalties, is_narrower=True)
+            taxon = found.taxon
         if denial := {"or", "and"}.intersection(rest):
             return found.doubted(penalties.RIVAL_WORD.about(min(denial)))
         if looks_latin(word) and root(word) not in map(root, (name.epithet_word or "", taxon.key.split()[-1])):
@@ -135,6 +139,12 @@ class LatinReader:
             if name.has_subspecies:
                 return found.doubted(penalties.SUBSPECIES.about(word))
         return found.doubted(penalties.SET_ASIDE.about(" ".join(rest)))
+
+    def _population(self, species: Taxon, name: Name, kingdom: str | None) -> Identification | None:
+        """Finds the other species that a locality or a strain makes of this one, wherever it stands among the words."""
+        runs = (" ".join(name.rest[at : at + size]) for size in (2, 1) for at in range(len(name.rest)))
+        found = (self.exact(f"{species.key} {run}", kingdom) for run in runs)
+        return next((each for each in found if each and each.taxon.species != species.species), None)
 
 
 def _slips(typed: str, known: str) -> int:

@@ -19,7 +19,7 @@ class Section(StrEnum):
     ABOUT = "!"
     # A publisher's label, credit, licence and date.
     CREDIT = "#"
-    # An everyday name's key, and the kingdom and name of a taxon that has it.
+    # An everyday name's key, and the kingdom and name of a taxon that has it. Then "s" if it names a strain.
     EVERYDAY = "c"
     # An epithet's root, and the genera that have it.
     EPITHET = "e"

@@ -30,6 +30,7 @@ class NameRow(NamedTuple):
     parent: str = ""
     name: str = ""
     # "h" if the hobby layer names it, and "n" if only NCBI, the older source, accepts it.
+    # "o" if the name is the project's own choice, which the open data does not accept.
     # For a synonym, "m" if only the model-compiled hobby layer gives it.
     flags: str = ""
     usual_name: str = ""
@@ -134,7 +135,10 @@ class TaxonomyFile:
     def called(self, key: str, kingdom: str | None) -> list[Taxon]:
         """Lists the taxa whose everyday name has this key, the likeliest first."""
         rows = self.table.rows(Section.EVERYDAY, key)
-        return [taxon for its, name in rows if kingdom in (None, its) for taxon in self.accepted(key_of(name), its)]
+        return [taxon for its, name, *_ in rows if kingdom in (None, its) for taxon in self.accepted(key_of(name), its)]
+
+    def is_strain_name(self, key: str, taxon: Taxon) -> bool:
+        return [taxon.kingdom, taxon.name, "s"] in self.table.rows(Section.EVERYDAY, key)
 
     def key_for(self, words: Sequence[str]) -> str:
         return everyday_key(words, self.short_forms)
@@ -149,6 +153,16 @@ class TaxonomyFile:
     def is_unconfirmed(self, key: str) -> bool:
         """True for a former name that only the model-compiled layer gives."""
         return any("m" in row.flags for row in self._rows(key))
+
+    def source_of(self, key: str, taxon: Taxon) -> str:
+        """Names the part of the taxonomy that gives a taxon for this scientific name, with the date of that part."""
+        is_own = self.is_unconfirmed(key) or any("o" in row.flags for row in self._rows(taxon.key))
+        label = "Hobby layer" if is_own else "NCBI Taxonomy" if taxon.is_only_in_ncbi else "iNaturalist"
+        return f"the {LABEL} taxonomy ({label}, {self._dates.get(label, 'undated')})"
+
+    @cached_property
+    def _dates(self) -> dict[str, str]:
+        return {each.label: each.published for each in self.credits}
 
     def former_keys(self, taxon: Taxon) -> list[str]:
         return self.table.words(Section.FORMER, taxon.key)

@@ -84,6 +84,26 @@ def test_the_full_downloads_are_read_and_only_aquarium_life_is_kept(downloads, t
     ]
 
 
+def test_common_names_in_another_language_are_read_when_asked_for(downloads, tmp_path, capsys):
+    (downloads / "VernacularNames-german.csv").write_text("id,vernacularName\n2,Pandapanzerwels\n")
+    for name, languages in (("english.tsv", []), ("german.tsv", ["German"])):
+        build([downloads], tmp_path / name, [], languages)
+    assert open_taxonomy(str(tmp_path / "english.tsv")).identify("Pandapanzerwels") is None
+    assert open_taxonomy(str(tmp_path / "german.tsv")).identify("Pandapanzerwels").taxon.name == "Hoplisoma panda"
+    assert main(["build-taxonomy", str(downloads), "--output", "own.tsv", "--language", "dutch"]) == 1
+    assert "VernacularNames-dutch.csv" in capsys.readouterr().err
+
+
+def test_a_departure_may_take_the_name_that_another_gives_up(downloads, tmp_path, monkeypatch):
+    kept = {"Hoplisoma paleatum": "Hoplisoma panda", "Hoplisoma panda": "Ursus panda", "Hoplisoma x": "Ursus x"}
+    monkeypatch.setattr("species_mcp.taxonomy.build.builder.read_departures", kept.items)
+    built = build([downloads], tmp_path / "built.tsv", [])
+    identify = open_taxonomy(str(tmp_path / "built.tsv")).identify
+    assert identify("Hoplisoma paleatum").taxa == identify("Hoplisoma panda").taxa
+    assert identify("Ursus panda").taxon.name_at("family") == "Callichthyidae"
+    assert [each.name for each in built.doubts if each.file == "departures.csv"] == ["Hoplisoma x"]
+
+
 def test_the_command_makes_a_build_that_a_server_can_use(downloads, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("species_mcp.cli.taxonomy_command.hobby_files", list)
     monkeypatch.setattr("species_mcp.cli.taxonomy_command.show_table", lambda header, rows: print(*rows))

@@ -29,6 +29,15 @@ def test_names_that_are_sure():
         "Neon Tetra (Hyphessobrycon innesi)": "Paracheirodon innesi",
         "bristlenose": "Ancistrus",
         "Discus": "Symphysodon",
+        "Colisa lalia": "Trichogaster lalius",
+        "Trichogaster fasciata": "Trichogaster fasciata",
+        "Trichogaster bejeus": "Trichogaster fasciata",
+        "Poecilia vittata": "Limia vittata",
+        "Leptochilus pteropus 'Trident'": "Microsorum pteropus 'Trident'",
+        "Hypostomus gibbiceps": "Pterygoplichthys gibbiceps",
+        "L333": "Hypancistrus seideli",
+        "Fp. gardneri Akure": "Fundulopanchax gardneri",
+        "Ep. dageti": "Epiplatys dageti",
         "Acro": "Acropora",
         "Echinophyllia sp.": "Echinophyllia",
     }
@@ -47,11 +56,27 @@ def test_names_that_are_sure():
         "Purple Moonbeam Guppy",
         "Atlantic cod",
         "Betta inventa",
-        "Trichogaster fasciata",
+        "L498",
     ],
 )
 def test_names_that_are_only_likely(text):
     assert not identify(text).is_sure
+
+
+@pytest.mark.parametrize("place", ["San Marcos", "'San Marcos'", "Rio San Marcos 2014", "Etzatlán"])
+def test_a_locality_may_make_another_species_and_is_kept(place):
+    found = identify(f"Xenotoca eiseni {place}")
+    assert (found.taxon.name, found.is_narrower) == ("Xenotoca doadrioi", True)
+    assert identify("Xenotoca eiseni Rio Compostela").taxon.name == "Xenotoca eiseni"
+
+
+def test_an_unknown_code_gives_only_its_group():
+    assert [identify(code).taxon.name for code in ("L998", "CW998")] == ["Loricariidae", "Corydoradinae"]
+
+
+def test_a_name_has_its_source_and_date():
+    assert identify("Hoplisoma paleatum").dated == "the built-in taxonomy (iNaturalist, 2026-07)"
+    assert identify("Poecilia vittata").dated == "the built-in taxonomy (Hobby layer, 2026-12)"
 
 
 @pytest.mark.parametrize("text", ["", "?", "Mango Tango", "Sturdy Glass Feeding Dish", "Gift card", "red", "12"])

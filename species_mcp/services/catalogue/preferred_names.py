@@ -7,10 +7,9 @@ from sqlmodel import col, select
 
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.garbled_text import repair
-from species_mcp.nomenclature.parser import is_plain, parse
+from species_mcp.nomenclature.parser import is_plain, parse, plain_binomial
 from species_mcp.nomenclature.text import name_key
 from species_mcp.nomenclature.titles import pieces_of, without_shop_words
-from species_mcp.nomenclature.vocabulary import BREEDING_WORDS
 from species_mcp.services.context import Editor, Reader
 from species_mcp.store.queries import among, on_the_driver
 from species_mcp.store.tables import CommonName, PreferredName, StoredName
@@ -41,24 +40,37 @@ def preferred_names(reader: Reader, entries: Sequence[Entry]) -> dict[int, str |
 
 
 def usual_name(reader: Reader, name: str, species_type: str | None, common_names: Sequence[str]) -> str | None:
-    """Picks a common name where the club has chosen none: the taxonomy's, or else the plainest of the species' own."""
+    """Picks a common name where the club has chosen none: its only one, the taxonomy's, or the plainest of its own."""
     found = reader.authority.place(name, species_type)
     is_the_taxon = found and found.is_sure and not found.is_narrower and found.taxon.is_species_or_below
-    if found and is_the_taxon and found.taxon.usual_name:
-        return found.taxon.usual_name
-    pieces = (
-        piece
-        for text in common_names
-        for piece in ([text] if is_plain(text) else pieces_of(without_shop_words(repair(text)))[:1])
-    )
+    taxon = found.taxon if found and is_the_taxon else None
     genus = name.partition(" ")[0].lower()
 
-    def oddity(text: str) -> tuple[bool, bool, int]:
-        """Sorts plain, short names first, since those are seldom a strain's."""
-        words = parse(text).words
-        return words[:1] == (genus,), not BREEDING_WORDS.isdisjoint(words), len(words)
+    def stands_for_it(text: str) -> bool:
+        """False for the scientific name again, and for a strain's name unless the entry is itself a strain."""
+        if name_key(text).startswith(name_key(name)):
+            return False
+        is_a_species = taxon.rank == "species" if taxon else plain_binomial(name) is not None
+        return not (is_a_species and reader.authority.taxonomy.is_strain_name(text, taxon))
 
-    return min((text for text in pieces if not name_key(text).startswith(name_key(name))), key=oddity, default=None)
+    def oddity(text: str) -> tuple[bool, int]:
+        """Sorts short names first, and last those that start with the genus, as a shop's title does."""
+        words = parse(text).words
+        return words[:1] == (genus,), len(words)
+
+    if len(common_names) == 1:
+        (only,) = common_names
+        is_a_title = _names_in(only) != [only] or only.isupper() or only.lower().startswith(f"{genus} ")
+        if not is_a_title and stands_for_it(only):
+            return only
+    if taxon and taxon.usual_name:
+        return taxon.usual_name
+    pieces = (piece for text in common_names for piece in _names_in(text)[:1])
+    return next(filter(stands_for_it, sorted(pieces, key=oddity)), None)
+
+
+def _names_in(text: str) -> list[str]:
+    return [text] if is_plain(text) else pieces_of(without_shop_words(repair(text)))
 
 
 def prefer(editor: Editor, name: StoredName, *, is_preferred: bool) -> None:

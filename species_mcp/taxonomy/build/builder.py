@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from species_mcp.nomenclature.name import Name
 from species_mcp.nomenclature.parser import key_of, parse
+from species_mcp.taxonomy.build.departures import depart, read_departures
 from species_mcp.taxonomy.build.draft import HOBBY, INATURALIST, NCBI, Draft, Line, Node, Standing
 from species_mcp.taxonomy.build.open_data import Ncbi, add_inaturalist
 from species_mcp.taxonomy.build.own_tables import HobbyRow, digest, items_in, read_hobby, read_table
@@ -30,12 +31,14 @@ class Built(NamedTuple):
     doubts: list[Doubt]
 
 
-def build(sources: Sequence[Path], output: Path, hobby_files: Sequence[Path]) -> Built:
+def build(sources: Sequence[Path], output: Path, hobby_files: Sequence[Path], languages: Sequence[str] = ()) -> Built:
     hobby = {path: read_hobby(path) for path in hobby_files}
     classes = read_table(FOLDER / "classes.csv", ("species_type", "program_class", "taxa"))
     names = [row[0] for rows in hobby.values() for row in rows] + [name for row in classes for name in items_in(row[2])]
     downloads, draft = Downloads(sources), Draft({row[0]: row[1] for row in read_table(FOLDER / "short_forms.csv")})
-    add_inaturalist(draft, downloads, {name.partition(" ")[0] for name in names})
+    kept_names = dict(read_departures())
+    add_inaturalist(draft, downloads, {name.partition(" ")[0] for name in (*names, *kept_names)}, languages)
+    stale = [Doubt("departures.csv", name, "is not an accepted name") for name in depart(draft, kept_names)]
     Ncbi(draft, downloads).add()
     layer = _HobbyLayer(draft)
     layer.add(hobby)
@@ -50,7 +53,7 @@ def build(sources: Sequence[Path], output: Path, hobby_files: Sequence[Path]) ->
     counts["synonym"] = sum(bool(nodes) and its not in draft.nodes for its, nodes in draft.synonyms.items())
     counts["everyday name"] = len({cells[0] for section, cells in lines if section == Section.EVERYDAY})
     counts["hobby row"] = sum(map(len, hobby.values()))
-    return Built(counts, layer.doubts)
+    return Built(counts, layer.doubts + stale)
 
 
 class _HobbyLayer:
@@ -67,7 +70,9 @@ class _HobbyLayer:
             placed += [(path, self._node(path, row[0], kingdom), row) for row in rows]
         claimed: dict[tuple[str, str], list[Node]] = {}
         for path, node, (_, common_names, strains, codes, former_names) in placed:
-            self._name(node, common_names, strains + codes)
+            self._name(node, common_names, codes)
+            for text in strains:
+                self._draft.add_everyday_name(text, node, Standing.STRAIN)
             for name in former_names:
                 other = self._draft.find(name, node.kingdom)
                 if parse(name).qualifier == "auct.":
@@ -101,7 +106,7 @@ class _HobbyLayer:
             each.in_hobby = True
         return node
 
-    def _name(self, node: Node, common_names: list[str], other_names: list[str]) -> None:
+    def _name(self, node: Node, common_names: list[str], codes: list[str]) -> None:
         add, name = self._draft.add_everyday_name, parse(node.name)
         for text in common_names[:1]:
             # "Swordtail" alone would not tell the Green Swordtail from its relatives in a list.
@@ -109,7 +114,7 @@ class _HobbyLayer:
             fuller = (each for each in common_names if is_vague and each.lower() == node.usual_name.lower())
             node.usual_name = next(fuller, text)
             add(text, node, Standing.USUAL_IN_THE_HOBBY)
-        for text in common_names[1:] + other_names:
+        for text in common_names[1:] + codes:
             add(text, node, Standing.IN_THE_HOBBY)
         if node.rank == "form":
             # Shops leave out the quotation marks, and often the species too.

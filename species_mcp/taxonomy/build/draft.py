@@ -22,9 +22,10 @@ class Standing(IntEnum):
 
     USUAL_IN_THE_HOBBY = 0
     IN_THE_HOBBY = 1
-    FROM_A_CULTIVAR = 2
-    ARTICLE_TITLE = 3
-    OPEN_DATA = 4
+    STRAIN = 2
+    FROM_A_CULTIVAR = 3
+    ARTICLE_TITLE = 4
+    OPEN_DATA = 5
 
 
 @dataclass(slots=True, eq=False)
@@ -53,6 +54,8 @@ class Draft:
         self.short_forms = short_forms
         self.nodes: dict[Id, Node] = {}
         self.synonyms: dict[Id, list[Node]] = defaultdict(list)
+        # The species that keep the hobby's name, by iNaturalist's name for them.
+        self.departed: dict[Id, Node] = {}
         # The former names that only the hobby layer gives.
         self.unconfirmed: set[Id] = set()
         # Accepted names that the hobby uses for another species, each with that species.
@@ -100,18 +103,21 @@ class Draft:
             yield Section.NAME, (key, *NameRow(node.kingdom, SYNONYM, node.name, flags=flags))
         yield from ((Section.SHORT_FORM, pair) for pair in self.short_forms.items())
         for key, holders in self._everyday.items():
-            yield from ((Section.EVERYDAY, (key, node.kingdom, node.name)) for node in self._meant(holders))
+            for node in self._meant(holders):
+                flag = "s" if holders.get(node) == Standing.STRAIN else ""
+                yield Section.EVERYDAY, (key, node.kingdom, node.name, flag)
         yield from self._indexes(synonyms)
 
     def _row(self, key: str, node: Node) -> NameRow:
         parent = next(iter(self.current(node.parent)), None) if node.parent else None
         is_plain = node.rank == "species" and parent is not None and parent.id[0] == key.partition(" ")[0]
+        is_own = node.publisher == HOBBY or node in self.departed.values()
         return NameRow(
             node.kingdom,
             *(("", "") if is_plain else (node.rank, parent.name if parent else "")),
             "" if node.name == key.capitalize() else node.name,
             *(
-                "h" if node.in_hobby else "n" if node.publisher == NCBI else "",
+                ("h" if node.in_hobby else "n" if node.publisher == NCBI else "") + "o" * is_own,
                 node.usual_name,
                 node.species_type,
                 node.program_class,
@@ -123,7 +129,7 @@ class Draft:
         ranked = [
             (each, holders[node]) for node in sorted(holders, key=holders.__getitem__) for each in self.current(node)
         ]
-        chosen = [node for node, standing in ranked if standing <= Standing.IN_THE_HOBBY]
+        chosen = [node for node, standing in ranked if standing <= Standing.STRAIN]
         chosen = chosen or [node for node, standing in ranked if standing == Standing.FROM_A_CULTIVAR]
         others = [node for node, standing in ranked if standing > Standing.FROM_A_CULTIVAR]
         species = [node for node in others if node.rank in RANKS[:4]]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from species_mcp.errors import Invalid
@@ -37,8 +37,12 @@ _BELOW_SPECIES = {"subspecies": ("subspecies", "subsp."), "variety": ("variety",
 _FORMAL = re.compile(r"[A-Z][a-z]+(?: (?:[x×] )?[a-z-]{2,}(?: (?:(?:subsp|var|f)\. )?[a-z-]{3,})?)?")
 
 
-def add_inaturalist(draft: Draft, downloads: Downloads, named: Collection[str]) -> None:
-    """`named` holds the genera and families of the project's own tables."""
+def add_inaturalist(draft: Draft, downloads: Downloads, named: Collection[str], languages: Sequence[str]) -> None:
+    """`named` holds the genera and families of the project's own tables. English is read besides `languages`."""
+    for language in languages:
+        if not any(downloads.records(publishers.vernacular_names(language))):
+            expected = "a language as iNaturalist's archive spells it, such as german"
+            raise Invalid.field("--language", f"no source holds VernacularNames-{language}.csv", expected)
 
     def records() -> Iterator[dict[str, str]]:
         found = downloads.records(publishers.TAXA, "id", *_LINEAGE, "scientificName", "taxonRank")
@@ -60,9 +64,10 @@ def add_inaturalist(draft: Draft, downloads: Downloads, named: Collection[str]) 
             is_wanted = record["genus"] in named or not (_WITH_GENERA if is_group else whole).isdisjoint(lineage)
             if is_wanted and record["taxonRank"] in ranks and (node := _add_record(draft, record)):
                 by_id[record["id"]] = node
-    for record in downloads.records(publishers.VERNACULAR_NAMES, "id", "vernacularName"):
-        if node := by_id.get(record["id"]):
-            draft.add_everyday_name(record["vernacularName"], node, Standing.OPEN_DATA)
+    for language in ("english", *languages):
+        for record in downloads.records(publishers.vernacular_names(language), "id", "vernacularName"):
+            if node := by_id.get(record["id"]):
+                draft.add_everyday_name(record["vernacularName"], node, Standing.OPEN_DATA)
 
 
 def _is_usable(name: str) -> bool:
@@ -145,8 +150,8 @@ class Ncbi:
         kingdom = next((_KINGDOMS[each] for each, _ in self._ancestors(taxon_id) if each in _KINGDOMS), None)
         if kingdom is None or rank == "subgenus":
             return None
-        find, parsed = self._draft.find, parse_formal(name)
-        if found := find(name, kingdom) or self._draft.nodes.get((parsed.species_key, kingdom)):
+        find, its = self._draft.find, (parse_formal(name).species_key, kingdom)
+        if found := find(name, kingdom) or self._draft.nodes.get(its) or self._draft.departed.get(its):
             return found
         accepted = [node for each in self._synonyms.get(taxon_id, ()) if (node := find(each, kingdom))]
         accepted = [node for node in accepted if node.publisher == INATURALIST and (" " in node.name) == (" " in name)]

@@ -1,6 +1,7 @@
 """Reading the publishers' files, whether they are extracts or the full downloads."""
 
 import csv
+import glob
 import gzip
 import io
 import tarfile
@@ -13,10 +14,15 @@ from typing import IO
 from species_mcp.errors import Invalid
 
 # The name of each table, as a file or as a member of an archive.
-TAXA, VERNACULAR_NAMES, TITLES = "*taxa.csv", "vernacularnames-english.csv", "*titles.csv"
+TAXA, TITLES = "*taxa.csv", "*titles.csv"
 NAMES, NODES = "*names.dmp", "*nodes.dmp"
 # NCBI's archive also has a list of deleted nodes, under a name that ends as the real one does.
 _UNWANTED = "delnodes.dmp"
+
+
+def vernacular_names(language: str) -> str:
+    """Returns the name of iNaturalist's table of common names in a language."""
+    return f"vernacularnames-{glob.escape(language.lower())}.csv"
 
 
 class Downloads:

@@ -59,7 +59,7 @@ def test_a_cares_population_is_not_sunk_into_a_wider_species(agent):
 
 
 def test_trade_names_become_what_their_titles_say_and_it_all_undoes(agent, db):
-    agent.create("Microsorum pteropus", **PLANT)
+    agent.create("Leptochilus pteropus", **PLANT)
     agent.create("Java fern", **PLANT, common_names=["Java Fern", "Java Fern Trident on Driftwood"])
     agent.create("Dwarf baby", **PLANT, common_names=["Dwarf Baby Tears Vitro Culture"])
     agent.create("Nymphaea doctor", **PLANT, common_names=["Nymphaea Doctor Ann T. Lee | Blue Tropical Water Lily"])
@@ -71,10 +71,10 @@ def test_trade_names_become_what_their_titles_say_and_it_all_undoes(agent, db):
     before = db.state()
     change = accept(agent, "not_a_binomial", "not_an_organism", "outdated_name", "shop_listing", "class_outlier")
     assert agent.found(species_type="Plant") == [
-        *("Anubias barteri", "Bucephalandra 'Teal Giant'", "Bucephalandra 'Teal Lady'", "Leptochilus pteropus"),
-        *("Micranthemum callitrichoides", "Nymphaea 'Doctor Ann T. Lee'"),
+        *("Anubias barteri", "Bucephalandra 'Teal Giant'", "Bucephalandra 'Teal Lady'", "Hemianthus callitrichoides"),
+        *("Microsorum pteropus", "Nymphaea 'Doctor Ann T. Lee'"),
     ]
-    assert agent.names("Java Fern", "scientific") == ["Microsorum pteropus", "Leptochilus pteropus"]
+    assert agent.names("Java Fern", "scientific") == ["Leptochilus pteropus", "Microsorum pteropus"]
     assert agent.get("Bucephalandra 'Teal Giant'")["submission_count"] == 1
     assert agent.get("Dwarf Baby Tears")["program_class"] == "Stem Plants"
     agent.undo(change)
