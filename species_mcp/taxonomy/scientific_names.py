@@ -124,8 +124,8 @@ class LatinReader:
         for above in (taxon, taxon.species) if len(found.taxa) == 1 else ():
             if form := self._file.called(self._file.key_for([*above.key.split(), *rest]), kingdom):
                 return found._replace(taxa=tuple(form))
-            if form := self.exact(" ".join((above.key, *rest)), kingdom):
-                return found._replace(taxa=form.taxa, dated=form.dated)
+            if exact := self.exact(" ".join((above.key, *rest)), kingdom):
+                return found._replace(taxa=exact.taxa, dated=exact.dated)
         word, found = rest[0], found._replace(is_narrower=True)
         if len(found.taxa) == 1 and (other := self._population(taxon, name, kingdom)):
             found = other._replace(penalties=found.penalties, is_narrower=True)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from species_mcp.taxonomy.build.departures import read_departures
 from species_mcp.taxonomy.build.own_tables import hobby_files, read_hobby
 from species_mcp.taxonomy.built_in import open_taxonomy
 
@@ -119,3 +120,9 @@ def test_every_name_of_the_hobby_layer_leads_to_its_row():
 )
 def test_any_text_gets_an_answer_or_none(text):
     assert (found := identify(text)) is None or (found.taxa and found.confidence <= 1)
+
+
+def test_every_kept_name_is_accepted_and_has_a_type():
+    kept = [name for _, name in read_departures()]
+    assert [identify(name).taxon.name for name in kept] == kept
+    assert all(identify(name).taxon.species_type for name in kept)
