@@ -76,11 +76,16 @@ def test_apply_the_cares_list(call, tmp_path):
             SPECIES,
             "import",
             path="cares.csv",
-            mode="update_only",
+            as_rules=True,
             defaults={"is_cares_species": True},
             preview=preview,
         )
     assert len(call.agent.read("species://groups/cares")) - before == report["updated"] > report["created"] == 0
+    assert "Xiphophorus helleri" in report["cares_not_on_list"] or call.is_real
+    unlisted = call.agent.ok(NAMES, "explore", taxon="goodeids", listed=False, is_cares_species=True)["results"]
+    assert call.agent.get(call.agent.create(unlisted[0]["accepted_name"], program_class="Livebearers")["group_id"])[
+        "is_cares_species"
+    ]
 
 
 def test_split_corydoras(call):

@@ -10,14 +10,16 @@ from species_mcp.calls.operation import Operation
 _IMPLIED = {*CatalogueWrite.model_fields, *Paged.model_fields, "species"}
 
 
-def guide(operations: Iterable[Operation[Any]]) -> str:
-    """Writes a line on each operation for the tool's description, which leaves the schema room for arguments."""
-    return "\n".join(f"{each.name}({_signature(each)}): {each.summary}" for each in operations if not each.for_the_page)
+def guide(operations: Iterable[Operation[Any]], *, in_schema: bool = False) -> str:
+    """Writes a line on each operation that the tool's description covers, or on each that its schema does."""
+    covered = (each for each in operations if each.described_in_schema == in_schema)
+    return "\n".join(f"{each.name}({_signature(each)}): {each.summary}" for each in covered)
 
 
 def input_schema(operations: Sequence[Operation[Any]]) -> dict[str, Any]:
     names = [operation.name for operation in operations]
-    properties: dict[str, dict[str, Any]] = {"operation": {"type": "string", "enum": names}}
+    choice = {"type": "string", "enum": names, "description": guide(operations, in_schema=True)}
+    properties: dict[str, dict[str, Any]] = {"operation": choice}
     for operation in operations:
         for parameter in _advertised(operation):
             advertised = properties.setdefault(parameter.name, dict(parameter.kind.schema))
