@@ -77,6 +77,7 @@ def test_apply_the_cares_list(call, tmp_path):
             "import",
             path="cares.csv",
             as_rules=True,
+            continue_on_error=True,
             defaults={"is_cares_species": True},
             preview=preview,
         )

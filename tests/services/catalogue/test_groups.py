@@ -30,7 +30,7 @@ def broken_rules(agent):
 
 def test_a_group_is_a_taxon_under_any_spelling(agent, db):
     db.add_species(CICHLIDS, program_class="Cichlids - Old World")
-    db.add_species(["Hoplisoma sterbai", "Devario aequipinnatus", "Hyphessobrycon amandae"])
+    db.add_species(["Hoplisoma sterbai", "Laubuka laubuca", "Hyphessobrycon amandae"])
     expected = {
         "Mbuna": CICHLIDS[:1],
         "malawi cichlid": sorted(CICHLIDS[:2]),
@@ -41,7 +41,7 @@ def test_a_group_is_a_taxon_under_any_spelling(agent, db):
         "Corydoras": ["Corydoras aeneus", "Corydoras panda", "Hoplisoma sterbai"],
         "Hoplisoma": ["Corydoras panda", "Hoplisoma sterbai"],
         "Characidae": ["Hyphessobrycon amandae"],
-        "danios": ["Danio rerio", "Devario aequipinnatus"],
+        "danios": ["Danio rerio", "Laubuka laubuca"],
         "Danio": ["Danio rerio"],
     }
     assert {taxon: agent.found(taxon=taxon) for taxon in expected} == expected
