@@ -156,7 +156,8 @@ class Authority:
         if not (found and found.is_sure) and (is_a_guess or not has_latin_name(entry)):
             agreed = self._of_common_names(entry)
             if agreed and not has_latin_name(entry):
-                return agreed
+                holds_several = agreed.taxon.rank == "form" and self._has_other_forms(entry, agreed)
+                return (holds_several and self._genus(entry)) or agreed
             if found and agreed and agreed.taxa == found.taxa:
                 return found._replace(penalties=(penalties.NAMES_AGREE,))
         titles = longer_names(entry)
@@ -176,6 +177,11 @@ class Authority:
             if each.is_sure and each.taxon.is_species_or_below and not each.is_narrower
         }
         return sure.popitem()[1]._replace(match_kind="everyday") if len(sure) == 1 else None
+
+    def _has_other_forms(self, entry: Entry, form: Identification) -> bool:
+        """True if some title of the entry is not surely this cultivar, so that the entry may hold several."""
+        titles = (self.identify(title, entry.species_type) for title in longer_names(entry))
+        return not all(each and each.is_sure and each.taxa == form.taxa and not each.is_narrower for each in titles)
 
     def _of_titles(self, entry: Entry, titles: list[str]) -> Identification | None:
         first, *others = [self.identify(title, entry.species_type) for title in titles]

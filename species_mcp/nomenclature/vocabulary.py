@@ -21,17 +21,20 @@ SHOP_PHRASES = (
     r"bulk discount",
     r"(?:assorted|mixed) colou?rs",
     r"our pick",
+    r"(?:premium )?big pac?k",
+    r"coconut cave",
     r"limited stock",
     r"buy \d+ get \d+(?: free)?",
     r"(?:pack|group|lot|school|set|bag) of \d+",
     r"\d+ (?:pack|pcs|pieces|stems?)",
-    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|tree|pad)\b[^()\[\]]*",
+    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|clay|moss|tree|pad)\b[^()\[\]]*",
 )
 # These words are dropped only from the end of a name, since "Large Duckweed" is not "Duckweed".
 SHOP_WORDS = _words("""
     adult bag basket breeding bulb bunch bunched clump cup cutting emersed extra f0 f1 f2 farmed female females frag
     fry full grown jumbo juvenile juveniles large lg loose male males mat med medium mother pack pad pair portion pot
-    potted premium rhizome sale size sm small submerged submersed tc tray trio tuber uns unsexed wysiwyg xl xxl xxxl
+    potted premium rhizome sale size sm small submerged submersed tc tray trio tuber uns unsexed wreath wysiwyg xl xxl
+    xxxl
 """)
 # A title with one of these singular words and no known species is taken for goods or a mixture.
 MERCHANDISE = _words("""

@@ -40,6 +40,7 @@ KINDS = {
     "garbled_text": "Garbled text",
     "duplicate_name": "Names that a species has twice",
     "missing_canonical_variant": "Own name missing from the scientific names",
+    "misplaced_name": "Names on the wrong species",
     "shop_listing": "Shop titles as names",
     "shared_name": "Names that several species share",
     "scientific_as_common": "Scientific names listed as common ones",

@@ -10,7 +10,10 @@ from species_mcp.errors import CatalogueError, Conflict, Invalid, counted
 from species_mcp.nomenclature.parser import key_of
 from species_mcp.pages.words import label, value_in_words
 from species_mcp.services.audit.evidence import differences_between
-from species_mcp.services.audit.fixes import Merge, Rename, Split
+from species_mcp.services.audit.fixes import AddName, EditName, Merge, Rename, Split
+from species_mcp.services.audit.dismissals import Dismissals
+from species_mcp.services.audit.name_checks import scientific_as_common
+from species_mcp.services.audit.survey import Survey
 from species_mcp.services.audit.suggestions import Suggestion
 from species_mcp.services.changes.facts import MERGED_INTO, NAME, Fact
 from species_mcp.services.changes.runner import Done, Runner
@@ -19,6 +22,7 @@ from species_mcp.services.results import Written
 from species_mcp.store.tables import WORTH
 
 _RESTRUCTURING = ("merge", "split", "rename")
+_GIVE_NAMES = (Merge, Rename, AddName, EditName)
 _COUNTED = {"merge": "merge", "rename": "rename", "split": "split", "create": "new species", "delete": "deletion"}
 
 
@@ -59,13 +63,14 @@ class Acceptance:
         self._receivers: set[int | None] = set()
         self._differing: dict[Merge, list[str]] = {}
 
-    def apply(self, chosen: Sequence[Suggestion], unknown_keys: Sequence[str]) -> Accepted:
+    def apply(self, chosen: Sequence[Suggestion], unknown_keys: Sequence[str], *, tidies: bool) -> Accepted:
+        """Applies the suggestions. `tidies` also deletes the common names that they turn into mere repeats."""
         self._skipped += [Skipped(key=key, reason="No current suggestion has this key.") for key in unknown_keys]
         self._skipped += [Skipped(key=each.key, reason="It has no automatic fix.") for each in chosen if not each.fix]
         ordered = self._in_order([each for each in chosen if each.fix])
         shown, applied = self._shown_of_overlapping_merges(ordered), list[Done]()
-        for place, suggestion in enumerate(ordered):
-            self._runner.progress(place, len(ordered))
+        for place, suggestion in enumerate(self._with_tidying(ordered) if tidies else ordered):
+            self._runner.progress(min(place, len(ordered)), len(ordered))
             item = Item(suggestion.check, self._requests(suggestion), suggestion.reasons)
             try:
                 applied.append(
@@ -74,6 +79,19 @@ class Acceptance:
             except CatalogueError as error:
                 self._skipped.append({"key": suggestion.key, "reason": error.message})
         return self._answer(applied)
+
+    def _with_tidying(self, ordered: Sequence[Suggestion]) -> Iterator[Suggestion]:
+        """Yields the suggestions and, once they have run, one for each repeat of a scientific name that they made."""
+        naming = (each for each in ordered if any(isinstance(fix, _GIVE_NAMES) for fix in each.fix))
+        species = sorted({group_id for each in naming for group_id in each.species})
+        earlier = {each.key for each in self._repeats_in(species)}
+        yield from ordered
+        dismissals = Dismissals(self._editor)
+        yield from [each for each in self._repeats_in(species) if each.key not in earlier and not dismissals.hide(each)]
+
+    def _repeats_in(self, species: Sequence[int]) -> Iterator[Suggestion]:
+        for group_id in species:
+            yield from (each for each in scientific_as_common(Survey(self._editor, group_id)) if each.certainty == "high")
 
     def _in_order(self, chosen: Sequence[Suggestion]) -> list[Suggestion]:
         """Sorts suggestions into the order in which they run, and skips merges that join a pair nobody was shown."""

@@ -13,6 +13,7 @@ from species_mcp.services.audit.duplicates import duplicate_species
 from species_mcp.services.audit.fixes import Update
 from species_mcp.services.audit.insight_checks import insight_disagrees
 from species_mcp.services.audit.namesakes import RENAMING_CHECKS, merging_namesakes
+from species_mcp.services.audit.other_names import misplaced_name, unless_contradicted
 from species_mcp.services.audit.shop_titles import shop_listing
 from species_mcp.services.audit.suggestions import CERTAINTIES, ShownSuggestion, Suggestion
 from species_mcp.services.audit.survey import Survey
@@ -28,6 +29,7 @@ CHECKS: dict[str, Callable[[Survey], Iterable[Suggestion]]] = {
     for check in (
         record_checks.unlinked_submission,
         duplicate_species,
+        misplaced_name,
         trade_names.not_an_organism,
         filing_checks.wrong_type,
         filing_checks.breaks_rule,
@@ -87,7 +89,7 @@ def suggestions_of(
     for done, name in enumerate(name for name in CHECKS if name in checks and name not in by_check):
         progress(done, len(checks))
         with building(lasting=False):
-            suggested = (_lowered_for_awards(survey(), each) for each in CHECKS[name](survey()))
+            suggested = (_lowered_for_awards(survey(), unless_contradicted(survey(), each)) for each in CHECKS[name](survey()))
             by_check[name] = sorted(suggested, key=lambda each: CERTAINTIES.index(each.certainty))
     found, dismissals = [each for name in CHECKS if name in checks for each in by_check[name]], Dismissals(reader)
     joined = list(merging_namesakes(found))
@@ -135,6 +137,8 @@ def next_steps(found: AuditReport) -> Iterator[str]:
         )
     if counts.get("duplicate_species", 0) > safe.get("duplicate_species", 0):
         yield "Then judge the duplicates that are left with find_duplicates, and accept the right ones by their keys."
+    if counts.get("misplaced_name"):
+        yield "A misplaced_name gives members another species' points. Read each, and accept the right ones by key."
     yield from (f"{name}, {counts[name]:,} species: {how}." for name, how in ALL_AT_ONCE.items() if counts.get(name))
 
 

@@ -36,6 +36,7 @@ SAME_KEY = Clue(0.8, "the names are the same, authors, marks and ranks aside")
 NOMINATE = Clue(0.8, "a subspecies that repeats the epithet is the species itself")
 SAME_WORDS = Clue(0.9, "the names differ only in an ending, or in letters that sound alike")
 ONE_SLIP = Clue(0.55, "the names are one slip apart")
+BOTH_EPITHETS_EXIST = Clue(-0.15, "but each epithet is that of a species in their family")
 ALIKE_EPITHETS = Clue(0.2, "the epithets are alike")
 # "Repens" and "maculatus" describe thousands of species, but a person's name is given to few.
 SAME_EPITHET, RARE_EPITHET, RARE_EPONYM = (Clue(weight, "the same epithet, {}") for weight in (0.2, 0.3, 0.35))

@@ -15,7 +15,7 @@ from species_mcp.matching.authority import longer_names
 from species_mcp.nomenclature.garbled_text import repair
 from species_mcp.nomenclature.parser import key_of, parse, plain_binomial, shares_epithet
 from species_mcp.nomenclature.penalties import DOUBT, SAME_WORD
-from species_mcp.nomenclature.spelling import compare, singular
+from species_mcp.nomenclature.spelling import compare, root, singular
 from species_mcp.nomenclature.text import canonical_key, squash
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS
 from species_mcp.services.audit import clues
@@ -119,12 +119,21 @@ class Weighing:
             yield clues.SAME_WORDS._replace(proves=Proof.SPELLING if is_variant else Proof.NONE)
         elif genera and genera.weight + epithets.weight < DOUBT:
             yield clues.ONE_SLIP
+            if not is_same_word and self._is_in_its_family(one) and self._is_in_its_family(other):
+                yield clues.BOTH_EPITHETS_EXIST
         elif genus == other_genus:
             yield clues.ALIKE_EPITHETS
         elif is_same_word:
             namesakes = len(set(self._latin.genera_with(epithet)))
             rare = clues.RARE_EPONYM if epithet.endswith(("i", "ae")) and namesakes == 2 else clues.RARE_EPITHET
             yield (rare if namesakes <= 3 else clues.SAME_EPITHET).about(epithet)
+
+    def _is_in_its_family(self, entry: Entry) -> bool:
+        """True if some species of the entry's family has its epithet, which then need not be a slip for another."""
+        authority = self._survey.authority
+        group = authority.group_of_entry(entry)
+        family, genera = group and group.at("family"), authority.taxonomy.file.genera_with(root(entry.epithet))
+        return family is not None and any(family in each.lineage for name in genera for each in authority.named(name))
 
     def _from_names(self, one: Entry, other: Entry) -> Iterator[Clue]:
         for holder, named in ((one, other), (other, one)):

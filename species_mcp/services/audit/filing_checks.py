@@ -7,7 +7,7 @@ from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
 from species_mcp.services.audit.fixes import Update
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
-from species_mcp.services.audit.survey import Survey
+from species_mcp.services.audit.survey import Survey, shows_kinship
 from species_mcp.services.curation.rule_edits import is_empty, is_same
 from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, HABITAT_CLASSES, Classes, class_key, follows_lineage
 from species_mcp.services.rules.rulings import CLASS, POINTS
@@ -15,6 +15,7 @@ from species_mcp.store.portal_rules import allows_points
 from species_mcp.taxonomy.taxa import Taxon
 
 _CLEAR_MAJORITY = 2 / 3
+_ENOUGH_RELATIVES = 5
 Verdict = tuple[Certainty, str, str]
 
 
@@ -58,9 +59,10 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
     classes = Classes(survey.reader)
     for entry in survey.species:
         own, taxon = class_key(entry.program_class), survey.authority.group_of_entry(entry)
-        if own in HABITAT_CLASSES or (taxon and taxon.species_type not in (None, entry.species_type)):
+        if (taxon and taxon.species_type not in (None, entry.species_type)) or CLASS in survey.rulings(entry):
             continue
-        if CLASS in survey.rulings(entry):
+        if own in HABITAT_CLASSES:
+            yield from _against_its_family(survey, entry, taxon) if taxon else ()
             continue
         expected = taxon and classes.spelling(entry.species_type, taxon.program_class or "")
         found: Verdict | None = None
@@ -77,6 +79,17 @@ def class_outlier(survey: Survey) -> Iterator[Suggestion]:
             yield suggest(
                 "class_outlier", found[0], [entry], [reason], [Update(entry.group_id, {"program_class": better})]
             )
+
+
+def _against_its_family(survey: Survey, entry: Entry, taxon: Taxon) -> Iterator[Suggestion]:
+    """Doubts a class of habitat that no other genus of the family has. One genus may differ, so it offers no fix."""
+    family, own = taxon.at("family"), class_key(entry.program_class)
+    if not (family and shows_kinship(class_key(taxon.program_class or ""))):
+        return
+    others = sum((each for genus, each in survey.classes_by_family[family].items() if genus != entry.genus), Counter())
+    if others.total() >= _ENOUGH_RELATIVES and not others[own]:
+        reason = f"it is in {entry.program_class}, but none of the {others.total()} {family.name} of other genera is"
+        yield suggest("class_outlier", "medium", [entry], [reason, f"by its lineage it is in {taxon.program_class}"])
 
 
 def _said_of(taxon: Taxon) -> str:

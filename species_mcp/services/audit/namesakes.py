@@ -8,7 +8,7 @@ from species_mcp.services.audit.evidence import CARES_POPULATION, differences_be
 from species_mcp.services.audit.fixes import Merge, Rename
 from species_mcp.services.audit.suggestions import CERTAINTIES, Certainty, Suggestion, suggest
 
-RENAMING_CHECKS = {"not_a_binomial", "outdated_name", "unknown_name"}
+RENAMING_CHECKS = {"not_an_organism", "not_a_binomial", "outdated_name", "unknown_name"}
 
 
 def merging_namesakes(suggestions: Sequence[Suggestion]) -> Iterator[Suggestion]:

@@ -15,8 +15,12 @@ from species_mcp.services.audit.suggestions import Certainty, Suggestion, sugges
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.audit.trade_names import merchandise_in
 from species_mcp.store.tables import COMMON
+from species_mcp.taxonomy.taxa import share_family
 
 _MOST_WORDS_IN_A_NAME = 5
+_AND = r" (?:and|or|&|u0026) "
+# Where a space was lost between two names, a word that joins two, a footnote's number, and a shop's first word.
+_JOINT = re.compile(rf"(?<=[a-z]{{4}})(?=[A-Z][a-z'’-]+ )|{_AND}|\[\d+\]$|^Assorted | \(Assorted\)$")
 
 
 class Reading(NamedTuple):
@@ -28,7 +32,9 @@ class Reading(NamedTuple):
 def shop_listing(survey: Survey) -> Iterator[Suggestion]:
     for entry in survey.species:
         for text in entry.common_names:
-            reading = None if is_plain(text) or is_prose(text) else _read(survey, entry, repair(text))
+            is_suspect = (not is_plain(text) or _JOINT.search(text)) and not is_prose(text)
+            title = repair(text) if is_suspect else ""
+            reading = title and (_read_joined(survey, entry, title) or _read(survey, entry, title))
             if reading and not merchandise_in(survey, entry):
                 reason = f"{text[:100]!r} is a title that holds {' and '.join(map(repr, reading.names))}"
                 certainty: Certainty = "high" if reading.is_safe else "medium"
@@ -50,6 +56,27 @@ def _read(survey: Survey, entry: Entry, title: str) -> Reading | None:
         return None
     # A single sales word may end a real name, as in Orange Cup or Lily Pad.
     return Reading([text], len(title.split()) > len(text.split()) + 1 or _is_known(survey, entry, text))
+
+
+def _read_joined(survey: Survey, entry: Entry, title: str) -> Reading | None:
+    """Reads two names that were joined, such as "Blue corydorasNatterer's Cory", and drops another species' name."""
+    if not _JOINT.search(title) or "|" in title:
+        return None
+    names = [name for part in _JOINT.split(without_shop_words(title)) for name in pieces_of(part)[:1]]
+    if re.search(_AND, title):
+        # A Red and White Oranda is one fish.
+        is_one_kind = len({name.split()[-1] for name in names}) == 1
+        if not all(_may_be_a_name(name) and (is_one_kind or _is_known(survey, entry, name)) for name in names):
+            return None
+    own = survey.authority.place_entry(entry)
+    meanings = {name: survey.identify(name, entry) for name in names}
+    others = [
+        name
+        for name, found in meanings.items()
+        if own and found and found.is_sure and not share_family(own.taxon, found.taxon)
+    ]
+    names = [name for name in names if name not in others] or names
+    return Reading(names, is_safe=False) if names and names != [without_shop_words(title)] else None
 
 
 def _may_be_a_name(text: str) -> bool:

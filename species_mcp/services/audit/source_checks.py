@@ -9,6 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from species_mcp.index.entries import Entry
+from species_mcp.index.typed_names import has_latin_name
 from species_mcp.matching.checklists import Citation, Source
 from species_mcp.nomenclature.form import is_scientific, split_scientific_name
 from species_mcp.nomenclature.opinion import Opinion
@@ -116,13 +117,27 @@ def _about_unknown(survey: Survey, entry: Entry, guesses: list[_Guess], sources:
     if found and found.match_kind == "spelling" and not survey.is_ruled_out(entry, found.taxon.name):
         suggestion = _correction(survey, entry, found.taxon.name, f"the {LABEL} taxonomy", is_near=found.is_sure)
         # The taxonomy does not list every species, so its silence alone proves little.
-        return suggestion if found.is_sure else suggestion._replace(certainty="low")
+        if found.is_sure or not _is_an_unplaced_fish(survey, entry):
+            return suggestion if found.is_sure else suggestion._replace(certainty="low")
     # If a source knows one of its former names, the entry's name is simply newer than the source.
     opinions = (survey.authority.checklists.opinions(name, entry.species_type) for name in entry.scientific_names)
-    if is_listed or not sources or any(opinions):
+    if is_listed or any(opinions):
         return None
+    if not sources:
+        guess = [f"its nearest name is {found.taxon.name}"] if found and found.taxon.is_species_or_below else []
+        reasons = [f"the {LABEL} taxonomy, which has nearly every fish, does not have it", *guess]
+        return suggest("unknown_name", "medium", [entry], reasons) if _is_an_unplaced_fish(survey, entry) else None
     reason = f"it is not in {' or '.join(dict.fromkeys(sources))}; it may be a newer name, or a trade name"
     return suggest("unknown_name", "medium", [entry], [reason])
+
+
+def _is_an_unplaced_fish(survey: Survey, entry: Entry) -> bool:
+    """True for a fish's Latin name that the taxonomy cannot place. Of other types it holds too few for that to tell."""
+    if entry.species_type != "Fish" or survey.authority.taxonomy.is_empty or not has_latin_name(entry):
+        return False
+    found = survey.authority.place_entry(entry)
+    is_amphibian_or_the_like = found and found.taxon.species_type is None and found.taxon.in_hobby
+    return not (found and found.is_sure) and not is_amphibian_or_the_like
 
 
 def _is_another(survey: Survey, entry: Entry, found: Identification, name: str) -> bool:

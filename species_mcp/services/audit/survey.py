@@ -28,7 +28,7 @@ from species_mcp.store import identity, portal
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.tables import COMMON, NameKind, ReplacedName
 from species_mcp.taxonomy.identification import Identification
-from species_mcp.taxonomy.taxa import LABEL
+from species_mcp.taxonomy.taxa import ANIMALS, LABEL, Taxon
 
 _NO_HEADS = VAGUE_WORDS | DESCRIBING_WORDS
 _QUOTED = re.compile(r"""["“”‘].*""")
@@ -50,6 +50,7 @@ class Survey:
             {each.group_id for each in in_taxon(reader, list(self.entries.values()), taxon)} if taxon else None
         )
         self._genera: dict[tuple[str | None, str], list[Entry]] = {}
+        self._name_ids: dict[tuple[int, str], dict[str, int]] = {}
         self._heads: dict[int, frozenset[str]] = {}
         self._profiles: dict[tuple[str | None, str], tuple[Counter[str], set[str]]] = {}
 
@@ -171,9 +172,11 @@ class Survey:
 
     def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
         """Maps the text of each of the entry's names that a fix may change to its id."""
-        fixed = () if kind is COMMON else canonical_names(self.reader.db).fixed_ids(self.reader.db, entry.group_id)
-        names = names_of(self.reader, kind, entry.group_id)
-        return {name.text: name.name_id for name in names if name.name_id not in fixed}
+        if (key := (entry.group_id, kind.label)) not in self._name_ids:
+            fixed = () if kind is COMMON else canonical_names(self.reader.db).fixed_ids(self.reader.db, entry.group_id)
+            names = names_of(self.reader, kind, entry.group_id)
+            self._name_ids[key] = {name.text: name.name_id for name in names if name.name_id not in fixed}
+        return self._name_ids[key]
 
     def english_names(self, entry: Entry) -> Iterator[tuple[str, ...]]:
         """Yields the words of each common name, without the names that only repeat a scientific name."""
@@ -204,6 +207,19 @@ class Survey:
             sizes[bucket.species_type, class_key(bucket.program_class)] += count
             totals[bucket.species_type] += count
         return {key: size / totals[key[0]] for key, size in sizes.items()}
+
+    @cached_property
+    def classes_by_family(self) -> dict[Taxon, dict[str, Counter[str]]]:
+        """Counts the classes of the fishes in each genus of each family."""
+        genera: dict[str, Counter[str]] = defaultdict(Counter)
+        for entry in self.entries.values():
+            if entry.species_type == "Fish":
+                genera[entry.genus][class_key(entry.program_class)] += 1
+        families: dict[Taxon, dict[str, Counter[str]]] = defaultdict(dict)
+        for genus, classes in genera.items():
+            for taxon in self.authority.taxonomy.file.with_scientific_name(genus.lower(), ANIMALS)[:1]:
+                families[taxon.at("family") or taxon][genus] = classes
+        return families
 
     def genus_profile(self, entry: Entry) -> tuple[Counter[str], set[str]]:
         """Counts the classes that go by kinship in the entry's genus, and collects its species' head words."""

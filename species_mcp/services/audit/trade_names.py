@@ -15,7 +15,7 @@ from species_mcp.nomenclature.spelling import looks_latin, singular
 from species_mcp.nomenclature.text import folded_words
 from species_mcp.nomenclature.titles import LATIN_ENDING, cultivar_in, pieces_of, without_shop_words
 from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS, MERCHANDISE, SHOP_WORDS
-from species_mcp.services.audit.fixes import Delete, Fix, Merge, Rename, Split
+from species_mcp.services.audit.fixes import AddName, Delete, DeleteName, Fix, Merge, Rename, Split
 from species_mcp.services.audit.suggestions import Certainty, Suggestion, suggest
 from species_mcp.services.audit.survey import Survey
 from species_mcp.services.catalogue.name_rows import names_of
@@ -34,9 +34,35 @@ def not_an_organism(survey: Survey) -> Iterator[Suggestion]:
                 kept_by = (
                     "members have it in their records" if records_keeping(survey.reader.db, entry.group_id) else ""
                 )
-            reasons += [f"{kept_by}: merge it into the species that was meant"] if kept_by else []
-            fix = [] if kept_by else [Delete(entry.group_id)]
+            fix: list[Fix] = [] if kept_by else [Delete(entry.group_id)]
+            if kept_by and (genus := _only_genus_in(survey, entry)):
+                reasons.append(f"{kept_by}, which can count for {genus} sp.")
+                fix = _into_genus(survey, entry, genus)
+            elif kept_by:
+                reasons.append(f"{kept_by}: merge it into the species that was meant")
             yield suggest("not_an_organism", "medium", [entry], reasons, fix)
+
+
+def _only_genus_in(survey: Survey, entry: Entry) -> str | None:
+    """Returns the genus that all of the entry's titles name, unless they add something else to it."""
+    genera = set[str]()
+    for title in entry.common_names or (entry.name,):
+        words = folded_words(title)
+        found = (each for word in set(words) - ENGLISH_WORDS for each in survey.authority.named(word))
+        named = {each.name for each in found if each.rank == "genus" and each.in_hobby}
+        if not named or "&" in title or {"and", "with"}.intersection(words):
+            return None
+        genera |= named
+    return genera.pop() if len(genera) == 1 else None
+
+
+def _into_genus(survey: Survey, entry: Entry, genus: str) -> list[Fix]:
+    """Makes the entry stand for any species of the genus, and deletes its titles."""
+    titles = [DeleteName(COMMON, name_id, text) for text, name_id in survey.name_ids(entry, COMMON).items()]
+    if holder := survey.entry_named(f"{genus} sp.", entry):
+        return [*titles, Merge(holder.group_id, entry.group_id, preserve_old_as_synonym=False)]
+    label = AddName(entry.group_id, COMMON, genus)
+    return [*titles, label, Rename(entry.group_id, genus, "sp.", preserve_old_as_synonym=False)]
 
 
 def merchandise_in(survey: Survey, entry: Entry) -> str | None:
@@ -96,21 +122,27 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
     """Returns the reasons and fixes that replace a trade name with a scientific one. It never invents a name."""
     found = survey.authority.place_entry(entry)
     titles: dict[str, list[str]] = defaultdict(list)
-    if found and found.is_sure:
+    # The titles under a cultivar's short name may be of several: Anubias Petite, and Anubias Petite White.
+    may_be_several = found and found.taxon.rank == "form" and longer_names(entry) and survey.is_genus(entry.genus, entry)
+    if found and found.is_sure and not may_be_several:
         titles[found.taxon.name if " " in found.taxon.name else f"{found.taxon.name} sp."] = []
     else:
         for title in longer_names(entry, or_equal=True) or [entry.name]:
             if name := _name_in(survey, entry, title):
-                titles[next((each for each in titles if key_of(each) == key_of(name)), name)].append(title)
+                same = (each for each in titles if _is_same_cultivar(each, name))
+                titles[next(same, name)].append(title)
     if not titles:
         return _by_other_entries(survey, entry)
-    names = {name.text: name for name in names_of(survey.reader, COMMON, entry.group_id)}
+    # Only a split needs the names' rows and their submissions.
+    rows_to_move = names_of(survey.reader, COMMON, entry.group_id) if len(titles) > 1 else []
+    names = {name.text: name for name in rows_to_move}
     moving = {name: [names[title] for title in its if title in names] for name, its in titles.items()}
     claims = {
         name: [each.id for row in rows for each in submissions_under(survey.reader, row)]
         for name, rows in moving.items()
     }
-    own = max(titles, key=lambda name: (key_of(name) == key_of(entry.name), len(titles[name])))
+    meant = {key_of(entry.name), *([key_of(found.taxon.name)] if found and found.is_sure else [])}
+    own = max(titles, key=lambda name: (key_of(name) in meant, len(titles[name])))
     # A submission that does not say which of several it was stays with the genus.
     if len(titles) > 1 and sum(map(len, claims.values())) < submission_counts(survey.reader, entry.group_id).total:
         own = f"{own.partition(' ')[0]} sp."
@@ -127,6 +159,12 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
     if len(titles) > 1:
         return [f"it holds several: {', '.join(titles)}"], fix
     return [f"it is {own}" + (f", here {holder.name}" if holder and holder.name != own else "")], fix
+
+
+def _is_same_cultivar(known: str, name: str) -> bool:
+    """True if the second name only reorders the first one's words, or leaves out some that stand before its quotes."""
+    words, cultivar = set(key_of(name).split()), set(folded_words(known.partition("'")[2]))
+    return key_of(known) == key_of(name) or (bool(cultivar) and cultivar <= words <= set(key_of(known).split()))
 
 
 def _name_in(survey: Survey, entry: Entry, title: str) -> str | None:
