@@ -27,7 +27,8 @@ SHOP_PHRASES = (
     r"buy \d+ get \d+(?: free)?",
     r"(?:pack|group|lot|school|set|bag) of \d+",
     r"\d+ (?:pack|pcs|pieces|stems?)",
-    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|clay|moss|tree|pad)\b[^()\[\]]*",
+    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|clay|moss|tree|pad)"
+    r"\b[^()\[\]]*",
 )
 # These words are dropped only from the end of a name, since "Large Duckweed" is not "Duckweed".
 SHOP_WORDS = _words("""

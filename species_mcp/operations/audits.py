@@ -108,7 +108,9 @@ def accept(call: Call, arguments: Accept) -> Accepted:
     current |= {key: the_other_way_round(current[key]) for key in set(arguments.keep_other or ()) if key in current}
     chosen = [current[key] for key in keys if key in current] if keys else [each for each in found if each.fix]
     unknown = [key for key in keys if key not in current]
-    return call.write(lambda editor: Acceptance(runner_for(call, editor), found).apply(chosen, unknown, tidies=not keys))
+    return call.write(
+        lambda editor: Acceptance(runner_for(call, editor), found).apply(chosen, unknown, tidies=not keys)
+    )
 
 
 class Dismiss(CatalogueWrite):

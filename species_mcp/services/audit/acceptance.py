@@ -9,12 +9,12 @@ from typing import Any, TypedDict
 from species_mcp.errors import CatalogueError, Conflict, Invalid, counted
 from species_mcp.nomenclature.parser import key_of
 from species_mcp.pages.words import label, value_in_words
-from species_mcp.services.audit.evidence import differences_between
-from species_mcp.services.audit.fixes import AddName, EditName, Merge, Rename, Split
 from species_mcp.services.audit.dismissals import Dismissals
+from species_mcp.services.audit.evidence import differences_between
+from species_mcp.services.audit.fixes import AddName, DeleteName, EditName, Merge, Rename, Split
 from species_mcp.services.audit.name_checks import scientific_as_common
-from species_mcp.services.audit.survey import Survey
 from species_mcp.services.audit.suggestions import Suggestion
+from species_mcp.services.audit.survey import Survey
 from species_mcp.services.changes.facts import MERGED_INTO, NAME, Fact
 from species_mcp.services.changes.runner import Done, Runner
 from species_mcp.services.context import Item, Request
@@ -22,7 +22,6 @@ from species_mcp.services.results import Written
 from species_mcp.store.tables import WORTH
 
 _RESTRUCTURING = ("merge", "split", "rename")
-_GIVE_NAMES = (Merge, Rename, AddName, EditName)
 _COUNTED = {"merge": "merge", "rename": "rename", "split": "split", "create": "new species", "delete": "deletion"}
 
 
@@ -82,7 +81,7 @@ class Acceptance:
 
     def _with_tidying(self, ordered: Sequence[Suggestion]) -> Iterator[Suggestion]:
         """Yields the suggestions and, once they have run, one for each repeat of a scientific name that they made."""
-        naming = (each for each in ordered if any(isinstance(fix, _GIVE_NAMES) for fix in each.fix))
+        naming = (each for each in ordered if each.check != scientific_as_common.__name__ and _changes_names(each))
         species = sorted({group_id for each in naming for group_id in each.species})
         earlier = {each.key for each in self._repeats_in(species)}
         yield from ordered
@@ -91,7 +90,9 @@ class Acceptance:
 
     def _repeats_in(self, species: Sequence[int]) -> Iterator[Suggestion]:
         for group_id in species:
-            yield from (each for each in scientific_as_common(Survey(self._editor, group_id)) if each.certainty == "high")
+            yield from (
+                each for each in scientific_as_common(Survey(self._editor, group_id)) if each.certainty == "high"
+            )
 
     def _in_order(self, chosen: Sequence[Suggestion]) -> list[Suggestion]:
         """Sorts suggestions into the order in which they run, and skips merges that join a pair nobody was shown."""
@@ -211,6 +212,10 @@ class Acceptance:
             "merges_that_differ": differing,
             "message": f"{message} That made {made}." if made else message,
         }
+
+
+def _changes_names(suggestion: Suggestion) -> bool:
+    return any(isinstance(fix, (Merge, Rename, AddName, EditName, DeleteName)) for fix in suggestion.fix)
 
 
 def _path(into: dict[int, int], group_id: int) -> list[int]:

@@ -89,7 +89,9 @@ def suggestions_of(
     for done, name in enumerate(name for name in CHECKS if name in checks and name not in by_check):
         progress(done, len(checks))
         with building(lasting=False):
-            suggested = (_lowered_for_awards(survey(), unless_contradicted(survey(), each)) for each in CHECKS[name](survey()))
+            suggested = (
+                _lowered_for_awards(survey(), unless_contradicted(survey(), each)) for each in CHECKS[name](survey())
+            )
             by_check[name] = sorted(suggested, key=lambda each: CERTAINTIES.index(each.certainty))
     found, dismissals = [each for name in CHECKS if name in checks for each in by_check[name]], Dismissals(reader)
     joined = list(merging_namesakes(found))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from species_mcp.index.entries import Entry
 from species_mcp.matching.authority import longer_names
 from species_mcp.nomenclature.parser import key_of, shares_epithet
-from species_mcp.nomenclature.spelling import singular
+from species_mcp.nomenclature.spelling import looks_latin, singular
 from species_mcp.nomenclature.text import folded_words, squash
 from species_mcp.nomenclature.titles import pieces_of
 from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS
@@ -118,9 +118,8 @@ def _may_stray(survey: Survey, entry: Entry, kind: NameKind, text: str, own: Tax
         return False
     file = survey.authority.taxonomy.file
     for words in map(folded_words, pieces_of(text)):
-        if kind is COMMON:
-            taxa = file.called(file.key_for(words), own.kingdom)
-        else:
+        taxa = file.called(file.key_for(words), own.kingdom) if kind is COMMON else []
+        if not taxa and words and (kind is not COMMON or looks_latin(words[0])):
             taxa = file.with_scientific_name(" ".join(words), own.kingdom)
         if taxa and own not in taxa:
             return True
@@ -137,8 +136,8 @@ def _is_firm(survey: Survey, entry: Entry, text: str, found: Identification, own
     Close relatives often share an everyday name, and so do any two fishes that are spotted or dwarf.
     """
     other, words = found.taxon, folded_words(text)
-    # An undescribed form or a cultivar may be the entry's own species.
-    if other.at("species") is None:
+    # An undescribed form or a cultivar may be the entry's own species, and so may a species that nobody keeps.
+    if other.at("species") is None or not other.in_hobby:
         return False
     if found.match_kind != "everyday":
         return not shares_epithet(text, own.name)
@@ -149,4 +148,6 @@ def _is_firm(survey: Survey, entry: Entry, text: str, found: Identification, own
         return True
     is_usual = list(map(singular, words)) == list(map(singular, folded_words(other.usual_name or "")))
     holder = survey.holder_of(other.name, entry) if is_usual and not DESCRIBING_WORDS.issuperset(words[:-1]) else None
-    return holder is not None and (other.at("genus") != own.at("genus") or squash(text) in map(squash, holder.all_names))
+    return holder is not None and (
+        other.at("genus") != own.at("genus") or squash(text) in map(squash, holder.all_names)
+    )

@@ -87,6 +87,8 @@ def _is_known(survey: Survey, entry: Entry, text: str) -> bool:
     """True for a name that the species has already, that starts with its own, or that the taxonomy knows."""
     if name_key(text) in map(name_key, entry.all_names) or parse(text).words[:2] == parse(entry.name).words:
         return True
+    if text == f"{entry.genus} sp.":
+        return True
     found = survey.identify(text, entry)
     return found is not None and found.is_recognised and found.taxon.is_species_or_below
 
@@ -97,6 +99,7 @@ def _fix(survey: Survey, entry: Entry, text: str, names: list[str]) -> list[Fix]
         return []
     latin = {name_key(each) for each in (entry.name, *entry.scientific_names) if parse(each).latin_words == 2}
     # A scientific name is left out where the title holds a common one too.
+    names = [name for name in names if not name.endswith(" sp.")] or names
     names = [name for name in names if name_key(name) not in latin] or names
     if not (new := [name for name in names if name_key(name) not in held]):
         return [DeleteName(COMMON, name_id, text)]

@@ -137,7 +137,7 @@ def _is_an_unplaced_fish(survey: Survey, entry: Entry) -> bool:
         return False
     found = survey.authority.place_entry(entry)
     is_amphibian_or_the_like = found and found.taxon.species_type is None and found.taxon.in_hobby
-    return not (found and found.is_sure) and not is_amphibian_or_the_like
+    return not (found and (found.is_sure or found.is_verbatim)) and not is_amphibian_or_the_like
 
 
 def _is_another(survey: Survey, entry: Entry, found: Identification, name: str) -> bool:

@@ -17,7 +17,7 @@ from species_mcp.matching.authority import Authority
 from species_mcp.nomenclature.opinion import Opinion
 from species_mcp.nomenclature.parser import key_of, shares_epithet
 from species_mcp.nomenclature.spelling import looks_latin, singular
-from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
+from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS, KIND_WORDS, VAGUE_WORDS
 from species_mcp.services.catalogue.name_rows import names_of
 from species_mcp.services.catalogue.taxon_filter import in_taxon
 from species_mcp.services.context import Reader
@@ -188,6 +188,9 @@ class Survey:
 
     def reads_as_latin(self, words: tuple[str, ...]) -> bool:
         is_genus = self.latin.has_genus(words[0]) and looks_latin(words[0])
+        # A Phoenix Tetra is no scientific name, even beside an entry called Phoenix moss.
+        if words[1] in KIND_WORDS and words[1] in ENGLISH_WORDS:
+            return False
         return is_genus and (looks_latin(words[1]) or self.latin.has_epithet(words[1]))
 
     def head_words(self, entry: Entry) -> frozenset[str]:

@@ -123,7 +123,9 @@ def _better_name(survey: Survey, entry: Entry) -> tuple[list[str], list[Fix]]:
     found = survey.authority.place_entry(entry)
     titles: dict[str, list[str]] = defaultdict(list)
     # The titles under a cultivar's short name may be of several: Anubias Petite, and Anubias Petite White.
-    may_be_several = found and found.taxon.rank == "form" and longer_names(entry) and survey.is_genus(entry.genus, entry)
+    may_be_several = (
+        found and found.taxon.rank == "form" and longer_names(entry) and survey.is_genus(entry.genus, entry)
+    )
     if found and found.is_sure and not may_be_several:
         titles[found.taxon.name if " " in found.taxon.name else f"{found.taxon.name} sp."] = []
     else:
