@@ -19,7 +19,7 @@ def test_a_misplaced_name_moves_and_shared_names_stay(agent, db):
     dempsey = agent.create("Rocio octofasciata", common_names=["Jack Dempsey", "Jaguar Cichlid"])
     jaguar = agent.create("Parachromis managuensis", common_names=["Aztec Cichlid"])
     agent.create("Chromobotia macracanthus", common_names=["Clown Loach", "Tiger Loach"])
-    agent.create("Poecilia velifera", common_names=["Yucatan Molly", "Black Molly"])
+    agent.create("Poecilia mexicana", common_names=["Shortfin Molly", "Black Molly"])
     (suggestion,) = found(agent, "misplaced_name").values()
     assert suggestion["certainty"] == "medium"
     accept(agent, "misplaced_name")
