@@ -64,7 +64,7 @@ def scientific_as_common(survey: Survey) -> Iterator[Suggestion]:
         latin = [text for text in entry.common_names if _is_latin(survey, entry, text, own)]
         ids = survey.name_ids(entry, COMMON) if latin else {}
         # The portal's forms want a common name, so a species' only one stays.
-        has_others = len(latin) < len(entry.common_names) and any(survey.english_names(entry))
+        has_others = 0 < len(latin) < len(entry.common_names) and any(survey.english_names(entry))
         label = min(set(entry.common_names).difference(latin), default="")
         for text in latin:
             is_own = name_key(text) in own

@@ -95,9 +95,12 @@ def _strains_of_others(survey: Survey, entry: Entry, own: Taxon) -> Iterator[Str
         strain = " ".join(title.split()[len(entry.name.split()) :])
         if DESCRIBING_WORDS.issuperset(folded_words(strain)):
             continue
-        found, whole = survey.identify(f"{entry.genus} {strain}", entry), survey.identify(title, entry)
-        is_a_strain = found and found.is_sure and found.taxon.rank == "form" and found.taxon.at("species")
-        if found and is_a_strain and not _includes(found, own) and (not whole or whole.is_narrower):
+        text = f"{entry.genus} {strain}"
+        found = survey.identify(text, entry) if _may_stray(survey, entry, COMMON, text, own) else None
+        if not (found and found.is_sure and found.taxon.rank == "form" and found.taxon.at("species")):
+            continue
+        whole = survey.identify(title, entry)
+        if not _includes(found, own) and (not whole or whole.is_narrower):
             yield Stray(COMMON, title, found.taxon, is_firm=False)
 
 
@@ -113,7 +116,7 @@ def _strays(survey: Survey, entry: Entry, own: Taxon) -> Iterator[Stray]:
 
 
 def _may_stray(survey: Survey, entry: Entry, kind: NameKind, text: str, own: Taxon) -> bool:
-    """True if the name is known letter for letter, and not for this taxon. That is quicker than identifying it."""
+    """True if the name is letter for letter that of one other kept taxon. That is quicker than identifying it."""
     if text == own.usual_name or text.lower().endswith(f" {entry.epithet}"):
         return False
     file = survey.authority.taxonomy.file
@@ -121,7 +124,7 @@ def _may_stray(survey: Survey, entry: Entry, kind: NameKind, text: str, own: Tax
         taxa = file.called(file.key_for(words), own.kingdom) if kind is COMMON else []
         if not taxa and words and (kind is not COMMON or looks_latin(words[0])):
             taxa = file.with_scientific_name(" ".join(words), own.kingdom)
-        if taxa and own not in taxa:
+        if len(taxa) == 1 and taxa[0].in_hobby and taxa[0] != own:
             return True
     return False
 
@@ -136,8 +139,8 @@ def _is_firm(survey: Survey, entry: Entry, text: str, found: Identification, own
     Close relatives often share an everyday name, and so do any two fishes that are spotted or dwarf.
     """
     other, words = found.taxon, folded_words(text)
-    # An undescribed form or a cultivar may be the entry's own species, and so may a species that nobody keeps.
-    if other.at("species") is None or not other.in_hobby:
+    # An undescribed form or a cultivar may be the entry's own species.
+    if other.at("species") is None:
         return False
     if found.match_kind != "everyday":
         return not shares_epithet(text, own.name)

@@ -51,6 +51,7 @@ class Survey:
         )
         self._genera: dict[tuple[str | None, str], list[Entry]] = {}
         self._name_ids: dict[tuple[int, str], dict[str, int]] = {}
+        self._meanings: dict[tuple[str, str | None], Identification | None] = {}
         self._heads: dict[int, frozenset[str]] = {}
         self._profiles: dict[tuple[str | None, str], tuple[Counter[str], set[str]]] = {}
 
@@ -97,7 +98,9 @@ class Survey:
 
     def identify(self, text: str, entry: Entry) -> Identification | None:
         """Says what one of the entry's names means."""
-        return self.authority.identify(text, entry.species_type)
+        if (key := (text, entry.species_type)) not in self._meanings:
+            self._meanings[key] = self.authority.identify(*key)
+        return self._meanings[key]
 
     def is_genus(self, word: str, entry: Entry) -> bool:
         found = self.identify(word, entry) if word.lower() == entry.genus.lower() else None
