@@ -222,13 +222,12 @@ class LatinMatcher:
         for before, word in pairwise(("", *extra)):
             if word in ("or", "and"):
                 return word
-            if word not in own and looks_latin(word) and root(word) != root(name.epithet):
-                is_a_binomial = (self._names.has_genus(word) and word != extra[-1]) or before == name.genus
-                if (
-                    is_a_binomial
-                    or self._names.has_epithet(word)
-                    or self._names.near_epithet(name.genus, word, edits=1)
-                ):
+            is_new = word not in own and root(word) != root(name.epithet)
+            if is_new and before == name.genus and word not in ENGLISH_WORDS:
+                return word
+            if is_new and looks_latin(word):
+                is_genus = self._names.has_genus(word) and word != extra[-1]
+                if is_genus or self._names.has_epithet(word) or self._names.near_epithet(name.genus, word, edits=1):
                     return word
         return None
 

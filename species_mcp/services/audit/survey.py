@@ -17,7 +17,7 @@ from species_mcp.matching.authority import Authority
 from species_mcp.nomenclature.opinion import Opinion
 from species_mcp.nomenclature.parser import key_of, shares_epithet
 from species_mcp.nomenclature.spelling import looks_latin, singular
-from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, VAGUE_WORDS
+from species_mcp.nomenclature.vocabulary import DESCRIBING_WORDS, ENGLISH_WORDS, KIND_WORDS, VAGUE_WORDS
 from species_mcp.services.catalogue.name_rows import names_of
 from species_mcp.services.catalogue.taxon_filter import in_taxon
 from species_mcp.services.context import Reader
@@ -28,7 +28,7 @@ from species_mcp.store import identity, portal
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.tables import COMMON, NameKind, ReplacedName
 from species_mcp.taxonomy.identification import Identification
-from species_mcp.taxonomy.taxa import LABEL
+from species_mcp.taxonomy.taxa import ANIMALS, LABEL, Taxon
 
 _NO_HEADS = VAGUE_WORDS | DESCRIBING_WORDS
 _QUOTED = re.compile(r"""["“”‘].*""")
@@ -50,6 +50,8 @@ class Survey:
             {each.group_id for each in in_taxon(reader, list(self.entries.values()), taxon)} if taxon else None
         )
         self._genera: dict[tuple[str | None, str], list[Entry]] = {}
+        self._name_ids: dict[tuple[int, str], dict[str, int]] = {}
+        self._meanings: dict[tuple[str, str | None], Identification | None] = {}
         self._heads: dict[int, frozenset[str]] = {}
         self._profiles: dict[tuple[str | None, str], tuple[Counter[str], set[str]]] = {}
 
@@ -96,7 +98,9 @@ class Survey:
 
     def identify(self, text: str, entry: Entry) -> Identification | None:
         """Says what one of the entry's names means."""
-        return self.authority.identify(text, entry.species_type)
+        if (key := (text, entry.species_type)) not in self._meanings:
+            self._meanings[key] = self.authority.identify(*key)
+        return self._meanings[key]
 
     def is_genus(self, word: str, entry: Entry) -> bool:
         found = self.identify(word, entry) if word.lower() == entry.genus.lower() else None
@@ -171,9 +175,11 @@ class Survey:
 
     def name_ids(self, entry: Entry, kind: NameKind) -> dict[str, int]:
         """Maps the text of each of the entry's names that a fix may change to its id."""
-        fixed = () if kind is COMMON else canonical_names(self.reader.db).fixed_ids(self.reader.db, entry.group_id)
-        names = names_of(self.reader, kind, entry.group_id)
-        return {name.text: name.name_id for name in names if name.name_id not in fixed}
+        if (key := (entry.group_id, kind.label)) not in self._name_ids:
+            fixed = () if kind is COMMON else canonical_names(self.reader.db).fixed_ids(self.reader.db, entry.group_id)
+            names = names_of(self.reader, kind, entry.group_id)
+            self._name_ids[key] = {name.text: name.name_id for name in names if name.name_id not in fixed}
+        return self._name_ids[key]
 
     def english_names(self, entry: Entry) -> Iterator[tuple[str, ...]]:
         """Yields the words of each common name, without the names that only repeat a scientific name."""
@@ -185,6 +191,9 @@ class Survey:
 
     def reads_as_latin(self, words: tuple[str, ...]) -> bool:
         is_genus = self.latin.has_genus(words[0]) and looks_latin(words[0])
+        # A Phoenix Tetra is no scientific name, even beside an entry called Phoenix moss.
+        if words[1] in KIND_WORDS and words[1] in ENGLISH_WORDS:
+            return False
         return is_genus and (looks_latin(words[1]) or self.latin.has_epithet(words[1]))
 
     def head_words(self, entry: Entry) -> frozenset[str]:
@@ -204,6 +213,19 @@ class Survey:
             sizes[bucket.species_type, class_key(bucket.program_class)] += count
             totals[bucket.species_type] += count
         return {key: size / totals[key[0]] for key, size in sizes.items()}
+
+    @cached_property
+    def classes_by_family(self) -> dict[Taxon, dict[str, Counter[str]]]:
+        """Counts the classes of the fishes in each genus of each family."""
+        genera: dict[str, Counter[str]] = defaultdict(Counter)
+        for entry in self.entries.values():
+            if entry.species_type == "Fish":
+                genera[entry.genus][class_key(entry.program_class)] += 1
+        families: dict[Taxon, dict[str, Counter[str]]] = defaultdict(dict)
+        for genus, classes in genera.items():
+            for taxon in self.authority.taxonomy.file.with_scientific_name(genus.lower(), ANIMALS)[:1]:
+                families[taxon.at("family") or taxon][genus] = classes
+        return families
 
     def genus_profile(self, entry: Entry) -> tuple[Counter[str], set[str]]:
         """Counts the classes that go by kinship in the entry's genus, and collects its species' head words."""
