@@ -1,6 +1,6 @@
 """What lies above a species: higher taxa, the hobby's groups, and the genera that the hobby still files it under."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ class Groups:
     def __init__(self, file: TaxonomyFile) -> None:
         self._file = file
         self._marks = lru_cache(maxsize=2048)(self._read_marks)
+        self._keys_above = lru_cache(maxsize=1024)(self._find_keys_above)
         self.size = lru_cache(maxsize=1024)(self._read_size)
 
     @cached_property
@@ -69,6 +70,11 @@ class Groups:
 
     def keys_above(self, taxon: Taxon) -> list[str]:
         """Lists the keys of all that holds a taxon: its genus, its former genera, and then the smallest first."""
+        if taxon.is_species_or_below and (genus := taxon.at("genus")) and not self.is_mixed(genus):
+            return self._keys_above(genus)
+        return self._keys_above(taxon)
+
+    def _find_keys_above(self, taxon: Taxon) -> list[str]:
         above = [
             (each.rank != "genus", self.size(each.key), each.key)
             for each in taxon.lineage
@@ -77,18 +83,9 @@ class Groups:
         above += [(each.kind != "genus", each.species_count, each.key) for each in self.of(taxon)]
         return list(dict.fromkeys(key for *_, key in sorted(above)))
 
-    def genera_in(self, keys: Iterable[str]) -> set[str]:
-        """Returns the keys of the genera that lie in these taxa, or that hold them."""
-        found = set()
-        for key in keys:
-            children = [child for _, *own in self._file.table.rows(Section.CHILDREN, key) for child in own]
-            found |= self.genera_in(children) if children else {key.partition(" ")[0]}
-        return found
-
     def former_genera(self, genera: set[str]) -> set[str]:
         """Returns the keys of the genera from which a species has moved to one of these."""
-        moves = self._file.table.starting_with(Section.MOVES, "")
-        return {former for former, *later in moves if not genera.isdisjoint(later)}
+        return {former for former, later in self._file.moves.items() if not genera.isdisjoint(later)}
 
     def species_in(self, genus: str) -> Iterator[Taxon]:
         """Yields a genus' species, and the undescribed ones that the hobby knows."""

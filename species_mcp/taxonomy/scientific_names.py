@@ -19,7 +19,8 @@ from species_mcp.taxonomy.taxa import Taxon, TaxonomyFile
 class LatinReader:
     def __init__(self, file: TaxonomyFile) -> None:
         self._file = file
-        self._groups_of = lru_cache(maxsize=4096)(self._find_groups)
+        self.genus = lru_cache(maxsize=1024)(self._find_genus)
+        self._genera_in = lru_cache(maxsize=256)(lambda key: file.genera_in([key]))
         self._near_genera = lru_cache(maxsize=256)(self._find_near_genera)
 
     def exact(self, key: str, kingdom: str | None) -> Identification | None:
@@ -53,7 +54,7 @@ class LatinReader:
         found = first._replace(taxa=tuple(dict.fromkeys((*first.taxa, *level))))
         return found if guesses[0][1] else found.as_a_guess()
 
-    def genus(self, word: str, kingdom: str | None) -> Taxon | None:
+    def _find_genus(self, word: str, kingdom: str | None) -> Taxon | None:
         """Returns the genus of this name or, if it is no longer accepted, the one that most of its species went to."""
         for each in (word, *self._file.moves_from(word)[:1]):
             if (found := self.exact(each, kingdom)) and found.taxon.rank == "genus":
@@ -88,21 +89,20 @@ class LatinReader:
     def _moved(self, genus: str, epithet: str, sharing: list[str], kingdom: str | None) -> Iterator[Identification]:
         """Yields the species with this epithet in the same family, or in a genus that others of its genus moved to."""
         own, moves = self.genus(genus, kingdom), self._file.moves_from(genus)
-        for other in sharing if own else ():
+        if own is None:
+            return
+        relatives = self._genera_in(family.key) if (family := own.at("family")) else ()
+        for other in (each for each in sharing if each != genus and (each in relatives or each in moves)):
             is_known_move = other in moves
-            group = own and own.at("order" if is_known_move else "family")
-            if other != genus and group and group.key in self._groups_of(other, kingdom):
+            if not is_known_move or any(
+                own.at("order") in each.lineage for each in self._file.accepted(other, kingdom)
+            ):
                 for found, _, slip in self._in_genus(other, epithet, kingdom):
                     is_direct = is_known_move and found.match_kind == "accepted"
                     moved = (penalties.KNOWN_MOVE if is_direct else penalties.IN_THE_FAMILY).about(other.capitalize())
                     # The ending follows the new genus, so it is hardly a sign of a slip.
                     if slip.weight < SAME_WORD:
                         yield found._replace(match_kind="moved").doubted(moved.plus(slip.weight / 4))
-
-    def _find_groups(self, genus: str, kingdom: str | None) -> tuple[str, ...]:
-        """Returns the keys of a genus' family and order."""
-        above = (each.at(rank) for each in self._file.accepted(genus, kingdom) for rank in ("family", "order"))
-        return tuple(each.key for each in above if each)
 
     def _in_genus(self, genus: str, epithet: str, kingdom: str | None) -> Iterator[tuple[Identification, str, Penalty]]:
         epithets = self._file.names_in(genus)

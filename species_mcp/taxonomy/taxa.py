@@ -179,7 +179,19 @@ class TaxonomyFile:
 
     def moves_from(self, genus: str) -> list[str]:
         """Lists the genera that species have moved to from this one, the commonest first."""
-        return self.table.words(Section.MOVES, genus)
+        return self.moves.get(genus, [])
+
+    @cached_property
+    def moves(self) -> dict[str, list[str]]:
+        return {former: later for former, *later in self.table.starting_with(Section.MOVES, "")}
+
+    def genera_in(self, keys: Iterable[str]) -> set[str]:
+        """Returns the keys of the genera that lie in these taxa, or that hold them."""
+        found = set()
+        for key in keys:
+            children = [child for _, *own in self.table.rows(Section.CHILDREN, key) for child in own]
+            found |= self.genera_in(children) if children else {key.partition(" ")[0]}
+        return found
 
     def _read_rows(self, key: str) -> list[NameRow]:
         return [NameRow(*cells) for cells in self.table.rows(Section.NAME, key)]

@@ -4,9 +4,6 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from species_mcp.errors import NotFound, quoted
 from species_mcp.index.entries import Entry
 from species_mcp.index.typed_names import has_latin_name
@@ -31,8 +28,8 @@ def taxa_like(reader: Reader, name: str) -> list[str]:
 
 
 def selection_of(reader: Reader, name: str) -> Selection:
-    groups = reader.authority.taxonomy.groups
-    group = groups.named(name)
+    taxonomy = reader.authority.taxonomy
+    group = taxonomy.groups.named(name)
     taxa = [each for each in reader.authority.named(name) if not each.is_species_or_below]
     # A genus that is no longer accepted covers only the species that were in it, if those are known.
     keys = {each.key for each in taxa if not group or each.key == group.key}
@@ -41,15 +38,17 @@ def selection_of(reader: Reader, name: str) -> Selection:
         message = f"{quoted(name)} is no genus, higher taxon or hobby group that is known here."
         advice = f"Did you mean {guesses[0]}?" if guesses else "species://taxa lists the groups."
         raise NotFound(f"{message} {advice}", guesses)
-    return Selection(keys | {group.key} if group else keys, groups.genera_in([*keys, *(group.roots if group else ())]))
+    return Selection(
+        keys | {group.key} if group else keys, taxonomy.file.genera_in([*keys, *(group.roots if group else ())])
+    )
 
 
 def in_taxon(reader: Reader, entries: Iterable[Entry], name: str) -> list[Entry]:
     """Keeps the entries that belong to the taxon or group. A genus also counts as the catalogue spells it."""
     authority, (keys, genera) = reader.authority, selection_of(reader, name)
-    related = sorted(genera | authority.taxonomy.groups.former_genera(genera))
+    related = {form for genus in genera | authority.taxonomy.groups.former_genera(genera) for form in _shortened(genus)}
     is_spelt_so = cache(lambda genus: fold(genus) == fold(name))
-    is_near = cache(lambda genus: bool(process.extractOne(genus.lower(), related, scorer=OSA.distance, score_cutoff=1)))
+    is_near = cache(lambda genus: not related.isdisjoint(_shortened(genus.lower())))
     # Placing a name is slow, so only those are placed that may belong. A checklist can move any name.
     unsure = [
         each
@@ -64,3 +63,8 @@ def in_taxon(reader: Reader, entries: Iterable[Entry], name: str) -> list[Entry]
         for each in unsure
         if is_spelt_so(each.genus) or not keys.isdisjoint(authority.keys_above(each.name, each.species_type))
     ]
+
+
+def _shortened(word: str) -> list[str]:
+    """Lists a word and its forms without one letter. Two words that are one slip apart share one of these."""
+    return [word[:at] + word[at + 1 :] for at in range(len(word) + 1)]
