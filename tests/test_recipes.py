@@ -131,12 +131,9 @@ def test_take_back_one_merge(call):
     call.agent.ok(CURATE, "accept", checks=["duplicate_species"], min_certainty="medium")
     merged = call.agent.refused("NOT_FOUND", SPECIES, "get", group_id=before["group_id"])
     assert merged["details"]["merged_into"] == call.agent.get("Xiphophorus helleri")["group_id"]
-    (found,) = [
-        each
-        for each in call(SPECIES, "get", species="Xiphophorus helleri")["species"]["merged_from"]
-        if each["canonical_name"] == "Xiphophorus helleri"
-    ]
-    call(CURATE, "unmerge", defunct_group_id=found["group_id"])
+    call(CURATE, "unmerge", defunct_species="Xiphophorus helleri")
+    # The accept has also deleted a common name that only repeated the scientific one.
+    before["common_names"] = [each for each in before["common_names"] if each["common_name"] != "Xiphophorus helleri"]
     assert call.agent.get(before["group_id"]) == before
 
 

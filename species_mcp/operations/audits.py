@@ -46,8 +46,9 @@ class FindDuplicates(MaybeSpecies, InTaxon, Paged):
     slow=True,
 )
 def find_duplicates(call: Call, arguments: FindDuplicates) -> Page[ShownSuggestion]:
-    """The likeliest pairs come first. `group_ids` is the species to keep, then the one to drop. Without a checklist,
-    that order does not say which name is current. To keep the other one, give `accept` the key in `keep_other`."""
+    """The likeliest pairs come first. `group_ids` is the species to keep, then the one to drop. The one to keep has the
+    accepted name where the taxonomy or a checklist knows it, and otherwise the likelier spelling. To keep the other
+    one, give `accept` the key in `keep_other`."""
     return arguments.window.cut(arguments.suggestions(call, ["duplicate_species"]), arguments.shown)
 
 
@@ -61,13 +62,11 @@ def audit(call: Call, arguments: Audit) -> checks.AuditReport:
     """`high` is safe to apply unread. `summary` counts each check's suggestions, and `high_certainty` those that
     `accept` with `checks` would apply. A `fix` is a list of `batch` items. `dismissed` lists what `dismiss` hides."""
     names = set(arguments.checks or checks.CHECKS)
-    report = checks.report(
-        arguments.suggestions(call, names, dismissed=arguments.dismissed), names, arguments.window, arguments.shown
-    )
-    call.remarks.hints += (
-        checks.next_steps(report) if call.rights > Rights.READ and not (arguments.offset or arguments.dismissed) else ()
-    )
-    return report
+    found = arguments.suggestions(call, names, dismissed=arguments.dismissed)
+    if call.rights > Rights.READ and not (arguments.offset or arguments.dismissed):
+        is_of_one = bool(arguments.group_id or arguments.species)
+        call.remarks.hints += checks.next_steps(found, arguments.species_type, arguments.taxon, is_of_one=is_of_one)
+    return checks.report(found, names, arguments.window, arguments.shown)
 
 
 class Accept(InTaxon, CatalogueWrite):
@@ -96,10 +95,11 @@ def accept(call: Call, arguments: Accept) -> Accepted:
     keys = list(dict.fromkeys([*(arguments.keys or ()), *(arguments.keep_other or ())]))
     asked = checks.checks_of(keys) if keys else set(arguments.checks or ())
     with call.reading() as reader:
-        scope, certainty = (None, arguments.species_type, arguments.taxon), "low" if keys else arguments.min_certainty
-        found = checks.suggestions_of(
-            reader, scope, asked, certainty, lambda *_: call.caller.check_cancelled(), by_key=bool(keys)
+        scope = None, arguments.species_type, arguments.taxon
+        offered = checks.suggestions_of(
+            reader, scope, asked, "low", lambda *_: call.caller.check_cancelled(), by_key=bool(keys)
         )
+        found = [each for each in offered if keys or each.certainty in ("high", arguments.min_certainty)]
         current = {each.key: each for each in found}
         if any(SEAL_MARK in key for key in keys):
             current |= {each.sealed_key(reader): each for each in found}
@@ -108,6 +108,8 @@ def accept(call: Call, arguments: Accept) -> Accepted:
     current |= {key: the_other_way_round(current[key]) for key in set(arguments.keep_other or ()) if key in current}
     chosen = [current[key] for key in keys if key in current] if keys else [each for each in found if each.fix]
     unknown = [key for key in keys if key not in current]
+    if not (keys or chosen):
+        call.remarks.hints += checks.what_is_less_sure(offered)
     return call.write(
         lambda editor: Acceptance(runner_for(call, editor), found).apply(chosen, unknown, tidies=not keys)
     )

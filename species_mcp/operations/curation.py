@@ -20,6 +20,7 @@ from species_mcp.calls.kinds import (
 )
 from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid
+from species_mcp.services.audit import dismissals
 from species_mcp.services.catalogue import submissions
 from species_mcp.services.catalogue.lookup import identify, species_by_id
 from species_mcp.services.catalogue.name_edits import name_by_id
@@ -89,15 +90,22 @@ def merge(editor: Editor, arguments: Merge) -> merges.Merged:
 
 
 class Unmerge(CatalogueWrite):
-    defunct_group_id: Id
+    at_least_one: ClassVar[Groups] = (("defunct_group_id", "defunct_species"),)
+    at_most_one: ClassVar[Groups] = at_least_one
+
+    defunct_group_id: Id | None = None
+    defunct_species: Name | None = None
 
 
 @operation("unmerge", "take one merge back", {"defunct_group_id": 2})
 def unmerge(editor: Editor, arguments: Unmerge) -> unmerges.Unmerged:
     """The species comes back with its id, fields, names and rows, also out of a larger change and after later edits.
     The survivor loses what only this merge gave it, unless that was edited since, and keeps what was added since.
-    `not_restored` lists what could not be put back."""
-    return unmerges.unmerge(editor, arguments.defunct_group_id)
+    `defunct_species` is the name that was merged away. Rules that were set since apply to it, and the audit stops
+    suggesting the merge. `not_restored` lists what could not be put back."""
+    result = unmerges.unmerge(editor, arguments.defunct_group_id or arguments.defunct_species or "")
+    dismissals.dismiss_pair(editor, result["group_id"], result["survivor_group_id"])
+    return result
 
 
 class Split(OneSpecies, CatalogueWrite):
@@ -113,7 +121,7 @@ class Split(OneSpecies, CatalogueWrite):
 
 @operation(
     "split",
-    "give a strain its own entry",
+    "make one entry two; for a genus that was split, accept outdated_name",
     {"species": "Danio rerio", "scientific_name": "Danio rerio 'Longfin'"},
 )
 def split(editor: Editor, arguments: Split) -> splits.Split:

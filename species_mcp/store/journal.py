@@ -90,11 +90,19 @@ def steps_of(session: Session, change_id: int) -> list[Step]:
     return list(map(Step.decode, steps))
 
 
-def steps_on(session: Session, tables: Collection[str]) -> Iterator[Step]:
-    """Yields the steps of all changes to these tables, oldest first."""
+def steps_on(session: Session, tables: Collection[str], after: int = 0) -> Iterator[Step]:
+    """Yields the steps on these tables of the changes whose ids are above `after`, oldest first."""
     session.expect_slow_work()
     is_wanted = or_(*(col(ChangeStep.step).startswith(f'["{table}",') for table in tables))
-    return map(Step.decode, session.all(select(ChangeStep.step).where(is_wanted).order_by(col(ChangeStep.step_id))))
+    return map(
+        Step.decode,
+        session.all(
+            select(ChangeStep.step)
+            .where(ChangeStep.change_id > after)
+            .where(is_wanted)
+            .order_by(col(ChangeStep.step_id))
+        ),
+    )
 
 
 def species_of(session: Session, change_id: int) -> dict[int, ChangedSpecies]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 
-from species_mcp.errors import NotFound, quoted
+from species_mcp.errors import NotFound, counted, quoted
 from species_mcp.memory import building
 from species_mcp.services.audit import filing_checks, name_checks, record_checks, source_checks, trade_names
 from species_mcp.services.audit.dismissals import Dismissals
@@ -128,20 +128,37 @@ def report(
     return {"summary": {name: counts[name] for name in CHECKS if name in checks}, "high_certainty": dict(safe), **page}
 
 
-def next_steps(found: AuditReport) -> Iterator[str]:
-    counts, safe = found["summary"], found["high_certainty"]
+def next_steps(
+    found: Sequence[Suggestion], species_type: str | None, taxon: str | None, *, is_of_one: bool
+) -> Iterator[str]:
+    """Yields the calls that deal with these suggestions. Each would do something, and only to the species audited."""
+    counts, fixable = Counter(each.check for each in found), [each for each in found if each.fix]
+    safe = Counter(each.check for each in fixable if each.certainty == "high")
+    likely = {each.check for each in fixable if each.certainty == "medium"}
+    named = ("species_type", species_type), ("taxon", taxon)
+    accept = "accept with " + "".join(f"{name}={quoted(value)}, " for name, value in named if value)
+    if is_of_one and fixable:
+        yield "accept applies the suggestions whose keys you give it."
+        return
     if safe:
-        yield f"accept with checks={','.join(safe)} applies the {sum(safe.values()):,} high ones, which need no review."
-    if wider := [name for name in _USUALLY_RIGHT if counts.get(name, 0) > safe.get(name, 0)]:
+        yield f"{accept}checks={','.join(safe)} applies the {sum(safe.values()):,} high ones, which need no review."
+    if wider := [name for name in _USUALLY_RIGHT if name in likely]:
         yield (
-            f"accept with checks={','.join(wider)} and min_certainty=medium also applies what the taxonomy says. "
+            f"{accept}checks={','.join(wider)} and min_certainty=medium also applies what the taxonomy says. "
             "That renames, merges and deletes species, so preview it and read merges_that_differ."
         )
-    if counts.get("duplicate_species", 0) > safe.get("duplicate_species", 0):
+    if counts["duplicate_species"] > safe["duplicate_species"]:
         yield "Then judge the duplicates that are left with find_duplicates, and accept the right ones by their keys."
-    if counts.get("misplaced_name"):
-        yield "A misplaced_name gives members another species' points. Read each, and accept the right ones by key."
     yield from (f"{name}, {counts[name]:,} species: {how}." for name, how in ALL_AT_ONCE.items() if counts.get(name))
+
+
+def what_is_less_sure(offered: Sequence[Suggestion]) -> Iterator[str]:
+    """Yields what an `accept` that applied nothing would apply at a lower certainty."""
+    counts = Counter(each.certainty for each in offered if each.fix)
+    if counts["medium"]:
+        yield f"With min_certainty=medium this applies {counted(counts['medium'], 'suggestion')}. Preview it first."
+    if counts["low"]:
+        yield f"audit with min_certainty=low shows {counted(counts['low'], 'doubtful suggestion')}, to accept by key."
 
 
 def is_key(key: str) -> bool:

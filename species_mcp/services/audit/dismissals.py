@@ -52,6 +52,10 @@ def dismiss(editor: Editor, keys: Sequence[str]) -> Dismissed:
     return {"dismissed": len(new), "restored": 0, "message": f"Dismissed {counted(len(new), 'suggestion')}."}
 
 
+def dismiss_pair(editor: Editor, *group_ids: int) -> None:
+    dismiss(editor, ["duplicate_species:{}-{}".format(*sorted(group_ids))])
+
+
 def restore(editor: Editor, keys: Collection[str]) -> Dismissed:
     editor.db.expect_slow_work()
     pairs, stored = _pairs(editor, keys), editor.db.all(select(Dismissal))

@@ -10,6 +10,7 @@ from species_mcp.index.name_order import NameOrder, Tally
 from species_mcp.index.substrings import Query, Substrings
 from species_mcp.nomenclature.text import fold
 from species_mcp.services.catalogue.lookup import SpeciesLabel, label, similar_species
+from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.catalogue.submissions import Breeding, breedings
 from species_mcp.services.catalogue.taxon_filter import in_taxon
 from species_mcp.services.context import Reader
@@ -61,6 +62,7 @@ class SpeciesSummary(TypedDict):
 
 
 class SearchHit(SpeciesSummary):
+    preferred_common_name: str | None
     common_name_count: int
     scientific_name_count: int
     matched_name: NotRequired[str]
@@ -105,6 +107,11 @@ def select_species(reader: Reader, filters: Filters, index: CatalogueIndex | Non
     if filters.is_cares_species is not None:
         found = [entry for entry in found if entry.is_cares_species == filters.is_cares_species]
     if filters.iucn_category is not None:
+        if 2 * (unknown := sum(entry.iucn_category is None for entry in found)) > len(found):
+            reader.warn(
+                f"{unknown:,} of {len(found):,} species have no IUCN category, so the filter cannot find them. "
+                "curate_taxonomy sync with source=iucn looks them up."
+            )
         found = [entry for entry in found if entry.iucn_category == filters.iucn_category]
     if filters.concern_breeding:
         bred = _breedings(reader)
@@ -124,6 +131,9 @@ def search(reader: Reader, filters: Filters, sort_by: str, window: Window) -> Se
     elif window.limit:
         found = _sorted(index, found, sort_by, query)
     result = cast(SearchResult, window.cut(found, lambda entry: _hit(entry, query)))
+    names = preferred_names(reader, [index.entries[hit["group_id"]] for hit in result["results"]])
+    for hit in result["results"]:
+        hit["preferred_common_name"] = names[hit["group_id"]]
     for hit in result["results"] if bred is not None else ():
         own = bred.get(hit["group_id"]) if bred else None
         hit["breeder_count"], hit["first_bred_on"] = (own.breeder_count, own.first_day) if own else (0, None)

@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
-from species_mcp.errors import Conflict
+from sqlmodel import col, select
+
+from species_mcp.errors import Conflict, NotFound, quoted
+from species_mcp.nomenclature.text import canonical_key, nearest
 from species_mcp.services.context import Editor
 from species_mcp.store import journal
 from species_mcp.store.steps import Step
@@ -48,6 +52,19 @@ class MergeLog:
 
     def mark_of(self, defunct_id: int) -> MergedSpecies | None:
         return next(reversed(self._db.among(MergedSpecies, "defunct_group_id", [defunct_id])), None)
+
+    def id_of(self, name: str) -> int:
+        """Returns the id of the species that was last merged away under this name."""
+        names = []
+        for mark in self._db.all(select(MergedSpecies).order_by(col(MergedSpecies.id).desc())):
+            # The journal may have forgotten an old merge.
+            with suppress(Conflict):
+                names.append(self.merge_of(mark).defunct_name)
+                if canonical_key(names[-1]) == canonical_key(name):
+                    return mark.defunct_group_id
+        guess = nearest(name, set(names))
+        advice = f"Did you mean {guess}?" if guess else "curate_taxonomy history lists the merges."
+        raise NotFound(f"No species named {quoted(name)} was merged away. {advice}", [guess] if guess else [])
 
     def merges_since(self, mark_id: int, survivor_id: int, except_for: Collection[int] = ()) -> list[Merge]:
         """Lists the later merges into the survivor, or into the species that it has since been merged into."""

@@ -150,15 +150,16 @@ def apply_rules(
     given: Mapping[int, Collection[str]],
     *,
     except_for: Collection[tuple[int, str]] = (),
+    among: Collection[Entry] = (),
 ) -> list[RuledSpecies]:
     """Gives each species the values for which one of these rules wins. `given` has each rule's fields by its id.
 
-    `except_for` holds the species' ids and fields that are left alone.
+    `except_for` holds the species' ids and fields that are left alone, and `among` narrows it to some species.
     """
     editor.db.expect_slow_work()
     rules, updated = Rules(editor), list[RuledSpecies]()
     _refuse_circles(rules)
-    for entry in editor.index.entries.values():
+    for entry in among or editor.index.entries.values():
         rulings = rules.binding(entry)
         won = [field for field, (_, rule) in rulings.items() if rule and field in given.get(rule.id, ())]
         # A species that enters a class takes what the rules give there.

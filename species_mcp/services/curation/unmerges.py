@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from species_mcp.errors import CatalogueError, Conflict, NotFound, counted
+from species_mcp.nomenclature.parser import key_of
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.catalogue.lookup import species_by_id
 from species_mcp.services.catalogue.name_edits import delete_name
@@ -18,13 +19,15 @@ from species_mcp.services.context import Editor
 from species_mcp.services.curation.merge_log import Merge, MergeLog
 from species_mcp.services.curation.merges import filled_columns
 from species_mcp.services.curation.merges import merge as merge_species
+from species_mcp.services.curation.rule_edits import apply_rules
 from species_mcp.services.curation.rule_renames import follow_name
 from species_mcp.services.flaws import same_name_flaw
 from species_mcp.services.results import Written
-from species_mcp.store import layout
+from species_mcp.services.rules.rulings import stored_rules
+from species_mcp.store import journal, layout
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.reversal import reverse_what_is_left
-from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, OWN_PREFIX, SPECIES, Species, Submission
+from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, OWN_PREFIX, SPECIES, Rule, Species, Submission
 from species_mcp.store.transfers import approved_since, require_traceable, transferred
 from species_mcp.store.values import Row
 
@@ -46,9 +49,11 @@ class _TakenBack(NamedTuple):
     passed_over: list[Row]
 
 
-def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
+def unmerge(editor: Editor, defunct: int | str) -> Unmerged:
+    """Brings back the merged species with this id or name."""
     editor.db.expect_slow_work()
     log = MergeLog(editor)
+    defunct_id = log.id_of(defunct) if isinstance(defunct, str) else defunct
     mark = log.mark_of(defunct_id)
     if mark is None or editor.db.get(Species, defunct_id):
         raise NotFound(f"No merged species has group_id {defunct_id}. curate_taxonomy history lists the merges.")
@@ -80,6 +85,7 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
         editor.warn(
             f"{counted(len(lost), 'value')} changed since the merge, and could not be put back (see not_restored)."
         )
+    _follow_later_rules(editor, merge)
     return {
         "group_id": defunct_id,
         "canonical_name": species.name,
@@ -88,6 +94,18 @@ def unmerge(editor: Editor, defunct_id: int) -> Unmerged:
         "not_restored": lost,
         "message": f"Brought {species.name} back out of {survivor.name}.",
     }
+
+
+def _follow_later_rules(editor: Editor, merge: Merge) -> None:
+    """Gives a species that has come back what the rules that were set since its merge would have given it."""
+    entry = editor.index.entries[merge.defunct_id]
+    # The rule for its own name has only come back with it.
+    given = {rule.id: set[str]() for rule in stored_rules(editor) if key_of(rule.taxon or "") != key_of(entry.name)}
+    if merge.change and given:
+        for step in journal.steps_on(editor.db, [Rule.__tablename__], after=merge.change.change_id):
+            for row in step.named(step.after):
+                given.get(row["id"], set()).update(row)
+        apply_rules(editor, given, among=[entry])
 
 
 def _take_back(editor: Editor, merge: Merge) -> _TakenBack:
