@@ -24,6 +24,7 @@ from species_mcp.services.context import Reader
 from species_mcp.services.exporting import species_table
 from species_mcp.services.exporting.care_sheets import care_sheets
 from species_mcp.services.exporting.points_list import points_list
+from species_mcp.services.exporting.points_search import points_search
 from species_mcp.services.results import Result
 from species_mcp.settings import Rights
 
@@ -125,6 +126,8 @@ def _export_page(call: Call, arguments: Export, file_format: str, path: Path | N
         entries, ids = arguments.chosen(reader)
         if arguments.kind == "species":
             page, data, count = "points", points_list(reader, entries), len(entries)
+            if file_format == "html":
+                data["search"] = points_search(reader, data["lines"])
             if blank := sum(entry.base_points is None for entry in entries):
                 reader.warn(
                     f"No points are set for {counted(blank, 'species')}; has_base_points=true leaves those out."

@@ -72,11 +72,13 @@ def _environment(file_format: str) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {
         "asset": _asset,
         "policy": _policy,
         "categories": CATEGORY_NAMES,
         "latin_fields": words.LATIN_FIELDS,
+        "upright": words.UPRIGHT,
     }
     environment.filters |= {"latin": _latin, "link": _link, "label": words.label, "shown": _shown, "day": _day}
     environment.filters |= {"number": "{:,}".format, "one_line": _one_line, "alike": _alike, "plain": _plain}

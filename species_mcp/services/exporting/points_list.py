@@ -4,16 +4,24 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from rapidfuzz.distance import OSA
+
+from species_mcp.errors import counted
 from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.parser import key_of, plain_binomial, shares_epithet
 from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.context import Reader
+from species_mcp.services.exporting.unlisted_species import is_for_one_species
 from species_mcp.services.rules import rulings
 from species_mcp.services.rules.classes import Classes
 from species_mcp.services.sources.assessments import red_list_version
 from species_mcp.store.tables import SPECIES_TYPES, Rule
+from species_mcp.taxonomy.taxa import Taxon
 
 # The Red List's categories that are worth a mark, the gravest first.
 _MARKED = ("EX", "EW", "CR", "EN", "VU", "NT")
+# A name with no more letters changed than this was only spelt anew.
+_RESPELT = 2
 
 
 def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
@@ -27,17 +35,17 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
 
     def line(entry: Entry) -> dict[str, Any]:
         return {
+            "group_id": entry.group_id,
             "name": entry.name,
+            "former_name": _familiar_name(reader, entry),
             "common_name": shown[entry.group_id] or "",
-            "other_names": [
-                name for name in _all_names(reader, entry) if name not in (entry.name, shown[entry.group_id])
-            ],
+            "program_class": section(entry)[2],
             "points": entry.base_points,
             "is_cares": entry.is_cares_species,
             "red_list": entry.iucn_category,
         }
 
-    types = [
+    types: list[dict[str, Any]] = [
         {
             "name": species_type,
             "classes": [
@@ -48,36 +56,55 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
         for species_type, of_type in groupby(sorted(entries, key=section), lambda entry: section(entry)[1])
     ]
     categories = {entry.iucn_category for entry in entries}
+    rules = sorted(rulings.stored_rules(reader), key=_widest_first)
     return {
         "count": len(entries),
+        "whole_count": len(reader.index.entries),
+        "lines": [each for of_type in types for of_class in of_type["classes"] for each in of_class["species"]],
         "types": types,
-        "rules": [_rule(reader, each) for each in sorted(rulings.stored_rules(reader), key=_widest_first)],
+        "rules": [rule_line(reader, each) for each in rules if not is_for_one_species(reader, each)],
+        "species_rules": [rule_line(reader, each) for each in rules if is_for_one_species(reader, each)],
         "red_list_version": red_list_version(reader),
-        "has_cares": any(entry.is_cares_species for entry in entries),
+        "has_cares": any(entry.is_cares_species for entry in entries) or any(each.is_cares_species for each in rules),
         "red_list": [code for code in _MARKED if code in categories],
     }
 
 
-def _all_names(reader: Reader, entry: Entry) -> list[str]:
-    """Lists a species' names in the catalogue, and the present and former ones that the taxonomy knows."""
-    found, known = reader.authority.place(entry.name, entry.species_type), []
-    if found and found.is_sure and not found.is_narrower and found.taxon.is_species_or_below:
-        known = [found.taxon.name, *map(str.capitalize, reader.authority.taxonomy.file.former_keys(found.taxon))]
-    return list(dict.fromkeys([*entry.all_names, *known]))
+def known_taxon(reader: Reader, entry: Entry) -> Taxon | None:
+    """Returns the taxon that an entry surely is. A strain of a species is not that species."""
+    found = reader.authority.place_entry(entry)
+    is_the_taxon = found and found.is_sure and not found.is_narrower and found.taxon.is_species_or_below
+    return found.taxon if found and is_the_taxon else None
+
+
+def _familiar_name(reader: Reader, entry: Entry) -> str | None:
+    """Returns the name that a renamed species had first in the catalogue, or else its name in the hobby's old genus."""
+    taxon, own = known_taxon(reader, entry), entry.scientific_names
+    # A rename adds the new name after those that the species has.
+    earlier = [name for name in own[: own.index(entry.name) if entry.name in own else 0] if plain_binomial(name)]
+    if taxon and taxon.key == key_of(entry.name):
+        genera = {each.key for each in reader.authority.taxonomy.groups.of(taxon) if each.kind == "genus"}
+        former = map(str.capitalize, reader.authority.former_keys(taxon))
+        earlier += [name for name in former if name.split()[0].lower() in genera and shares_epithet(name, entry.name)]
+    present = {key_of(entry.name), taxon.key if taxon else ""}
+    return next((name for name in earlier if all(OSA.distance(key_of(name), key) > _RESPELT for key in present)), None)
 
 
 def _widest_first(rule: Rule) -> tuple[str, str]:
     return rule.taxon or "", rule.for_class or ""
 
 
-def _rule(reader: Reader, rule: Rule) -> dict[str, Any]:
-    gives = [
-        rule.base_points is not None and f"{rule.base_points} points",
-        rule.program_class and f"in the class {rule.program_class}",
-        rule.is_cares_species is not None and ("CARES" if rule.is_cares_species else "not CARES"),
-    ]
+def rule_line(reader: Reader, rule: Rule) -> dict[str, Any]:
+    gives = {
+        rulings.POINTS: rule.base_points is not None and counted(rule.base_points, "point"),
+        rulings.CLASS: rule.program_class and f"in the class {rule.program_class}",
+        rulings.CARES: rule.is_cares_species is not None and ("CARES" if rule.is_cares_species else "not CARES"),
+    }
+    # A rule that only fills the CARES mark marks every species that it covers.
+    filling = rulings.fields_only_filled(rule) - {rulings.CARES}
+    said = [f"{text}{' unless it has its own' * (field in filling)}" for field, text in gives.items() if text]
     whom = rulings.whom(rule)
     # Only a genus and what is below it are set in italics.
     taxa = reader.authority.named(rule.taxon) if rule.taxon else []
     is_latin = rule.taxon is not None and all(each.rank == "genus" or each.is_species_or_below for each in taxa)
-    return {"whom": whom[0].upper() + whom[1:], "is_latin": is_latin, "gives": ", ".join(map(str, filter(None, gives)))}
+    return {"whom": whom[0].upper() + whom[1:], "is_latin": is_latin, "gives": ", ".join(said)}
