@@ -82,6 +82,7 @@ def _environment(file_format: str) -> Environment:
     }
     environment.filters |= {"latin": _latin, "link": _link, "label": words.label, "shown": _shown, "day": _day}
     environment.filters |= {"number": "{:,}".format, "one_line": _one_line, "alike": _alike, "plain": _plain}
+    environment.filters["lines"] = _html_lines if is_html else _markdown_lines
     return environment
 
 
@@ -95,6 +96,15 @@ def _as_markdown(value: object) -> Markup:
 
 def _one_line(text: Markup) -> Markup:
     return Markup(" ").join(text.split())
+
+
+def _html_lines(text: str) -> Markup:
+    return Markup("<br>").join(map(storable, text.splitlines()))
+
+
+def _markdown_lines(text: str) -> Markup:
+    """Keeps the line breaks of a text within a list item. No line can start a heading or a list of its own."""
+    return Markup("<br>").join(map(_as_markdown, text.splitlines()))
 
 
 def _plain(message: str) -> str:

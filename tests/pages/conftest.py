@@ -7,6 +7,7 @@ from species_mcp import open_catalogue
 from species_mcp.calls.call import Caller
 from species_mcp.protocol.review_site import ReviewSite
 from tests.pages.reviewing import Volunteer, app
+from tests.support.client import SPECIES
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,23 @@ def page(browser):
         opened.on("console", lambda line: faults.append(line.text) if "Content Security Policy" in line.text else None)
         yield opened
     assert faults == []
+
+
+@pytest.fixture
+def published(agent, page, tmp_path):
+    """Opens an export, and holds that it loads nothing else, fits a phone and names no member."""
+
+    def opened(**arguments):
+        requested = []
+        agent.ok(SPECIES, "export", path="page.html", force=True, **arguments)
+        page.on("request", requested.append)
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.goto((tmp_path / "page.html").as_uri())
+        assert len(requested) == 1 and page.locator("img").count() == 0 and "Member " not in page.content()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        return page
+
+    return opened
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
-"""The points list, the report of changes, and the care sheets."""
+"""The report of changes and the care sheets."""
 
 import pytest
 
-from tests.support.client import CURATE, NAMES, SPECIES
+from tests.support.client import CURATE, SPECIES
 from tests.support.databases import BRONZE, OSCAR, PANDA, SWORDTAIL, SWORDTAIL_TYPO, ZEBRA
 from tests.support.marks import on, on_ours
 
@@ -20,44 +20,6 @@ def insight(claim_type, sources=(SOURCE,), **value):
         "methodology": methodology,
         "sources": list(sources),
     }
-
-
-@pytest.fixture
-def published(agent, page, tmp_path):
-    """Opens an export, and holds that it loads nothing else, fits a phone and names no member."""
-
-    def opened(**arguments):
-        requested = []
-        agent.ok(SPECIES, "export", path="page.html", force=True, **arguments)
-        page.on("request", requested.append)
-        page.set_viewport_size({"width": 360, "height": 700})
-        page.goto((tmp_path / "page.html").as_uri())
-        assert len(requested) == 1 and page.locator("img").count() == 0 and "Member " not in page.content()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        return page
-
-    return opened
-
-
-@on("portal")
-def test_the_points_list_has_its_marks_and_rules_and_finds_former_names(agent, published):
-    agent.ok(NAMES, "add", group_id=PANDA, common_name=HOSTILE, preferred=True)
-    agent.ok(SPECIES, "update", group_id=PANDA, is_cares_species=True, iucn_redlist_category="NT")
-    agent.ok(CURATE, "set_rule", taxon="Poecilia", base_points=15)
-    page = published()
-
-    def found(query):
-        page.get_by_label("Search").fill(query)
-        return [" ".join(text.split()) for text in page.locator("tbody tr:visible").all_inner_texts()]
-
-    assert page.get_by_role("listitem").inner_text() == "Poecilia: 15 points"
-    assert found("PANDA cory") == [f"Corydoras panda CARES NT {HOSTILE} 10"]
-    assert found("lobotes") == ["Astronotus ocellatus Also called Lobotes ocellatus Oscar 15"]
-    assert found("brachydanio")[0].startswith("Danio rerio") and found("yucatan")[0].startswith("Poecilia velifera")
-    assert found("nothing") == [] and "No species has that name" in page.get_by_role("status").inner_text()
-    assert len(found("")) == 11
-    page.emulate_media(media="print")
-    assert not page.get_by_label("Search").is_visible()
 
 
 @on("portal")
@@ -91,9 +53,12 @@ def test_the_report_says_what_changed_or_would(agent, published):
 def test_a_care_sheet_has_both_units_its_sources_and_marks_inference(agent, published, db):
     insights = [
         insight("temperature", min=72, max="79", unit="°F"),
-        insight("maximum_size", value=2, unit="inches", note=HOSTILE),
+        insight("maximum_size", value=12.5, unit="inches", note=HOSTILE),
         insight("minimum_tank_volume", sources=(), value=75, unit="L"),
-        insight("diet", sources=[{"url": "https://example.org/swapped", "title": "Swapped"}], text=HOSTILE),
+        insight(
+            "diet", sources=[{"url": "https://example.org/swapped", "title": "Swapped"}], text=f"Worms\r\n{HOSTILE}"
+        )
+        | {"confidence": 0.4},
     ]
     agent.ok(CURATE, "submit_insights", group_id=PANDA, insights=insights)
     db.sql("UPDATE mcp_insight SET sources = replace(sources, 'https://example.org/swapped', 'javascript:alert(1)')")
@@ -101,9 +66,10 @@ def test_a_care_sheet_has_both_units_its_sources_and_marks_inference(agent, publ
     assert [" ".join(text.split()) for text in page.locator("dd").all_inner_texts()] == [
         "22.2–26.1 °C 72–79 °F [1]",
         "75 L 20 US gal model inference",
-        f"5.1 cm 2 in [1] {HOSTILE}",
-        f"{HOSTILE} [2]",
+        f"31.8 cm 12.5 in [1] {HOSTILE}",
+        f"Worms {HOSTILE} [2] uncertain",
     ]
+    assert "Worms\n" in page.locator("dd").last.inner_text() and "less than half sure" in page.content()
     assert [link.get_attribute("href") for link in page.locator("li a").all()] == [
         "https://example.org/a_%28b%29?c=1&d=2"
     ]
@@ -111,11 +77,17 @@ def test_a_care_sheet_has_both_units_its_sources_and_marks_inference(agent, publ
 
 @on_ours
 def test_in_markdown_text_stays_text(agent):
-    agent.ok(CURATE, "submit_insights", group_id=PANDA, insights=[insight("diet", text=HOSTILE)], reason=HOSTILE)
+    agent.ok(
+        CURATE,
+        "submit_insights",
+        group_id=PANDA,
+        insights=[insight("diet", text=f"{HOSTILE}\n# Worms")],
+        reason=HOSTILE,
+    )
     escaped = r'"\>\</script\>\<img src=x onerror=alert(1)\> \| \*\[x\](y)\*'
     sheet = agent.ok(SPECIES, "export", kind="profiles", group_ids=[PANDA, OSCAR])
     assert (
-        f"- **Diet:** {escaped} [1]\n" in sheet["content"]
+        f"- **Diet:** {escaped}<br>\\# Worms [1]\n" in sheet["content"]
         and sheet["rows"] == 1
         and "1 species" in sheet["warnings"][0]
     )
@@ -133,14 +105,25 @@ def test_a_kind_takes_only_its_own_formats_and_arguments(agent):
 
 @on_ours
 @pytest.mark.parametrize(
-    ("claim_type", "given", "stored"),
+    ("claim_type", "given", "stored", "shown"),
     [
-        ("temperature", {"min": 68, "max": 86, "unit": "degrees Fahrenheit"}, {"min": 20, "max": 30, "unit": "°C"}),
-        ("maximum_size", {"value": 0.25, "unit": "in"}, {"value": 0.64, "unit": "cm"}),
-        ("minimum_tank_volume", {"value": 10, "unit": "US gallons"}, {"value": 37.9, "unit": "L"}),
-        ("minimum_tank_volume", {"value": 10, "unit": "imperial gallons"}, {"value": 45.5, "unit": "L"}),
+        (
+            "temperature",
+            {"min": 68, "max": 86, "unit": "degrees Fahrenheit"},
+            {"min": 20, "max": 30, "unit": "°C"},
+            "68–86 °F",
+        ),
+        ("maximum_size", {"value": 0.25, "unit": "in"}, {"value": 0.64, "unit": "cm"}, "0.25 in"),
+        ("minimum_tank_volume", {"value": 20.5, "unit": "US gallons"}, {"value": 77.6, "unit": "L"}, "20.5 US gal"),
+        ("minimum_tank_volume", {"value": 10, "unit": "imperial gallons"}, {"value": 45.5, "unit": "L"}, "10 imp gal"),
     ],
 )
-def test_us_units_are_stored_as_metric(agent, claim_type, given, stored):
+def test_us_units_are_stored_as_metric_and_shown_as_submitted(agent, claim_type, given, stored, shown):
     agent.ok(CURATE, "submit_insights", group_id=PANDA, insights=[insight(claim_type, **given)])
-    assert agent.read(f"species://insights/{PANDA}")[0]["claim_value"] == stored
+    value = agent.read(f"species://insights/{PANDA}")[0]["claim_value"]
+    assert value == stored | {"submitted": given | {"unit": shown.split(" ", 1)[1]}}
+    # A value that is sent back keeps what was submitted, unless it has been corrected.
+    corrected = value | {name: value[name] + 5 for name in value.keys() & {"value", "max"}}
+    for sent, is_kept in ((value, True), (corrected, False)):
+        agent.ok(CURATE, "submit_insights", group_id=PANDA, insights=[insight(claim_type, **sent)])
+        assert (f"{shown})" in agent.ok(SPECIES, "export", kind="profiles")["content"]) == is_kept

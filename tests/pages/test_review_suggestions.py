@@ -86,6 +86,17 @@ def test_dismissing_many_asks_first_spares_hidden_cards_and_can_be_taken_back(vi
     assert "Corydoras panda" in user.go("History").find("h3").first.inner_text() and user.jargon() == []
 
 
+def test_restoring_one_card_of_a_pair_restores_both_and_history_tells_which_was_done(visit):
+    user = visit("Duplicates")
+    user.press("Dismiss", user.card("Xiphophorus")).is_told("Dismissed 1 suggestion")
+    assert user.go("Dismissed").find(".card").count() == 2
+    user.press("Restore").is_told("Restored 1 suggestion")
+    assert user.find(".card").count() == 0
+    user.find("#tabs button", has_text="Dismissed").get_by_text("0").wait_for()
+    titles = user.go("History").find("h3").all_inner_texts()
+    assert [title.partition(":")[0] for title in titles] == ["Suggestions restored", "Suggestions dismissed"]
+
+
 def test_on_a_phone_the_keyboard_reaches_approve_and_no_notice_covers_the_focus(page, visit, db):
     page.set_viewport_size({"width": 360, "height": 700})
     double_names(db, 12)

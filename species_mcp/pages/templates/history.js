@@ -4,9 +4,10 @@ const PAST_CARDS = 20;
 function pastTitle({ kind, names, species_count, changes, made }) {
   if (made.reason && made.reason !== PAGE_REASON) return made.reason;
   const rule = changes.find((change) => change.topic === "rule" && kind === "set_rule");
+  const isRestoring = kind === "dismiss" && changes.some((change) => change.topic === "suggestion" && !change.new);
   const shown = names.slice(0, 3);
   const more = Math.max(species_count, names.length) - shown.length;
-  return rule?.about ?? [operationInWords(kind), shown.length > 0 && ": ", namesView(shown), more > 0 && ` and ${number(more)} more`];
+  return rule?.about ?? [operationInWords(isRestoring ? "restore" : kind), shown.length > 0 && ": ", namesView(shown), more > 0 && ` and ${number(more)} more`];
 }
 
 function pastView(card, mayDecide) {

@@ -42,7 +42,7 @@ function readList() {
 function rowOf({ owner, name }) {
   const row = owner.row();
   const isShown = !name || [...row.cells].some((cell) => plainWords(cell.textContent).join("").includes(name.letters));
-  const notes = [!isShown && `Also called ${name.text}`, owner.note];
+  const notes = [!isShown && `Also called ${name.text}`, owner.note, row.cells[2].textContent === "–" && "No points are set; ask the club"];
   row.cells[0].append(...notes.filter(Boolean).map((note) => make("span", "also", note)));
   if (owner.programClass) row.cells[1].append(make("span", "also", owner.programClass));
   return row;
@@ -72,7 +72,7 @@ function sectionsFor(text) {
   if (!text) return [{ title: "CARES species", hits: everything.filter(({ owner }) => owner.isCares) }];
   const { surely, perhaps, groups, others, isGuess } = finder.find(text);
   const members = everything.filter(({ owner }) => groups.some((group) => owner.groups.includes(group.owner)));
-  const groupName = [...new Set(groups.map(({ owner }) => owner.names[0].text))].join(", ");
+  const groupName = groups[0]?.owner.names[0].text.replace(/^./, (initial) => initial.toUpperCase());
   const rules = groups.flatMap(({ owner }) => owner.rules).map((rule) => `Rule for ${rule.replace(/^The /, "the ")}. A species’ own line is what counts.`);
   const listedFirst = (hits) => [true, undefined].flatMap((is) => hits.filter(({ owner }) => owner.isListed === is && !owner.isLeftOut));
   const genus = { title: "By the rules, for a species that this page does not name", hits: surely.length ? [] : anyOther(text, groups) };

@@ -70,7 +70,9 @@ class Finder {
       const near = { perhaps: this.hits(this.species, isNear), groups: this.hits(this.groups, isNear) };
       return { ...found, ...near, ...(near.groups.length ? {} : this.byWords(typed, true)), isGuess: true };
     }
-    return found;
+    // A trade number, or a name with an initial, stands for the whole name.
+    const isShorthand = typed.words.length === 1 ? /\D\d+$/.test(typed.key) : typed.words[0].length === 1;
+    return isShorthand && !surely.length && !found.perhaps.length ? { ...found, perhaps: found.others } : found;
   }
 
   /** Finds what has all the typed words, or their beginnings: first in one name, then among all its names and groups. */
@@ -81,7 +83,7 @@ class Finder {
     });
     const hasAll = (names) => meanings.every((words) => names.some((name) => name.forms.some((form) => words.has(form))));
     const mayRunTogether = typed.key.length > 4 && !/\d/.test(typed.key);
-    const inOneName = (name) => hasAll([name]) || (mayRunTogether && name.key.includes(typed.key));
+    const inOneName = (name) => hasAll([name]) || (mayRunTogether && name.stems.some((_, at) => name.stems.slice(at).join("").startsWith(typed.key)));
     // An initial is that of a genus, as in "C. aeneus".
     const isInOrder = (name) => meanings[0].has(name.words[0]) && inOneName(name);
     const scattered = this.species.filter((owner) => hasAll(owner.names) || hasAll([...owner.names, ...owner.groups.flatMap((group) => group.names)]));

@@ -65,6 +65,7 @@ def _sheet(reader: Reader, entry: Entry, common_name: str, insights: list[Insigh
         "groups": groups,
         "sources": list(sources.values()),
         "has_inference": any(insight["methodology"] != "extraction" for insight in insights),
+        "has_doubt": any(insight["confidence"] < _UNCERTAIN_BELOW for insight in insights),
     }
 
 

@@ -83,9 +83,14 @@ def _familiar_name(reader: Reader, entry: Entry) -> str | None:
     # A rename adds the new name after those that the species has.
     earlier = [name for name in own[: own.index(entry.name) if entry.name in own else 0] if plain_binomial(name)]
     if taxon and taxon.key == key_of(entry.name):
-        genera = {each.key for each in reader.authority.taxonomy.groups.of(taxon) if each.kind == "genus"}
-        former = map(str.capitalize, reader.authority.former_keys(taxon))
-        earlier += [name for name in former if name.split()[0].lower() in genera and shares_epithet(name, entry.name)]
+        taxonomy = reader.authority.taxonomy
+        former = [name for name in map(str.capitalize, reader.authority.former_keys(taxon)) if plain_binomial(name)]
+        # A genus that nobody keeps today is only found in old books. Of the others, the largest is the best known.
+        for group in sorted(taxonomy.groups.of(taxon), key=lambda each: -each.species_count):
+            if group.kind == "genus" and any(each.in_hobby for each in taxonomy.file.accepted(group.key, None)):
+                earlier += [
+                    each for each in former if each.split()[0] == group.name and shares_epithet(each, entry.name)
+                ]
     present = {key_of(entry.name), taxon.key if taxon else ""}
     return next((name for name in earlier if all(OSA.distance(key_of(name), key) > _RESPELT for key in present)), None)
 

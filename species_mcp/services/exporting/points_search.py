@@ -6,9 +6,11 @@ from functools import cache
 from typing import Any
 
 from species_mcp.index.entries import Entry
+from species_mcp.matching.authority import Authority
 from species_mcp.matching.resolution import Resolution
 from species_mcp.nomenclature.parser import key_of
 from species_mcp.nomenclature.text import folded_words, squash
+from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
 from species_mcp.services.context import Reader
 from species_mcp.services.exporting.points_list import known_taxon, rule_line
 from species_mcp.services.exporting.unlisted_species import RuledSpecies, Unlisted, is_for_one_species
@@ -54,6 +56,12 @@ def points_search(reader: Reader, lines: Sequence[dict[str, Any]]) -> dict[str, 
         "groups": groups.described(),
         "shortForms": reader.authority.taxonomy.file.short_forms,
     }
+
+
+def _is_a_group(authority: Authority, word: str) -> bool:
+    return bool(
+        (group := authority.taxonomy.groups.named(word)) and group.kind == "hobby" and not authority.named(word)
+    )
 
 
 def _is_in_doubt(found: Resolution) -> bool:
@@ -116,7 +124,12 @@ class _Groups:
 
     def above(self, name: str, species_type: str | None, program_class: str | None) -> int:
         """Returns the number of a species' lineage, which is the list of its groups."""
-        keys = [*folded_words(name)[:1], *self._reader.authority.keys_above(name, species_type)]
+        authority = self._reader.authority
+        # The first word of a trade name, such as Guppy grass, is no genus.
+        spelt = [
+            word for word in folded_words(name)[:1] if word not in ENGLISH_WORDS and not _is_a_group(authority, word)
+        ]
+        keys = [*spelt, *authority.keys_above(name, species_type)]
         groups = [*((True, key) for key in keys), *((False, each) for each in (program_class, species_type) if each)]
         lineage = tuple(self._numbers.setdefault(each, len(self._numbers)) for each in dict.fromkeys(groups))
         return self.lineages.setdefault(lineage, len(self.lineages))

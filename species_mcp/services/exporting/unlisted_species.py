@@ -1,6 +1,7 @@
 """What the rules give the species that a club does not list, worked out beforehand for the points list."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from species_mcp.nomenclature.parser import key_of
@@ -32,11 +33,17 @@ def is_for_one_species(reader: Reader, rule: Rule) -> bool:
     return " " in key_of(rule.taxon or "") and not reader.authority.taxonomy.groups.named(rule.taxon or "")
 
 
+def _is_filed_as(genus: str, taxon: Taxon) -> bool:
+    own = taxon.at("genus")
+    return own is not None and (own.key, own.program_class) == (genus, taxon.program_class)
+
+
 class RuledSpecies:
     """Finds the genera and the species that the rules cover. The club may list some of these species."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self._rules, self._taxonomy = reader, Rules(reader), reader.authority.taxonomy
+        self._worth_of = cache(lambda taxon: self._worth(taxon.name, taxon.species_type))
         self._named = self._genera_that_rules_name()
         self._genera = sorted(self._named | self._genera_that_classes_cover())
         # What any species of a genus gets, unless `species` says otherwise.
@@ -59,9 +66,11 @@ class RuledSpecies:
         usual = self.of_genus.get(genus)
         for key, row in self._taxonomy.file.names_from(f"{genus} "):
             is_wanted = genus in self._named or "h" in row.flags
-            # A row without a rank or a class of its own is a plain species, which is filed as its genus is.
+            # A row with no rank and no class of its own is a plain species of the genus.
             if is_wanted or (usual and (row.rank or row.species_type)):
                 for taxon in self._taxonomy.file.with_scientific_name(key, row.kingdom):
+                    if not is_wanted and _is_filed_as(genus, taxon):
+                        continue
                     worth = self._worth_of(taxon)
                     if taxon.is_species_or_below and ((is_wanted and worth.earns) or usual not in (None, worth)):
                         yield taxon
@@ -87,9 +96,6 @@ class RuledSpecies:
         if [each.rank for each in taxa] not in ([], ["genus"]) or (not taxa and key not in self._named):
             return Worth(None, None, None, False)
         return self._worth(f"{key.capitalize()} sp.", None)
-
-    def _worth_of(self, taxon: Taxon) -> Worth:
-        return self._worth(taxon.name, taxon.species_type)
 
     def _worth(self, name: str, species_type: str | None) -> Worth:
         species_type, rulings = self._rules.for_new(name, species_type)

@@ -22,6 +22,8 @@ _SPELLINGS = {
     "dgh": "dh",
 }
 _KEYS = {spelling: key for key, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+# The key under which a converted value keeps the amounts and the unit that it came in.
+SUBMITTED = "submitted"
 _AMOUNTS = ("value", "min", "max")
 
 
@@ -49,22 +51,33 @@ def unit_key(unit: str) -> str:
     return _KEYS.get(key, key)
 
 
-def in_unit(claim_value: dict[str, Any], unit: str) -> dict[str, Any]:
+def _converted(claim_value: dict[str, Any], unit: str) -> dict[str, Any]:
     """The value converted to this metric unit, if it is given in one that converts. Else it is left as it is."""
     keys = unit_key(unit), unit_key(str(claim_value.get("unit", "")))
     conversion = next((each for each in _CONVERSIONS if each[:2] == keys), None)
     if conversion is None:
         return claim_value
-    converted = claim_value | {"unit": unit}
-    for name in claim_value.keys() & _AMOUNTS:
+    converted, submitted = claim_value | {"unit": unit}, dict[str, Any]()
+    for name in filter(claim_value.__contains__, _AMOUNTS):
         with suppress(ValueError):
             amount = read_number(claim_value[name], -1e12, 1e12)
             converted[name] = _rounded((amount - conversion.offset) / conversion.factor)
-    return converted
+            submitted[name] = amount
+    return converted | {SUBMITTED: submitted | {"unit": conversion.symbol}}
+
+
+def in_unit(claim_value: dict[str, Any], unit: str) -> dict[str, Any]:
+    """Converts a value to this metric unit. One that was converted earlier keeps its `submitted`, if that fits it."""
+    rest = {name: each for name, each in claim_value.items() if name != SUBMITTED}
+    if isinstance(earlier := claim_value.get(SUBMITTED), dict):
+        again = _converted({name: earlier[name] for name in earlier.keys() & {*_AMOUNTS, "unit"}}, unit)
+        if SUBMITTED in again and all(again.get(name) == rest.get(name) for name in (*_AMOUNTS, "unit")):
+            return rest | {SUBMITTED: again[SUBMITTED]}
+    return _converted(rest, unit)
 
 
 def value_text(claim_value: Mapping[str, Any]) -> str:
-    """A claim's value as people read it. A measure is given in metric and in US units."""
+    """A claim's value as people read it. A measure is given in metric and US units, and as it was submitted."""
     if "items" in claim_value:
         return "; ".join(claim_value["items"])
     if category := claim_value.get("iucn_status"):
@@ -72,12 +85,19 @@ def value_text(claim_value: Mapping[str, Any]) -> str:
         return f"{CATEGORY_NAMES.get(category, category)} ({category})" + (f", assessed {year}" if year else "")
     if "text" in claim_value:
         return str(claim_value["text"])
-    amounts = [claim_value["min"], claim_value["max"]] if "min" in claim_value else [claim_value["value"]]
-    unit = claim_value.get("unit", "")
+    amounts, unit = _amounts(claim_value), claim_value.get("unit", "")
     text = _span(amounts) if unit == "pH" else f"{_span(amounts)} {unit}".strip()
-    if us := next((each for each in _CONVERSIONS if each.metric == unit_key(unit)), None):
-        text += f" ({_span([_rounded(each * us.factor + us.offset, whole_from=10) for each in amounts])} {us.symbol})"
-    return text
+    others = {
+        us.symbol: [_rounded(each * us.factor + us.offset, whole_from=10) for each in amounts]
+        for us in [each for each in _CONVERSIONS if each.metric == unit_key(unit)][:1]
+    }
+    if submitted := claim_value.get(SUBMITTED):
+        others[submitted["unit"]] = _amounts(submitted)
+    return f"{text} ({', '.join(f'{_span(each)} {symbol}' for symbol, each in others.items())})" if others else text
+
+
+def _amounts(value: Mapping[str, Any]) -> list[float]:
+    return [value["min"], value["max"]] if "min" in value else [value["value"]]
 
 
 def _rounded(amount: float, whole_from: float = 100) -> float:

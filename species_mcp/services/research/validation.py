@@ -13,11 +13,12 @@ from species_mcp import limits
 from species_mcp.errors import Invalid, Problem, quoted
 from species_mcp.nomenclature.red_list import CATEGORY_NAMES, category_named
 from species_mcp.nomenclature.text import did_you_mean
+from species_mcp.nomenclature.text import tidy
 from species_mcp.nomenclature.urls import web_address
 from species_mcp.readers import from_json_text, read_integer, read_number, read_text
 from species_mcp.services.research.fields import ProfileField, ProfileFields
 from species_mcp.services.research.insights import PROVENANCE, InsightFields
-from species_mcp.services.research.units import in_unit, unit_key
+from species_mcp.services.research.units import SUBMITTED, in_unit, unit_key
 from species_mcp.times import read_time
 
 VALUE_SHAPES = {
@@ -64,6 +65,13 @@ def _items(value: Any) -> list[str]:
     return list(dict.fromkeys(read_text(item, limits.TEXT_CHARACTERS) for item in items))
 
 
+def _prose(value: Any) -> str:
+    """Reads a text that keeps its line breaks, with at most one empty line between paragraphs."""
+    read_text(value, limits.INSIGHT_CHARACTERS)
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(map(tidy, value.splitlines()))).strip()
+    return read_text(text, limits.INSIGHT_CHARACTERS, verbatim=True)
+
+
 def _past(value: Any) -> str:
     if read_time(_text(value))[:10] > (date.today() + timedelta(days=1)).isoformat():
         raise ValueError("is in the future")
@@ -81,7 +89,7 @@ def _text_up_to(longest: int) -> PlainValidator:
 
 
 Short = Annotated[str, _text_up_to(limits.NAME_CHARACTERS)]
-Prose = Annotated[str, _text_up_to(limits.INSIGHT_CHARACTERS)]
+Prose = Annotated[str, _read_by(_prose, f"text of up to {limits.INSIGHT_CHARACTERS:,} characters")]
 Fraction = Annotated[float, _read_by(lambda value: float(read_number(value, 0, 1)), "a number from 0 to 1")]
 Moment = Annotated[str, _read_by(lambda value: read_time(_past(value)), "an ISO time")]
 Amount = Annotated[Any, PlainValidator(_amount)]
@@ -240,12 +248,13 @@ def _value(path: str, given: Any, field: ProfileField, problems: list[Problem]) 
         return {}
     if not issubclass(model, _Number):
         return _validated(model, path, given, problems, field)
-    given = in_unit(given, field.unit) if field.unit else given
+    given = in_unit(given, field.unit or "")
+    submitted = {SUBMITTED: given.pop(SUBMITTED)} if SUBMITTED in given else {}
     found = _validated(model, path, given, problems, field)
     if isinstance(unit := given.get("unit"), str) and unit_key(unit) != unit_key(field.unit or ""):
         expected = f"the value converted to {field.unit}" if field.unit else "no unit"
         problems.append(_problem(f"{path}.unit", f"{quoted(unit)} is not the field's unit", expected))
-    return found | ({"unit": field.unit} if field.unit else {})
+    return found | ({"unit": field.unit} if field.unit else {}) | submitted
 
 
 def _validated(

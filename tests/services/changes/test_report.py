@@ -73,6 +73,14 @@ def test_later_changes_do_not_alter_the_report_of_a_decided_proposal(agent):
 
 
 @on_ours
+def test_stale_items_share_one_heading_and_each_says_why(agent):
+    propose(agent, points(PANDA, 20), points(OSCAR, 20))
+    agent.ok(CURATE, "batch", items=[points(PANDA, 15), points(OSCAR, 5)])
+    _, stale = report(agent, 1).split("## Out of date")
+    assert stale.startswith(": 2 items\n\nThe list changed") and "is 15 now" in stale and "is 5 now" in stale
+
+
+@on_ours
 def test_items_that_are_not_applied_are_told_apart(agent):
     propose(agent, points(PANDA, 20), points(OSCAR, 20), merge(SWORDTAIL, SWORDTAIL_TYPO))
     agent.ok(SPECIES, "update", group_id=PANDA, base_points=15)
