@@ -9,7 +9,6 @@ RULES = [
     {"taxon": "Betta", "base_points": 20},
     {"taxon": "Betta splendens", "base_points": 5},
     {"taxon": "Betta hendra", "is_cares_species": True},
-    {"taxon": "Betta ignota", "base_points": 30},
     {"taxon": "Apistogramma", "base_points": 15},
     {"taxon": "Corydoras", "base_points": 25, "only_empty": True},
     {"taxon": "goodeids", "base_points": 10, "is_cares_species": True},
@@ -62,6 +61,7 @@ def test_a_member_finds_what_a_species_earns(agent, published):
     for name, common in [("Ancistrus cirrhosus", []), ("Hypancistrus zebra", ["L046"]), ("Microsorum pteropus", [])]:
         agent.ok(SPECIES, "create", scientific_name=name, base_points=10, common_names=common)
     set_rules(agent, RULES)
+    agent.ok(SPECIES, "import", content="Scientific name,Points\nBetta sp. Antuta,30\n", as_rules=True)
     page = published()
 
     assert page.locator(".rules li").all_inner_texts() == [
@@ -87,7 +87,7 @@ def test_a_member_finds_what_a_species_earns(agent, published):
         "brachydanio rerio": (sure, "Danio rerio"),
         "yucatan molly": (sure, "Poecilia velifera"),
         "Betta hendra": (sure, "Betta hendra"),
-        "Betta ignota": (sure, "Betta ignota"),
+        "Betta sp. Antuta": (sure, "Betta sp. Antuta"),
         HOSTILE: (sure, "Astronotus ocellatus"),
         "sailfin molly": (maybe, "Poecilia latipinna"),
         "C. aeneus": (maybe, "Corydoras aeneus"),
@@ -104,8 +104,8 @@ def test_a_member_finds_what_a_species_earns(agent, published):
     found = first_rows(page, expected)
     assert {text: row[:2] for text, row in found.items()} == expected
     assert "No species on this page has that name" in page.locator("#results").inner_text()
-    assert found["Betta ignota"][4] == "30" and page.locator("img").count() == 0
-    created = agent.ok(SPECIES, "create", scientific_name="Apistogramma novissima", force=True)
+    assert found["Betta sp. Antuta"][4] == "30" and page.locator("img").count() == 0
+    created = agent.ok(SPECIES, "create", scientific_name="Apistogramma novissima")
     assert found["Apistogramma novissima"][4] == str(agent.get(created["group_id"])["base_points"]) == "15"
 
     names = [name for taxon in ("Betta", "Corydoras", "Hoplisoma", "goodeids") for name in species_of(agent, taxon)]
@@ -144,11 +144,11 @@ def test_a_class_rule_answers_for_the_hobby_and_a_species_that_is_left_out_gets_
 
 
 @on_ours
-def test_in_markdown_renamed_species_and_rules_for_single_species_come_last(agent):
+def test_in_markdown_a_renamed_species_has_its_old_name_and_rules_for_single_species_are_counted(agent):
     agent.ok(CURATE, "rename", group_id=PANDA, new_canonical_genus="Hoplisoma", new_canonical_species_name="panda")
     set_rules(agent, RULES[:2])
     content = agent.ok(SPECIES, "export", format="markdown")["content"]
-    lines = ["- *Betta*: 20", "| *Danio", "- *Corydoras panda* is now *Hoplisoma panda*", "- *Betta splendens*: 5"]
-    assert sorted(lines, key=content.index) == lines
+    assert "- *Betta*: 20" in content and "rules for 1 single species" in content and "splendens" not in content
+    assert "| *Hoplisoma panda* | Panda Cory | 10 |  | *Corydoras panda* |\n" in content
     again = agent.ok(SPECIES, "import", content=content)
     assert (again["created"], again["skipped"], "changed" in again) == (0, 0, False)

@@ -90,9 +90,13 @@ def test_restoring_one_card_of_a_pair_restores_both_and_history_tells_which_was_
     user = visit("Duplicates")
     user.press("Dismiss", user.card("Xiphophorus")).is_told("Dismissed 1 suggestion")
     assert user.go("Dismissed").find(".card").count() == 2
-    user.press("Restore").is_told("Restored 1 suggestion")
-    assert user.find(".card").count() == 0
-    user.find("#tabs button", has_text="Dismissed").get_by_text("0").wait_for()
+    count = user.find("#tabs button", has_text="Dismissed").locator(".mark")
+    count.get_by_text("2").wait_for()
+    # A large club's next audit is slow, so the page must be right before that answers.
+    user.frame.evaluate("() => { [window.usualRefresh, refresh] = [refresh, () => {}]; }")
+    user.press("Restore").find(".notice", has_text="Restored 1 suggestion").wait_for()
+    assert (user.find(".card").count(), count.inner_text()) == (0, "0")
+    user.frame.evaluate("() => { refresh = usualRefresh; }")
     titles = user.go("History").find("h3").all_inner_texts()
     assert [title.partition(":")[0] for title in titles] == ["Suggestions restored", "Suggestions dismissed"]
 

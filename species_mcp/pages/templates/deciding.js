@@ -137,7 +137,12 @@ function showCards(args, title, about) {
 
   function dismiss(chosen) {
     return write({ operation: "dismiss", keys: chosen.map((card) => card.key), remove: Boolean(args.dismissed) }, () => {
-      takeOut(chosen);
+      // A pair is dismissed and restored under every check. The new audit takes seconds, so the page does not wait for it.
+      const pairOf = (card) => card.pair?.map((side) => side.group_id).sort().join() || card.name;
+      const pairs = new Set(chosen.map(pairOf));
+      const gone = cards.filter((card) => pairs.has(pairOf(card)));
+      takeOut(gone);
+      if (args.dismissed) putCount("dismissed", tabs.children.dismissed.dataset.count - gone.length);
       const what = counted(chosen.length, "suggestion");
       return [args.dismissed ? `Restored ${what}.` : `Dismissed ${what}. Look under Dismissed to restore any.`];
     });

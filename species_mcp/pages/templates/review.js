@@ -79,14 +79,18 @@ function go(address) {
   else location.hash = address;
 }
 
+function putCount(name, count) {
+  if (!(count >= 0)) return;
+  tabs.children[name].replaceChildren(TABS[name][0], ...mark("", number(count)));
+  tabs.children[name].dataset.count = count;
+}
+
 /** The quick counts come first. One that fails is left out, since its tab says why. */
 async function countTabs() {
   const thisCount = ++latestCount;
   const total = (args) => host.call({ ...args, limit: 1 }).catch(() => ({}));
   const suggested = (args) => fetchCards(args, undefined, 0, 1).catch(() => ({}));
-  function put(name, count) {
-    if (thisCount === latestCount && count >= 0) tabs.children[name].replaceChildren(TABS[name][0], ...mark("", number(count)));
-  }
+  const put = (name, count) => thisCount === latestCount && putCount(name, count);
   put("proposals", (await total({ operation: "review" })).total_count);
   put("history", (await total({ operation: "history" })).total_count);
   const { total_count, summary } = await suggested({});

@@ -63,7 +63,7 @@ def points_list(reader: Reader, entries: Sequence[Entry]) -> dict[str, Any]:
         "lines": [each for of_type in types for of_class in of_type["classes"] for each in of_class["species"]],
         "types": types,
         "rules": [rule_line(reader, each) for each in rules if not is_for_one_species(reader, each)],
-        "species_rules": [rule_line(reader, each) for each in rules if is_for_one_species(reader, each)],
+        "species_rule_count": sum(is_for_one_species(reader, each) for each in rules),
         "red_list_version": red_list_version(reader),
         "has_cares": any(entry.is_cares_species for entry in entries) or any(each.is_cares_species for each in rules),
         "red_list": [code for code in _MARKED if code in categories],
