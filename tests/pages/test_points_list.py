@@ -91,6 +91,8 @@ def test_a_member_finds_what_a_species_earns(agent, published):
         HOSTILE: (sure, "Astronotus ocellatus"),
         "sailfin molly": (maybe, "Poecilia latipinna"),
         "C. aeneus": (maybe, "Corydoras aeneus"),
+        "Betta splendens halfmoon": (maybe, "Betta splendens"),
+        "big red oscar": (maybe, "Astronotus ocellatus"),
         "kribensys": (slip, "Pelvicachromis pulcher"),
         "apistograma": (by_rule, "Any other Apistogramma"),
         "Apistogramma novissima": (by_rule, "Any other Apistogramma"),

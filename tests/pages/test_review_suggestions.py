@@ -93,10 +93,13 @@ def test_restoring_one_card_of_a_pair_restores_both_and_history_tells_which_was_
     count = user.find("#tabs button", has_text="Dismissed").locator(".mark")
     count.get_by_text("2").wait_for()
     # A large club's next audit is slow, so the page must be right before that answers.
-    user.frame.evaluate("() => { [window.usualRefresh, refresh] = [refresh, () => {}]; }")
-    user.press("Restore").find(".notice", has_text="Restored 1 suggestion").wait_for()
-    assert (user.find(".card").count(), count.inner_text()) == (0, "0")
-    user.frame.evaluate("() => { refresh = usualRefresh; }")
+    user.frame.evaluate("""() => new MutationObserver(() => {
+      if (!document.querySelector(".notice.good")?.textContent.includes("Restored")) return;
+      const tab = document.querySelector("#tabs").children.dismissed;
+      window.whenTold ??= [document.querySelectorAll(".card").length, tab.textContent];
+    }).observe(document.body, { childList: true, subtree: true })""")
+    user.press("Restore").is_told("Restored 1 suggestion")
+    assert user.frame.evaluate("whenTold") == [0, "Dismissed 0"]
     titles = user.go("History").find("h3").all_inner_texts()
     assert [title.partition(":")[0] for title in titles] == ["Suggestions restored", "Suggestions dismissed"]
 

@@ -75,7 +75,8 @@ function sectionsFor(text) {
   const groupName = groups[0]?.owner.names[0].text.replace(/^./, (initial) => initial.toUpperCase());
   const rules = groups.flatMap(({ owner }) => owner.rules).map((rule) => `Rule for ${rule.replace(/^The /, "the ")}. A species’ own line is what counts.`);
   const listedFirst = (hits) => [true, undefined].flatMap((is) => hits.filter(({ owner }) => owner.isListed === is && !owner.isLeftOut));
-  const genus = { title: "By the rules, for a species that this page does not name", hits: surely.length ? [] : anyOther(text, groups) };
+  const isOnThePage = surely.length > 0 || (perhaps.length > 0 && !isGuess && !groups.length);
+  const genus = { title: "By the rules, for a species that this page does not name", hits: isOnThePage ? [] : anyOther(text, groups) };
   const isNamed = surely.length + perhaps.length + groups.length > 0;
   const partly = isGuess ? "Nothing has that name. These are close" : "Nothing has exactly that name. These have a part of it";
   const related = { title: isNamed ? "Other species with such a name" : partly, hits: listedFirst(others) };

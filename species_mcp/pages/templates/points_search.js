@@ -68,11 +68,24 @@ class Finder {
     if (!groups.length && !found.others.length && !surely.length && !found.perhaps.length) {
       const isNear = (name) => isSlip(typed.letters, name.letters) || isSlip(typed.key, name.key);
       const near = { perhaps: this.hits(this.species, isNear), groups: this.hits(this.groups, isNear) };
+      const within = !near.perhaps.length && !near.groups.length && this.within(typed);
+      if (within) return { ...found, ...this.byWords(typed, true), ...within };
       return { ...found, ...near, ...(near.groups.length ? {} : this.byWords(typed, true)), isGuess: true };
     }
     // A trade number, or a name with an initial, stands for the whole name.
     const isShorthand = typed.words.length === 1 ? /\D\d+$/.test(typed.key) : typed.words[0].length === 1;
     return isShorthand && !surely.length && !found.perhaps.length ? { ...found, perhaps: found.others } : found;
+  }
+
+  /** Finds the longest name among the typed words, as in "Betta splendens halfmoon". One word, or a group's name, must end the text. */
+  within({ stems }) {
+    for (let length = stems.length - 1; length > 0; length--) {
+      const keys = stems.slice(length - 1).map((_, at) => stems.slice(at, at + length).join(""));
+      const perhaps = this.hits(this.species, (name) => (length > 1 ? keys : keys.slice(-1)).includes(name.key));
+      const groups = this.hits(this.groups, (name) => name.key === keys.at(-1));
+      if (perhaps.length || groups.length) return { perhaps, groups, isGuess: !perhaps.length };
+    }
+    return null;
   }
 
   /** Finds what has all the typed words, or their beginnings: first in one name, then among all its names and groups. */

@@ -12,8 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationErr
 from species_mcp import limits
 from species_mcp.errors import Invalid, Problem, quoted
 from species_mcp.nomenclature.red_list import CATEGORY_NAMES, category_named
-from species_mcp.nomenclature.text import did_you_mean
-from species_mcp.nomenclature.text import tidy
+from species_mcp.nomenclature.text import did_you_mean, tidy
 from species_mcp.nomenclature.urls import web_address
 from species_mcp.readers import from_json_text, read_integer, read_number, read_text
 from species_mcp.services.research.fields import ProfileField, ProfileFields
