@@ -36,7 +36,7 @@ def first_rows(page, texts):
     for text, sections in zip(texts, page.evaluate(TYPING, list(texts)), strict=True):
         title, ((name, filing, points), *_) = sections[0] if sections else ("", [("", "", "")])
         name = name.splitlines()[0] if name else ""
-        found[text] = title, name.partition(" CARES")[0], " CARES" in name, filing.rpartition("\n")[2], points
+        found[text] = title, name.partition(" CARES")[0], " CARES" in name, filing.rpartition("Class: ")[2], points
     return found
 
 
@@ -94,7 +94,7 @@ def test_a_member_finds_what_a_species_earns(agent, published):
         "Betta splendens halfmoon": (maybe, "Betta splendens"),
         "big red oscar": (maybe, "Astronotus ocellatus"),
         "kribensys": (slip, "Pelvicachromis pulcher"),
-        "apistograma": (by_rule, "Any other Apistogramma"),
+        "apistograma": ("Did you mean Apistogramma?", "Apistogramma acrensis"),
         "Apistogramma novissima": (by_rule, "Any other Apistogramma"),
         "bristlenose": ("Ancistrus", "Ancistrus cirrhosus"),
         "Loricariidae": ("Loricariidae", "Ancistrus cirrhosus"),

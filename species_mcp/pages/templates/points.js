@@ -29,7 +29,7 @@ function readList() {
   }));
   const unlisted = known.unlisted.map(([sure, unsure, lineage, name, commonName, worth, ...rivals]) => ({
     names: readings(sure, unsure), groups: lineages[lineage], isCares: known.worths[worth][2], programClass: known.worths[worth][0],
-    note: rivals.length ? `The list may have it as ${rivals.join(" or ")}, and then that line counts` : "Not on the list yet; this is what the rules give",
+    note: rivals.length ? `The list may have it as ${rivals.join(" or ")}, and then that line counts` : "Not on the list yet; by the rules",
     row: () => ruledRow(latin(name), commonName, known.worths[worth]),
   }));
   const leftOut = known.leftOut.map(([sure, unsure, name]) => ({
@@ -44,7 +44,7 @@ function rowOf({ owner, name }) {
   const isShown = !name || [...row.cells].some((cell) => plainWords(cell.textContent).join("").includes(name.letters));
   const notes = [!isShown && `Also called ${name.text}`, owner.note, row.cells[2].textContent === "–" && "No points are set; ask the club"];
   row.cells[0].append(...notes.filter(Boolean).map((note) => make("span", "also", note)));
-  if (owner.programClass) row.cells[1].append(make("span", "also", owner.programClass));
+  if (owner.programClass) row.cells[1].append(make("span", "also", `Class: ${owner.programClass}`));
   return row;
 }
 
@@ -84,11 +84,10 @@ function sectionsFor(text) {
   return [
     { title: "That name means", hits: surely, isAnswer: true },
     { title: isGuess ? "Nothing has that name. Did you mean this?" : "That name may mean", hits: perhaps },
-    groups.length > 0 && genus,
     { title: isGuess ? `Did you mean ${groupName}?` : groupName, hits: listedFirst(members), notes: rules },
     related,
     genus,
-  ].filter(Boolean).map((section) => ({ ...section, hits: section.hits.filter(({ owner }) => !seen.has(owner) && seen.add(owner)) }));
+  ].map((section) => ({ ...section, hits: section.hits.filter(({ owner }) => !seen.has(owner) && seen.add(owner)) }));
 }
 
 let finder;
