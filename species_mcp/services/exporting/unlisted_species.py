@@ -57,6 +57,10 @@ class RuledSpecies:
                 found, worth = self._reader.resolver.resolve(rule.taxon), self._worth(rule.taxon, rule.species_type)
                 if found.missing:
                     taxa[found.missing.taxon] = None
+                # The rule's name may be doubtful, and still cover its species under that species' present name.
+                for taxon in found.identification.taxa if found.identification else ():
+                    if taxon.is_species_or_below and self._worth_of(taxon).earns:
+                        taxa[taxon] = None
                 if not (found.entry or (found.missing and self._worth_of(found.missing.taxon) == worth)):
                     yield Unlisted(rule.taxon, None, worth)
         yield from (Unlisted(taxon.name, taxon, self._worth_of(taxon)) for taxon in taxa)
