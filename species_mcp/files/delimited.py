@@ -5,8 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, islice, takewhile, tee
 
 from species_mcp import limits
 from species_mcp.files.sheets import HeaderScore, Line, cell_too_long, over_limit
@@ -18,7 +17,7 @@ _LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\([^()\s]*\)")
 # Escaped bars and backslashes stay so, for whoever splits the cell into a list.
 _ESCAPE = re.compile(r"(\\[\\|])|\\([^\w\s]|_)")
 _ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
-_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)]|#{2,6})\s+")
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 # In much of Europe a spreadsheet cuts every line at its semicolons, so what follows one starts a cell too.
 _AFTER_A_SEMICOLON = re.compile(r"""(;[ "]*)(?='*[=+@-])""")
@@ -54,7 +53,8 @@ def read_text_table(text: Iterator[str], score: HeaderScore) -> Iterator[Line]:
 def _fit(splitter: Splitter, sample: list[str], score: HeaderScore) -> tuple[int, int]:
     """Scores a splitter by the best header that it finds, and then by how many rows have that header's width."""
     rows = [cells for _, cells in splitter(sample)]
-    widths = Counter(map(len, rows))
+    # A mark inside brackets, as in "(Hamilton, 1822)", separates nothing.
+    widths = Counter(1 if any(cell.count("(") > cell.count(")") for cell in row[:-1]) else len(row) for row in rows)
     header = max(rows, key=score, default=[])
     if score(header):
         return score(header), widths[len(header)] * (len(header) > 1)
@@ -63,45 +63,40 @@ def _fit(splitter: Splitter, sample: list[str], score: HeaderScore) -> tuple[int
 
 def separated(mark: str, lines: Iterable[str], quote: str = '"') -> Iterator[Line]:
     """Splits lines at a separator, as in CSV. A row whose cell has line breaks gets one number."""
-    rest, put_back, in_this_row, number, width = iter(lines), list[str](), list[str](), 0, 0
+    (rest,), width = tee(lines, 1), 0
+    for number, line in enumerate(rest, 1):
+        if line.count(mark) > limits.COLUMNS:
+            raise over_limit(f"has, in row {number},", limits.COLUMNS, "cells")
+        if quote and quote in line:
+            cells = _quoted_row(mark, quote, line, rest) or _split_leniently(mark, line, number)
+        else:
+            cells = line.split(mark) if line.strip("\r\n") else []
+        if len(cells) < width and mark in cells:
+            # Two ditto marks side by side look like one quoted separator.
+            cells = [each for cell in cells for each in (['"', '"'] if cell == mark else [cell])]
+        width = max(width, len(cells))
+        yield number, [_unguarded(cell) if "'" in cell else cell.strip() for cell in cells]
 
-    def next_line() -> str:
-        in_this_row.append(put_back.pop() if put_back else next(rest))
-        if len(line := in_this_row[-1]) > limits.COLUMNS and line.count(mark) > limits.COLUMNS:
-            raise over_limit(f"has, in row {number + 1},", limits.COLUMNS, "cells")
-        return line
 
-    quoting: Any = {"quotechar": quote} if quote else {"quoting": csv.QUOTE_NONE}
-    while True:
-        try:
-            for cells in csv.reader(
-                iter(next_line, None), delimiter=mark, skipinitialspace=True, strict=True, **quoting
-            ):
-                if len(in_this_row) > 1 and _starts_with_a_ditto(mark, in_this_row):
-                    raise csv.Error
-                in_this_row.clear()
-                if len(cells) < width and mark in cells:
-                    # Two ditto marks side by side look like one quoted separator.
-                    cells = [each for cell in cells for each in (['"', '"'] if cell == mark else [cell])]
-                width = max(width, len(cells))
-                yield (number := number + 1), [_unguarded(cell) if "'" in cell else cell.strip() for cell in cells]
-            return
-        except csv.Error:
-            # A stray quotation mark must not swallow the rows below it, so those are read again.
-            first, *swallowed = in_this_row
-            put_back += reversed(swallowed)
-            in_this_row.clear()
-            yield (number := number + 1), _split_leniently(mark, first, number)
+def _quoted_row(mark: str, quote: str, line: str, rest: Iterator[str]) -> list[str] | None:
+    """Reads a row that may run on into `rest`, a tee. After a stray quotation mark it takes no line and gives None."""
+    ahead = takewhile(lambda each: each.count(mark) <= limits.COLUMNS, tee(rest)[1])
+    reader = csv.reader(chain([line], ahead), delimiter=mark, quotechar=quote, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return None
+    if (further := reader.line_num - 1) and _starts_with_a_ditto(mark, [line, *islice(tee(rest)[1], further)]):
+        return None
+    list(islice(rest, further))
+    return cells
 
 
 def _starts_with_a_ditto(mark: str, lines: list[str]) -> bool:
     """Says whether a lone quotation mark is a ditto mark, which it is if the lines after it are whole rows."""
     has_one = '"' in (cell.strip() for cell in lines[0].split(mark))
-    return (
-        has_one
-        and all(line.count(mark) >= lines[0].count(mark) - 1 for line in lines[1:] if line.strip())
-        and mark in lines[1]
-    )
+    are_whole = all(line.count(mark) >= lines[0].count(mark) - 1 for line in lines[1:] if line.strip())
+    return has_one and are_whole and mark in lines[1]
 
 
 def _split_leniently(mark: str, line: str, number: int) -> list[str]:
@@ -119,7 +114,7 @@ def _unguarded(cell: str) -> str:
 
 def _one_column(lines: Iterable[str]) -> Iterator[Line]:
     for number, cells in separated("\x1f", lines):
-        yield number, [cell[bullet.end() :] if (bullet := _BULLET.match(cell)) else cell for cell in cells]
+        yield number, [_without_markdown(cell[at.end() :]) if (at := _BULLET.match(cell)) else cell for cell in cells]
 
 
 def _aligned(lines: Iterable[str]) -> Iterator[Line]:
@@ -134,7 +129,8 @@ def _aligned(lines: Iterable[str]) -> Iterator[Line]:
             if len(found) < len(starts):
                 place = min(range(len(starts)), key=lambda column: abs(starts[column] - cell.start()))
             cells[place] = f"{cells[place]} {cell[0]}".strip()
-        yield number, cells
+        # A line of prose has one cell, and so does not count as a row of a table.
+        yield number, cells if any(cells[1:]) else cells[:1]
 
 
 def _markdown(lines: Iterable[str]) -> Iterator[Line]:

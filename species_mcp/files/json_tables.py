@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from species_mcp import limits
-from species_mcp.files.sheets import Line, Sheet, Unreadable, cell_text, filled_lines, over_limit
+from species_mcp.files.sheets import HeaderScore, Line, Sheet, Unreadable, cell_text, filled_lines, over_limit
 
 _EXPECTED = "an array of objects, or one object a line"
 _WHOLE_VALUE = re.compile(r"\s*(?:\{.*\}|\[.*\])\s*")
 _MOST_KEYS = 1_000
+_SCIENTIFIC = re.compile(r"scientific|latin|binomial|canonical_genus", re.IGNORECASE)
+_MEMBERS = re.compile(r"items|entries|children|species|fish(?:es)?|plants|(?:sub)?groups|genera", re.IGNORECASE)
+_SHARED = re.compile(r"group|class|type|category|points|genus|family", re.IGNORECASE)
 
 
-def read_json(text: str) -> list[Sheet]:
+def read_json(text: str, score: HeaderScore) -> list[Sheet]:
     if text.count("{") + text.count("[") > limits.JSON_VALUES:
         raise over_limit("has", limits.JSON_VALUES, "objects and arrays")
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
@@ -24,7 +27,27 @@ def read_json(text: str) -> list[Sheet]:
     if isinstance(value, dict) and not tables:
         is_keyed_by_name = all(isinstance(item, dict) for item in value.values())
         tables = [("", [{"name": name, **item} for name, item in value.items()] if is_keyed_by_name else [value])]
-    return [_sheet(name, list(enumerate(table, 1))) for name, table in tables]
+    return [_sheet(name, list(enumerate(_ungrouped(table, score, 4), 1))) for name, table in tables]
+
+
+def _ungrouped(items: list[Any], score: HeaderScore, depth: int) -> Iterator[Any]:
+    """Puts each group's members in its place. They take its name as their `group`, and such values as its points."""
+    for item in items:
+        may_be_group = depth and isinstance(item, dict) and not any(map(_SCIENTIFIC.match, item))
+        if keys := [key for key in item if _lists_members(key, item[key], score)] if may_be_group else []:
+            shared = {"group": name} if (name := item.get("name") or item.get("title")) else {}
+            shared |= {key: value for key, value in item.items() if _SHARED.fullmatch(key)}
+            members = (each if isinstance(each, dict) else {"name": each} for key in keys for each in item[key])
+            yield from (shared | each for each in _ungrouped(list(members), score, depth - 1))
+        else:
+            yield item
+
+
+def _lists_members(key: str, value: Any, score: HeaderScore) -> bool:
+    """Tells a group's list of members from a species' own lists, such as its synonyms or its images."""
+    first = value[0] if isinstance(value, list) and value else None
+    has_species = isinstance(first, dict) and any(map(_SCIENTIFIC.match, first)) and not score([key])
+    return has_species or (isinstance(value, list) and _MEMBERS.fullmatch(key) is not None)
 
 
 def _parsed(text: str, first_line: int) -> Any:

@@ -8,6 +8,8 @@ from species_mcp.errors import Invalid
 
 # A cell is trimmed text. From JSON it may also be a list or an object.
 Line = tuple[int, list[Any]]
+# The row and column of a spanning cell's first and last corner.
+Span = tuple[tuple[int, int], tuple[int, int]]
 # How much a row looks like the header that the caller is after. Only the caller knows its words.
 HeaderScore = Callable[[Sequence[Any]], int]
 HEADER_WITHIN = 100
@@ -46,6 +48,19 @@ def filled_lines(lines: Iterable[Line]) -> list[Line]:
             if max(map(len, line[1])) > limits.CELL_CHARACTERS:
                 raise cell_too_long(line[0])
     return kept
+
+
+def fill_spans(rows: list[list[Any]], spans: Iterable[Span]) -> None:
+    """Gives a spanning cell's value to each of its rows that is not empty, in the first of its columns."""
+    size = 0
+    for (top, left), (bottom, _) in spans:
+        if top < len(rows) and left < len(rows[top]):
+            below = rows[top + 1 : bottom + 1]
+            if (size := size + len(below) * (5 + len(str(rows[top][left])))) > limits.TABLE_CHARACTERS:
+                raise over_limit("expands to", limits.TABLE_CHARACTERS, "characters")
+            for row in filter(any, below):
+                row += [""] * (left + 1 - len(row))
+                row[left] = rows[top][left]
 
 
 def header_index(lines: Sequence[Line], score: HeaderScore) -> int | None:

@@ -4,13 +4,11 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from species_mcp.files import expansion
-from species_mcp.files.sheets import Line, Sheet, Unreadable, cell_text, filled_lines
+from species_mcp.files.sheets import Line, Sheet, Unreadable, cell_text, fill_spans, filled_lines
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 _DAMAGED = "is not a workbook, or is damaged or has a password", "an xlsx, xls or ods file that opens without one"
@@ -26,34 +24,19 @@ def read_workbook(data: bytes, remarks: list[str]) -> list[Sheet]:
         else:
             expansion.check_xls(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return [
-            Sheet(
-                sheet.name,
-                filled_lines(_lines(workbook.get_sheet_by_name(sheet.name))),
-                sheet.visible != SheetVisibleEnum.Visible,
-            )
-            for sheet in workbook.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet
-        ]
-    except (CalamineError, OSError, ValueError, *ZIP_ERRORS):
-        raise Unreadable(*_DAMAGED) from None
+        sheets = (each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet)
+        return [Sheet(one.name, _lines(workbook, one.name), one.visible != SheetVisibleEnum.Visible) for one in sheets]
     except BaseException as error:
         # The reader is written in Rust, and its panics are no Exception.
-        if type(error).__name__ == "PanicException":
+        if isinstance(error, (CalamineError, OSError, ValueError, *ZIP_ERRORS)) or "Panic" in type(error).__name__:
             raise Unreadable(*_DAMAGED) from None
         raise
 
 
-def _lines(sheet: CalamineSheet) -> Iterator[Line]:
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    # A cell that is merged down a column gives its value to each of its rows.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        if left == right and top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left] if any(row) else ""
-    for number, row in enumerate(rows, 1):
-        if row.count("") < len(row):
-            yield number, list(map(cell_text, row))
+def _lines(workbook: CalamineWorkbook, name: str) -> list[Line]:
+    sheet = workbook.get_sheet_by_name(name)
+    fill_spans(rows := sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or ())
+    return filled_lines((at, list(map(cell_text, row))) for at, row in enumerate(rows, 1) if row.count("") < len(row))
 
 
 def _note_valueless_formulas(archive: zipfile.ZipFile, remarks: list[str]) -> None:

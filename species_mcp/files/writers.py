@@ -59,9 +59,8 @@ def _fill_sheet(sheet: Any, columns: Sequence[str], rows: list[list[Any]]) -> No
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{len(rows) + 1}"
     for place, column in enumerate(columns):
         longest = max((len(str(row[place] or "")) for row in rows), default=0)
-        sheet.column_dimensions[get_column_letter(place + 1)].width = (
-            min(max(longest, len(column) + 3), _WIDEST_COLUMN) + 1
-        )
+        width = min(max(longest, len(column) + 3), _WIDEST_COLUMN)
+        sheet.column_dimensions[get_column_letter(place + 1)].width = width + 1
 
     def text_cell(value: str, font: Font | None = None) -> Any:
         cell = WriteOnlyCell(sheet, value)

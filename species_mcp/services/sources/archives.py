@@ -1,5 +1,6 @@
 """Streaming the taxon rows out of a Darwin Core Archive or a single table."""
 
+import io
 import re
 import zipfile
 from collections import defaultdict
@@ -15,9 +16,8 @@ from defusedxml import ElementTree
 
 from species_mcp import limits
 from species_mcp.files.delimited import read_text_table, separated
-from species_mcp.files.formats import WORKBOOK_MAGIC, read_file
+from species_mcp.files.formats import WORKBOOK_MAGIC, decoded, read_file, unpacked
 from species_mcp.files.sheets import HEADER_WITHIN, Line, Unreadable, header_index, over_limit
-from species_mcp.files.streams import as_text, unpacked
 from species_mcp.nomenclature.text import squash
 
 # For each field, the terms and headers that mean it, the surest first.
@@ -30,6 +30,7 @@ _TERMS = {
     "accepted_name": "acceptednameusage acceptedname acceptedscientificname scientificnameaccepted validname accepted "
     "currentname newname",
     "status": "taxonomicstatus taxonstatus status",
+    "provisional": "provisional",
     "rank": "taxonrank rank",
     "authors": "scientificnameauthorship authorship taxonauthors authority author",
     "genus": "genericname genus",
@@ -39,6 +40,7 @@ _TERMS = {
     "family": "family",
 }
 _EMPTY = frozenset({"", "-", "NA", "N/A", "n/a", "NULL", "null", "\\N"})
+_CORE = re.compile(r"(?:^|_)(?:taxon|taxa|classification|name[-_ ]?usage)\.|^wcvp_names")
 _LARGEST_XML = 5_000_000
 _EXPECTED = "a Darwin Core Archive, or a table with a scientificName or name column"
 
@@ -91,13 +93,12 @@ def _from_archive(archive: _Archive) -> Checklist:
     published = next((_published(archive, name) for name in described if name), None)
     if "meta.xml" in by_base:
         return Checklist(_described(archive, by_base["meta.xml"]), published)
-    tables = [base for base in by_base if re.search(r"\.(?:txt|csv|tsv|tab)(?:\.gz)?$", base)]
-    by_stem = {base.partition(".")[0]: by_base[base] for base in tables}
+    tables = {base: name for base, name in by_base.items() if re.search(r"\.(?:txt|csv|tsv|tab)(?:\.gz)?$", base)}
+    # ColDP allows NameUsage, name-usage and name_usage alike.
+    by_stem = {squash(base.partition(".")[0]): name for base, name in tables.items()}
     if "nameusage" not in by_stem and {"name", "taxon"} <= by_stem.keys():
         return Checklist(_joined(archive, by_stem), published)
-    cores = [
-        base for base in tables if re.search(r"(?:^|_)(?:taxon|taxa|classification|nameusage)\.|^wcvp_names", base)
-    ] or tables
+    cores = [base for base in tables if _CORE.search(base)] or list(tables)
     if len(cores) != 1:
         raise Unreadable(
             "has no meta.xml, and no one table that is plainly the taxa", "one named taxon.txt or taxon.csv"
@@ -118,7 +119,7 @@ def _joined(archive: _Archive, tables: Mapping[str, str]) -> Iterator[dict[str, 
     uses: dict[str, list[dict[str, str]]] = defaultdict(list)
     for row in usages("taxon"):
         uses[row.get("nameid", "")].append(
-            {"id": row.get("id", ""), "status": "accepted", "family": row.get("family", "")}
+            {"status": "accepted"} | {field: row.get(field, "") for field in ("id", "family", "provisional")}
         )
     for row in usages("synonym"):
         uses[row.get("nameid", "")].append(
@@ -202,7 +203,7 @@ def _lines(
     stream: IO[bytes], file: ChecklistFile, declared: str | None = None, ending: str | None = None
 ) -> Iterator[str]:
     """Splits a table's text into lines. `ending` is what ends them, if that is not a line break."""
-    text, size = as_text(unpacked(stream), file.encoding or declared, file.remarks), 0
+    text, size = _text(unpacked(stream), file.encoding or declared, file.remarks), 0
     longest = limits.CHECKLIST_LINE_CHARACTERS + 1
     for line in _ending_in(ending, text, longest) if ending else iter(partial(text.readline, longest), ""):
         if len(line) > limits.CHECKLIST_LINE_CHARACTERS:
@@ -210,6 +211,14 @@ def _lines(
         if (size := size + len(line)) > limits.CHECKLIST_BYTES:
             raise over_limit("unpacks to", limits.CHECKLIST_BYTES, "bytes")
         yield line.replace("\0", "").removeprefix("\ufeff")
+
+
+def _text(stream: IO[bytes], encoding: str | None, remarks: list[str]) -> IO[str]:
+    """Decodes a table as an import does. One too large to hold is streamed, in the UTF-8 that publishers use."""
+    if len(data := stream.read(limits.CHECKLIST_HELD_BYTES + 1)) <= limits.CHECKLIST_HELD_BYTES:
+        return io.StringIO(decoded(data, encoding, remarks), newline="")
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding or "utf-8", newline="")
 
 
 def _ending_in(ending: str, text: IO[str], longest: int) -> Iterator[str]:

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 
 from species_mcp import limits
 from species_mcp.errors import Invalid
+from species_mcp.files.formats import explaining_damage
 from species_mcp.files.paths import explaining_failure
 from species_mcp.files.sheets import Unreadable
-from species_mcp.files.streams import explaining_damage
 from species_mcp.files.workbooks import ZIP_ERRORS
 from species_mcp.nomenclature.parser import key_of, parse_formal
 from species_mcp.nomenclature.text import storable, tidy
@@ -148,6 +148,8 @@ def _row(fields: Mapping[str, str], kingdom: str | None) -> Taxon | None:
     elif not target_id and target_name and key_of(target_name) == key_of(name):
         target_name = None
     status = status_named(fields.get("status", ""), has_other_name=bool(target_id or target_name) or is_unreadable)
+    if status == "accepted" and fields.get("provisional", "").lower() in ("true", "t", "yes", "y", "1"):
+        status = "doubtful"
     cited = f"{written} {fields.get('authors', '')}"
     if status in ("synonym", "ambiguous"):
         status = "misapplied" if _MISAPPLIED.search(cited) else "ambiguous" if _IN_PART.search(cited) else status

@@ -80,7 +80,8 @@ def test_a_file_that_hides_its_headers_gives_nothing_away(own):
     with connect(own, data_dir=own.parent, propose_only=True) as agent:
         refusal = agent.refused("VALIDATION_ERROR", NAMES, "reconcile", path="twice.json", format="csv")
         assert "may hold breeding records" in refusal["error"] and "Member 1" not in str(refusal)
-        assert is_closed(agent.call(NAMES, "reconcile", path="wide.csv", encoding="utf-16-be"))
+        refusal = agent.refused("VALIDATION_ERROR", NAMES, "reconcile", path="wide.csv", encoding="utf-16-le")
+        assert "may hold breeding records" in refusal["error"] and "Member 1" not in str(refusal)
         assert is_closed(agent.call(NAMES, "reconcile", path="mail.txt", format="html"))
         assert is_closed(agent.call(SPECIES, "import", kind="submissions", path="bare.csv"))
 

@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 
+from species_mcp import limits
 from species_mcp.services.sources import listing_store
 from tests.support.client import CURATE, NAMES, SPECIES
 from tests.support.databases import BRONZE, KRIB, OSCAR, PANDA, SWORDTAIL, VELIFERA, ZEBRA, made_up_names
@@ -310,3 +311,29 @@ def test_published_layouts_keep_their_synonyms(agent, tmp_path):
         assert agent.read("species://references")[0]["published"] == ("2024-05-06" if ".zip" in name else None)
     (tmp_path / "loose.csv").write_text(f"scientificName,taxonomicStatus\n{OLD},synonym")
     assert "no accepted name" in agent.ok(CURATE, "load_checklist", path="loose.csv", preview=True)["warnings"][0]
+
+
+@on_ours
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {
+            "name-usage.tsv": "ID\tscientificName\tstatus\n1\tAus bus\taccepted\n2\tAus cus\tprovisionally accepted",
+            "reference.tsv": "ID\n",
+        },
+        {"Name.csv": "ID,scientificName\n1,Aus bus\n2,Aus cus", "Taxon.csv": "ID,nameID,provisional\n1,1,\n2,2,true"},
+    ],
+)
+def test_a_provisional_name_is_not_accepted(load, tables):
+    loaded = load(zipped(tables))
+    assert (loaded["names_loaded"], loaded["accepted"]) == (2, 1)
+
+
+@on_ours
+def test_a_table_too_large_to_hold_is_streamed(load, monkeypatch):
+    monkeypatch.setattr(limits, "CHECKLIST_HELD_BYTES", 10)
+    table = "name,author\nAus bus,Günther"
+    assert load(gzip.compress(table.encode()))["names_loaded"] == 1
+    assert "`encoding`" in load(table.encode("cp1252"))["error"]
+    assert load(table.encode("cp1252"), encoding="cp1252")["names_loaded"] == 1
+    assert "`encoding`" in load(table, encoding="nonsense")["error"]
