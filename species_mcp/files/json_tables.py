@@ -27,6 +27,8 @@ def read_json(text: str, score: HeaderScore) -> list[Sheet]:
     if isinstance(value, dict) and not tables:
         is_keyed_by_name = all(isinstance(item, dict) for item in value.values())
         tables = [("", [{"name": name, **item} for name, item in value.items()] if is_keyed_by_name else [value])]
+    # The key above a file's only list is a wrapper, and says nothing of each row: "fish" may hold shrimp too.
+    tables = [("", tables[0][1])] if len(tables) == 1 else tables
     return [_sheet(name, list(enumerate(_ungrouped(table, score, 4), 1))) for name, table in tables]
 
 
