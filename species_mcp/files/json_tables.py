@@ -48,8 +48,9 @@ def _ungrouped(items: list[Any], score: HeaderScore, depth: int) -> Iterator[Any
 def _lists_members(key: str, value: Any, score: HeaderScore) -> bool:
     """Tells a group's list of members from a species' own lists, such as its synonyms or its images."""
     first = value[0] if isinstance(value, list) and value else None
-    has_species = isinstance(first, dict) and any(map(_SCIENTIFIC.match, first)) and not score([key])
-    return has_species or (isinstance(value, list) and _MEMBERS.fullmatch(key) is not None)
+    if not isinstance(first, dict):
+        return isinstance(first, str) and key.lower() in ("species", "items")
+    return bool(_MEMBERS.fullmatch(key)) or (any(map(_SCIENTIFIC.match, first)) and not score([key]))
 
 
 def _parsed(text: str, first_line: int) -> Any:

@@ -27,8 +27,8 @@ def read_html(text: str) -> list[Sheet]:
     first = re.search(r"<t(able|[rdh])\b", text, re.IGNORECASE)
     page = LexborHTMLParser(f"<table>{text}" if first and len(first[1]) == 1 else text)
     for node in reversed(page.css(f"{_UNREAD}, sup")):
-        # A footnote's mark is short. Anything longer follows a <sup> that was never closed.
-        if node.tag != "sup" or len(node.text(strip=True)) < 6:
+        # A footnote's mark is short or has no words. Other text follows a <sup> that was never closed.
+        if node.tag != "sup" or re.fullmatch(r".{,5}|\[.{,30}\]|[\W\d]*", node.text(strip=True)):
             node.decompose()
     try:
         lines = filled_lines(enumerate(filter(any, _rows(page.body) if page.body else ()), 1))

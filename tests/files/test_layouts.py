@@ -11,7 +11,12 @@ from tests.support.files import workbook
 ROW = "<tr><td>Danio rerio<td>5"
 ZEBRA, BETTA = ["Danio rerio", "5"], ["Betta rubra", "20"]
 BOTH_WAYS = [["Fish", "", *ZEBRA], ["Fish", "", *BETTA]]
-OWN_LISTS = {"name": "Danio rerio", "synonyms": [{"scientific_name": "Brachydanio rerio"}]}
+OWN_LISTS = {
+    "name": "Danio rerio",
+    "plants": ["Java fern"],
+    "items": [],
+    "synonyms": [{"scientific_name": "Brachydanio rerio"}],
+}
 LAYOUTS = {
     "a figure": (f"<figure><table>{ROW}</table></figure>", [ZEBRA]),
     "a style": (f"<style>td {{}}</style><table>{ROW}", [ZEBRA]),
