@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from species_mcp.nomenclature.name import Name
     from species_mcp.nomenclature.parser import parse as parse_name
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Catalogue", "CatalogueError", "Name", "open_catalogue", "parse_name"]
 
 _EXPORTS = {

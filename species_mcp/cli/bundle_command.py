@@ -66,9 +66,15 @@ def run_bundle(options: Namespace) -> None:
         bundle.writestr("manifest.json", json.dumps(_manifest(), indent=2))
         bundle.writestr("pyproject.toml", _project())
         bundle.writestr(_ENTRY_POINT, _SCRIPT)
+        bundle.writestr("LICENSE", _licence())
+        bundle.write(package / "taxonomy/data/NOTICE.md", "NOTICE.md")
         for name, source in files.items():
             bundle.write(source, name)
     say(f"Wrote {path}. Open it with Claude Desktop to install the server there.")
+
+
+def _licence() -> str:
+    return next(each for each in distribution("species-mcp").files or () if each.name == "LICENSE").read_text("utf-8")
 
 
 def _manifest() -> dict[str, object]:

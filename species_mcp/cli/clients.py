@@ -31,6 +31,8 @@ class Client(NamedTuple):
     # How the file says "the value of this variable in my own environment". Claude Desktop has no way to.
     variable: str
     names_its_transport: bool
+    # True if a client that is open may write its earlier settings over the file.
+    rewrites_its_file: bool = False
 
 
 def _settings_folder() -> Path:
@@ -42,10 +44,11 @@ def _settings_folder() -> Path:
 
 
 def _claude_desktop_file() -> Path:
-    """Finds Claude Desktop's settings. On Windows it is usually a packaged app with a folder of its own."""
+    """Finds Claude Desktop's settings. A packaged app's own file hides the usual one, so a file that exists wins."""
     packages = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "Packages"
     packaged = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if sys.platform == "win32" else []
-    return next(iter(packaged), _settings_folder() / "Claude") / "claude_desktop_config.json"
+    files = [folder / "claude_desktop_config.json" for folder in (*packaged, _settings_folder() / "Claude")]
+    return next(filter(Path.exists, files), files[0])
 
 
 def _claude_code_file() -> Path:
@@ -56,7 +59,7 @@ CLIENTS = {
     "cursor": Client(
         "Cursor", lambda: Path.home() / ".cursor/mcp.json", ".cursor/mcp.json", "mcpServers", "${env:NAME}", False
     ),
-    "claude-desktop": Client("Claude Desktop", _claude_desktop_file, None, "mcpServers", "", False),
+    "claude-desktop": Client("Claude Desktop", _claude_desktop_file, None, "mcpServers", "", False, True),
     "claude-code": Client("Claude Code", _claude_code_file, ".mcp.json", "mcpServers", "${NAME:-}", True),
     "vscode": Client(
         "VS Code", lambda: _settings_folder() / "Code/User/mcp.json", ".vscode/mcp.json", "servers", "${env:NAME}", True
@@ -133,6 +136,9 @@ def _command(*, needs_postgres: bool) -> list[str]:
         package = "species-mcp[postgres]" if needs_postgres else "species-mcp"
         origin = json.loads(distribution("species-mcp").read_text("direct_url.json") or "{}")
         url = f"git+{origin['url']}" if "vcs_info" in origin else origin.get("url")
-        return [uv, "tool", "run", "--from", f"{package} @ {url}" if url else package, "species-mcp"]
+        # Left to itself, uv may choose a newer Python, for which a dependency has no wheel.
+        python = f"{sys.version_info.major}.{sys.version_info.minor}"
+        source = f"{package} @ {url}" if url else package
+        return [uv, "tool", "run", "--from", source, "--python", python, "species-mcp"]
     script = Path(sys.executable).with_name("species-mcp.exe" if sys.platform == "win32" else "species-mcp")
     return [str(script)] if script.exists() else [sys.executable, "-m", "species_mcp"]

@@ -62,6 +62,8 @@ def run_install(options: Namespace) -> None:
         servers[ENTRY] = entry
         _save(path, content)
         say(f"{'Updated' if earlier else 'Added'} the server {ENTRY!r} in {path}.")
+        if client.rewrites_its_file:
+            say(f"If {client.title} is open, it may undo this. In that case quit it fully, and run this command again.")
     say(f"{summary}\nQuit {client.title} fully and start it again, then ask it about a species.")
     say(_about_secrets(client, setup))
 

@@ -13,6 +13,7 @@ from tests.support.client import SPECIES, connect_over_stdio
 from tests.support.marks import on_ours
 
 URL = "postgresql://club:p%40ss@localhost/species?sslmode=require&password=hidden"
+USUAL = "AppData/Roaming/Claude"
 PACKAGED = "AppData/Local/Packages/Claude_abc/LocalCache/Roaming/Claude"
 
 
@@ -46,6 +47,20 @@ def test_it_adds_to_the_clients_own_file_and_keeps_a_copy(home, monkeypatch, cli
     content = json.loads(path.read_bytes())
     assert "serve" in content[key].pop("species")["args"] and content == earlier and path.stat().st_mode & 0o077 == 0
     assert [json.loads(copy.read_bytes()) for copy in path.parent.glob("*.bak")] == [earlier]
+
+
+@pytest.mark.parametrize(
+    ("existing", "chosen"),
+    [([], PACKAGED), ([USUAL], USUAL), ([USUAL, PACKAGED], PACKAGED)],
+)
+def test_the_packaged_claudes_folder_does_not_hide_the_usual_file(home, monkeypatch, capsys, existing, chosen):
+    monkeypatch.setattr(clients, "sys", type("Elsewhere", (), vars(sys) | {"platform": "win32"}))
+    for folder in (USUAL, PACKAGED):
+        (home / folder).mkdir(parents=True)
+    for folder in existing:
+        (home / folder / "claude_desktop_config.json").write_text("{}")
+    assert main(["install", "claude-desktop", "--db", "club.db"]) == 0 and "may undo this" in capsys.readouterr().out
+    assert [each.parent for each in home.rglob("*.json") if "species" in each.read_text()] == [home / chosen]
 
 
 @pytest.mark.parametrize("text", ['{"mcpServers": {', '// mine\n{"mcpServers": {}}', "[]", '{"mcpServers": []}'])
@@ -164,11 +179,13 @@ def test_under_uvx_the_entry_goes_through_uv(tmp_path, capsys, monkeypatch):
     assert main(["config", "vscode"]) == 0
     entry = json.loads(capsys.readouterr().out)["servers"]["species"]
     assert [entry["type"], entry["command"], *entry["args"][:3]] == ["stdio", "/opt/uv", "tool", "run", "--from"]
+    assert entry["args"][4] == "--python" and sys.version.startswith(entry["args"][5] + ".")
 
 
 def test_the_bundle_runs_where_it_is_unpacked_with_the_users_settings(tmp_path):
     assert main(["bundle"]) == 0
     shutil.unpack_archive("species-mcp.mcpb", folder := tmp_path / "unpacked", "zip")
+    assert "MIT License" in (folder / "LICENSE").read_text() and "iNaturalist" in (folder / "NOTICE.md").read_text()
     manifest = json.loads((folder / "manifest.json").read_text())
     answers = {name: str(each.get("default", tmp_path)) for name, each in manifest["user_config"].items()}
     variables = {
