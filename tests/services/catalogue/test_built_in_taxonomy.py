@@ -22,7 +22,7 @@ def test_other_names_reach_the_clubs_species_on_a_read_only_server(db):
     with connect(db, read_only=True) as agent:
         assert {each["input"]: each.get("group_id") for each in resolve(agent, *meant)} == meant
         (built_in,) = agent.read("species://references")
-    assert built_in["label"] == "built-in" and "CC BY" in [part["licence"] for part in built_in["parts"]]
+    assert built_in["label"] == "built-in" and "CC0" in [part["licence"] for part in built_in["parts"]]
 
 
 @on_ours
