@@ -7,13 +7,14 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from species_mcp.nomenclature import penalties
-from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS
+from species_mcp.nomenclature.vocabulary import ENGLISH_WORDS, LATIN_LOOKALIKES
 
 _ENDING = re.compile(r"(?<=...)(?:orum|arum|ii|iae|ae|ai|ei|us|um|is|os|on|es|as|a|e|i)$")
 _SOUNDS = {"ae": "e", "oe": "e", "ph": "f", "th": "t", "rh": "r", "ch": "c", "qu": "c", "ue": "u", "ou": "u"}
 _DIGRAPH = re.compile("|".join(_SOUNDS))
 _LETTERS = str.maketrans("yjkzw", "iicsv")
 _DOUBLED = re.compile(r"(.)(?=\1)")
+_ENGLISH_ENDING = re.compile(r"(?:[b-df-hj-mqrstvwz]s|[^e]ons|ous|[^c]ies|[cs]hes|tion|ble|ive|ware|ee|oo)$")
 _LATIN_ENDING = re.compile(r"(?:[aeiosx]|um|on|er|or|ur|ar|en|ol|al)$")
 # Each group has prefixes that look alike but name different species. They are spelt as `sound` spells them.
 _CONTRASTS = (
@@ -85,6 +86,12 @@ def is_slip(typed: str, known: str) -> bool:
 
 def looks_latin(word: str) -> bool:
     return word.isalpha() and word not in ENGLISH_WORDS and _LATIN_ENDING.search(word) is not None
+
+
+def can_be_epithet(word: str) -> bool:
+    """True for a word that may be the epithet of an unknown species. English plurals and everyday words may not."""
+    is_english = _ENGLISH_ENDING.search(word) or {word, word.removesuffix("s")} & LATIN_LOOKALIKES
+    return len(word) > 2 and (looks_latin(word) or (word.isalpha() and word.endswith("u"))) and not is_english
 
 
 def most_edits(word: str) -> int:

@@ -3,8 +3,17 @@
 import re
 
 from species_mcp.nomenclature.form import is_scientific
+from species_mcp.nomenclature.spelling import can_be_epithet
 from species_mcp.nomenclature.tokens import QUOTES, SHOP_PHRASE, SIZE
-from species_mcp.nomenclature.vocabulary import JOINING_WORDS, MERCHANDISE, SHOP_WORDS, VAGUE_WORDS
+from species_mcp.nomenclature.vocabulary import (
+    BREEDING_WORDS,
+    ENGLISH_WORDS,
+    JOINING_WORDS,
+    MERCHANDISE,
+    PLACEHOLDERS,
+    SHOP_WORDS,
+    VAGUE_WORDS,
+)
 
 # Endings that an epithet has and a trade name hardly ever does.
 LATIN_ENDING = re.compile(r"(?:ii|ae|ensis|ense|oides|escens|iana|foli(?:a|us|um)|flora|phylla|ata|osa|ica|us|um)$")
@@ -15,6 +24,30 @@ _PHRASE = re.compile(f"{SHOP_PHRASE}|{SIZE}", re.IGNORECASE)
 _LOOSE = re.compile(rf"\s?[(\[](?:{_WORD}|[\s,–-])*+[)\]]|(?:[\s,–-]++(?:{_WORD})?)++(?=$|[)\]])", re.IGNORECASE)
 _BEFORE_A_MARK = re.compile(rf"(?: {_WORD})++(?= [/|(\[])", re.IGNORECASE)
 _BETWEEN_NAMES = re.compile(r"[/|()\[\]]| [–-] ")
+# A remark starts with an ellipsis, a fish's source, a conservation code or a date, and ends with its brackets.
+_REMARK_START = r"(?:[Ff]rom|[Bb]red by|[Dd]onated|C?(?:CR|EN|VU|NT|EW)|CARES|IUCN|[A-Z][a-z]{2}-(?:19|20)\d\d)\b"
+_REMARK = re.compile(rf" ?\((?:{_REMARK_START}|[^()]* from )[^()]*\)|(?:\.{{3}}|…)(?= ?[^\W\d]).*| {_REMARK_START}.*")
+_QUOTED = re.compile(rf"(?<!\w)[{QUOTES}].*[{QUOTES}](?!\w)")
+_NO_TAG = JOINING_WORDS - {"a"} | MERCHANDISE | PLACEHOLDERS | {"all", "any", "etc", "except", "other", "others"}
+_NO_TAG |= {"&", "aquarium", "available", "easy", "new", "only", "points", "pts", "rare", "sold", "stock"}
+_TAG_WORDS = ENGLISH_WORDS | BREEDING_WORDS | {"da", "de", "del", "do", "la", "form", "morph", "strain", "hybrid"}
+_MOST_TAG_WORDS = 5
+
+
+def without_remarks(text: str) -> tuple[str, list[str]]:
+    """Splits a text such as "Betta rubra (from a friend)" into the name and the remarks."""
+    return _REMARK.sub("", text), [found[0].strip(" .…()") for found in _REMARK.finditer(text)]
+
+
+def can_be_tag(text: str) -> bool:
+    """True if the words can name a subspecies, a strain, a locality or a collection. Quoted words always can."""
+    words = [word for word in _QUOTED.sub("", text).split() if word != "×" and not word.endswith(".")]
+    if len(words) > _MOST_TAG_WORDS or not _NO_TAG.isdisjoint(map(str.lower, words)):
+        return False
+    # A number alone may be points, and one with a unit is an amount.
+    is_amount = re.search(r"^\d{1,2}$|\b\d+ ?(?:g|kg|ml|oz|each)\b|[$£€]|\d\.\d\d\b", text)
+    small = [word for word in words if word.islower() and word.isalpha() and len(word) > 1]
+    return not is_amount and all(word in _TAG_WORDS or can_be_epithet(word) for word in small)
 
 
 def without_shop_words(title: str) -> str:

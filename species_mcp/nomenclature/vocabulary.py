@@ -84,6 +84,20 @@ ENGLISH_WORDS = JOINING_WORDS | _words("""
     wild willow wisteria yellow
 """)
 
+# Everyday words that end as Latin ones do. A species that is not known never has one as its epithet.
+LATIN_LOOKALIKES = _words("""
+    after algae also another are area assorted available babies beginner blue breeder brooder care cave cheaper color
+    colour culture data done easier else extra female fertile filter green grower here idea info item juvenile larva
+    larvae layer leaves line live livebearer male mix more name native natural none normal one orange other over pair
+    peaceful photo please price rare regular sale same several size some spawner special starter the there these this
+    those total trio type under unsure varieties various video was water were which wide
+""")
+# Ways of saying that a value is not known.
+PLACEHOLDERS = _words(
+    "? ?? ??? assorted misc tba tbc tbd unassigned unidentified unk unknown unspecified varies various"
+)
+PLACEHOLDERS |= {"no common name", "none known", "not applicable", "not available", "not known", "to be determined"}
+
 # Each rank below the species, and how it is shown.
 RANKS = dict.fromkeys(("var", "variety"), "var.") | dict.fromkeys(("f", "fo", "form", "forma"), "f.")
 RANKS |= {"ssp": "subsp."} | {rank: f"{rank}." for rank in ("subsp", "subvar", "subf", "nothosubsp", "nothovar")}

@@ -13,7 +13,6 @@ from species_mcp.errors import Invalid
 from species_mcp.files.formats import FORMATS
 from species_mcp.memory import building
 from species_mcp.operations.exports import writable_path
-from species_mcp.services.catalogue.resolved_names import summary_of
 from species_mcp.services.importing import reconciliation
 from species_mcp.services.importing.answer_sheet import write_answers
 from species_mcp.services.importing.pipeline import KINDS, ImportRequest, prepare_import, sheet_rows_of
@@ -106,7 +105,7 @@ def reconcile(call: Call, arguments: Reconcile) -> reconciliation.Reconciled:
         results = reconciliation.reconcile(reader, rows, call.caller.progress)
     answer = report.answer("", call.remarks)
     found: Any = {
-        "summary": summary_of(results),
+        "summary": reconciliation.summary_of(results),
         "fix": reconciliation.missing_species(results),
         "columns": report.columns,
         **arguments.window.cut(results, lambda each: each),

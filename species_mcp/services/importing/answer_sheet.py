@@ -9,7 +9,7 @@ from species_mcp.files import writers
 from species_mcp.files.paths import written_whole
 from species_mcp.files.sheets import cell_text
 from species_mcp.nomenclature.text import storable
-from species_mcp.services.importing.reconciliation import ReconciledRow
+from species_mcp.services.importing.reconciliation import ReconciledRow, status_of
 from species_mcp.services.sheets.sheet_rows import SheetRow
 
 ANSWER_COLUMNS = ("status", "species", "common_name", "class", "points", "cares", "remark")
@@ -22,7 +22,7 @@ def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
         fields = ("canonical_name", "preferred_common_name", "program_class", "base_points")
         cares, remark = "yes" if result["is_cares_species"] else "", "the points differ" if differs else ""
         return "matched", *map(result.get, fields), cares, remark
-    known, status = result.get("reference"), result["status"]
+    known, status = result.get("reference"), status_of(result).replace("not_listed", "not listed")
     if status in ("suggested", "ambiguous"):
         names = " or ".join(each["canonical_name"] for each in result["candidates"][:3])
         return status, names, "", "", None, "", result.get("reason", "please confirm")
@@ -31,8 +31,7 @@ def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
     name, is_sure = known["accepted_name"], known.get("status") == "matched"
     remark = "not in the catalogue" if is_sure else "please confirm; not in the catalogue"
     remark = result.get("reason", remark if " " in name else "only the group is known")
-    shown = "not listed" if is_sure else status
-    return shown, name, "", known.get("program_class"), known.get("base_points"), "", remark
+    return status, name, "", known.get("program_class"), known.get("base_points"), "", remark
 
 
 def write_answers(path: Path, rows: Sequence[SheetRow], results: Sequence[ReconciledRow]) -> None:

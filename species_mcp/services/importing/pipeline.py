@@ -22,7 +22,7 @@ from species_mcp.services.sheets.columns import VAGUE, Headings
 from species_mcp.services.sheets.row_report import Imported, Report
 from species_mcp.services.sheets.row_values import read_defaults
 from species_mcp.services.sheets.sheet_rows import RowFinder, SheetRow
-from species_mcp.services.sheets.short_genera import GeneraAbove
+from species_mcp.services.sheets.written_names import GeneraAbove
 from species_mcp.settings import Rights
 
 KINDS = ("species", "submissions")

@@ -12,7 +12,7 @@ from species_mcp.nomenclature.spelling import root, sound
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.context import Reader
 from species_mcp.services.importing.class_choice import ClassChoice
-from species_mcp.services.importing.new_names import NewName
+from species_mcp.services.importing.name_gate import NameGate, NewName
 from species_mcp.services.importing.row_species import Finding, Identifier
 from species_mcp.services.importing.rule_rows import RuleRow, RuleRows
 from species_mcp.services.importing.species_rows import BadRow, SpeciesRow, SpeciesValues, Style, Target
@@ -47,7 +47,8 @@ class Planner:
     def __init__(self, reader: Reader, options: Options, report: Report) -> None:
         self._reader, self._entries = reader, reader.index.entries
         self._classes = Classes(reader)
-        self._identifier = Identifier(reader)
+        self._gate = NameGate(reader)
+        self._identifier = Identifier(reader, self._gate)
         self._options, self._report = options, report
         self._mode, self._defaults = options.mode, options.defaults
         self._rule_rows = RuleRows(reader, self._classes, report, own_classes=options.own_classes)
@@ -195,8 +196,8 @@ class Planner:
         if found.is_ambiguous and not row.style.is_own:
             raise BadRow(f"{quoted(typed)} is a name of {found.reason}; give the canonical name of the one meant")
         advice = f" (did you mean {found.reason}?)" if found.reason else ""
-        genus, epithet, key, beside, _ = self._new_name(row, typed, values, advice)
-        for field, other_name in beside.items():
+        genus, epithet, key, beside, *_ = self._new_name(row, typed, values, advice)
+        for field, other_name in beside:
             values[field] = [other_name, *values.get(field, ())]
         name = f"{genus} {epithet}"
         if name != row.name and (entry := self._identifier.exactly(name)):
@@ -207,13 +208,13 @@ class Planner:
             self._add(key, Target(None, genus, epithet, [], found.reason), row, values)
 
     def _new_name(self, row: SpeciesRow, typed: str, values: SpeciesValues, advice: str = "") -> NewName:
-        if not row.name and not self._identifier.is_a_known_species(typed):
-            raise BadRow(f"{quoted(typed)} is no species here, and a new one needs a scientific name{advice}")
         try:
-            style = row.style if row.name else Style(is_own=False, is_export=False)
-            new = self._identifier.new_name(typed, style, values.get(TYPE), values.get("common_names", ()))
+            style = row.style if row.name else Style()
+            new = self._gate.admit(typed, style, values.get(TYPE), values.get("common_names", ()))
         except ValueError as error:
             raise BadRow(f"the name {quoted(typed)} {error}{advice}") from None
+        for words in new.set_aside:
+            self._report.caution("Words beside a name that were not stored", f"{quoted(words, 40)} in {row.place}")
         if new.is_translated:
             text = f"{typed} is {new.genus} {new.epithet}, which is new here"
             self._report.note("matched_inexactly", row.place, text)

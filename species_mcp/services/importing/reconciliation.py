@@ -1,25 +1,23 @@
 """Answering a member's sheet: which species each row means, and what it is worth."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any, NotRequired, cast
 
 from species_mcp import limits
-from species_mcp.files.sheets import cell_text
+from species_mcp.matching.resolution import STATUSES
 from species_mcp.nomenclature.text import storable
+from species_mcp.nomenclature.titles import without_remarks
 from species_mcp.services.catalogue.resolved_names import Answers, ResolvedName, add_details
 from species_mcp.services.context import Reader
+from species_mcp.services.importing.species_rows import readings
+from species_mcp.services.research.fields import fields_of_type
 from species_mcp.services.results import Page
-from species_mcp.services.rules.rulings import POINTS
-from species_mcp.services.sheets import cells
-from species_mcp.services.sheets.column_detection import COMMON, without_points
-from species_mcp.services.sheets.columns import TYPE
-from species_mcp.services.sheets.row_report import RowNote
-from species_mcp.services.sheets.row_values import read_values, scientific_name
+from species_mcp.services.sheets.columns import NAME, TYPE
+from species_mcp.services.sheets.row_report import Report, RowNote
 from species_mcp.services.sheets.sheet_rows import SheetRow
-from species_mcp.services.sheets.short_genera import GeneraAbove
+from species_mcp.services.sheets.written_names import GeneraAbove, bare_name
 
 
 class ReconciledRow(ResolvedName):
@@ -38,33 +36,33 @@ class Reconciled(Page[ReconciledRow]):
 
 
 def reconcile(reader: Reader, rows: Sequence[SheetRow], progress: Callable[[int, int], None]) -> list[ReconciledRow]:
+    """Resolves each row's names, as an import would read them. Cells that cannot be read are passed over."""
     reader.db.expect_slow_work()
-    resolve, answers = cache(reader.resolver.resolve_row), Answers(reader)
-    genera, results = GeneraAbove(reader.authority.taxonomy), []
-    for done, row in enumerate(rows):
+    resolve, answers, results = cache(reader.resolver.resolve_row), Answers(reader), []
+    read = readings(rows, fields_of_type(None, None), GeneraAbove(reader.authority.taxonomy), Report())
+    for done, ((place, latin, values, _), written, _) in enumerate(read):
         if not done % 100:
             progress(done, len(rows))
-        latin, common, species_type, points = _typed(row)
-        resolution = resolve(genera.spelt_out(latin), common, species_type)
-        answer = answers.of(" / ".join(filter(None, (latin, common))), resolution, species_type)
-        result = cast(ReconciledRow, {"row": row.place.row, **answer})
-        result |= {"sheet": row.place.sheet} if row.place.sheet else {}
-        result |= {"sheet_points": points} if points else {}
+        common, species_type = next(iter(values.get("common_names", ())), ""), values.get(TYPE)
+        resolution = resolve(without_remarks(latin)[0], bare_name(common)[0], species_type)
+        written = written or storable(rows[done].text(NAME))[: limits.NAME_CHARACTERS]
+        answer = answers.of(" / ".join(filter(None, (written, common))), resolution, species_type)
+        result = cast(ReconciledRow, {"row": place.row, **answer})
+        result |= {"sheet": place.sheet} if place.sheet else {}
+        result |= {"sheet_points": values["base_points"]} if "base_points" in values else {}
         results.append(result)
     add_details(reader, results)
     return results
 
 
-def _typed(row: SheetRow) -> tuple[str, str, str | None, int | None]:
-    """Reads a row's scientific name, common name, type and points, and passes over unreadable cells."""
-    readers: dict[str, Callable[[Any], Any]] = defaultdict(lambda: cell_text)
-    readers |= {TYPE: cells.species_type, POINTS: cells.points, COMMON: partial(cells.names, bars_only=False)}
-    values = {**row.section, **read_values(row, readers)[0]}
-    latin, written_points = without_points(" ".join(scientific_name(values).split()))
-    with suppress(ValueError):
-        values.setdefault(POINTS, cells.points(written_points or ""))
-    common = next(iter(values.get(COMMON, ())), "")
-    return storable(latin)[: limits.NAME_CHARACTERS], common, values.get(TYPE), values.get(POINTS)
+def status_of(result: ReconciledRow) -> str:
+    """Returns the status that the summary and the answer sheet show, which says what is known of an unmatched name."""
+    is_known = result["status"] == "none" and result.get("reference", {}).get("status") == "matched"
+    return "not_listed" if result.get("not_listed") else "genus_only" if is_known else result["status"]
+
+
+def summary_of(results: Sequence[ReconciledRow]) -> dict[str, int]:
+    return dict.fromkeys((*STATUSES, "not_listed"), 0) | Counter(map(status_of, results))
 
 
 def missing_species(results: Sequence[ReconciledRow]) -> list[dict[str, Any]]:

@@ -78,7 +78,7 @@ class RowRunner:
             genus, epithet = species["name"]
             entry = self._entry(species["group_id"])
             entry = entry or next(iter(self._editor.exact_names.canonical(f"{genus} {epithet}")), None)
-            row = SpeciesRow(_HERE, "", request["values"], Style(is_own=True, is_export=False))
+            row = SpeciesRow(_HERE, "", request["values"], Style(is_own=True))
             plan.targets.append(Target(entry, genus, epithet, [row], exceptions=request.get("exceptions", {})))
         else:
             plan.rules.append(RuleRow(_HERE, rule_from(request["rule"]), request["is_for_now"]))

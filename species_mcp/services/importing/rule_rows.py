@@ -1,5 +1,6 @@
 """The rows of a list that become rules."""
 
+import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -56,6 +57,8 @@ class RuleRows:
             return False
         name, is_whole = group
         if is_whole and may_add:
+            if re.search(r"\b(?:except|excluding|but not|other than) (?!those|as |where|listed)", row.name.lower()):
+                self._report.caution("Rules that also cover their exceptions, unless those have rows", quoted(row.name))
             self.add(row.place, name, {**defaults, **row.values}, applies_now=True)
         elif is_whole:
             self._skip(row.place, f"{name} would be a rule, and update_only adds none")

@@ -1,6 +1,6 @@
 """Reads the rows of a species list into names and checked values."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from dataclasses import field as attribute
 from functools import partial
@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypedDict, cast
 from species_mcp.errors import Invalid, quoted
 from species_mcp.files.sheets import cell_text
 from species_mcp.index.entries import Entry
+from species_mcp.nomenclature.vocabulary import PLACEHOLDERS
 from species_mcp.readers import read_flag
 from species_mcp.services.research.fields import ProfileFields
 from species_mcp.services.research.insights import InsightFields
 from species_mcp.services.research.validation import checked_insights
-from species_mcp.services.rules.rulings import FIELDS, SCOPE, RuleFields
+from species_mcp.services.rules.rulings import FIELDS, POINTS, SCOPE, RuleFields
 from species_mcp.services.sheets import cells
-from species_mcp.services.sheets.column_detection import without_points
 from species_mcp.services.sheets.columns import (
     EPITHET,
     EXPORTED,
@@ -30,7 +30,7 @@ from species_mcp.services.sheets.columns import (
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.services.sheets.row_values import SHARED_READERS, Readers, read_values, scientific_name
 from species_mcp.services.sheets.sheet_rows import SheetRow
-from species_mcp.services.sheets.short_genera import GeneraAbove
+from species_mcp.services.sheets.written_names import GeneraAbove, bare_name
 
 _SCALARS: Readers = {
     **SHARED_READERS,
@@ -41,6 +41,7 @@ _SCALARS: Readers = {
     "iucn_taxon_id": cells.remembered(cells.iucn_id),
     "iucn_last_synced_at": cells.remembered(cells.moment),
 }
+_BLANKS = cells.BLANKS | {case(each) for each in PLACEHOLDERS for case in (str, str.upper, str.title, str.capitalize)}
 _RULE_READERS: Readers = {field: _SCALARS.get(field, cells.text) for field in (*SCOPE, *FIELDS)}
 
 
@@ -48,9 +49,11 @@ class Style(NamedTuple):
     """How far a file's names can be trusted as they are written."""
 
     # It has the product's own headers, so each name is taken as a canonical name.
-    is_own: bool
+    is_own: bool = False
     # It has every column of an export, so even an odd name or class was once in a catalogue.
-    is_export: bool
+    is_export: bool = False
+    # Its header says that the names are scientific ones.
+    is_scientific: bool = False
 
 
 class SpeciesValues(TypedDict, total=False):
@@ -139,41 +142,47 @@ def species_readers(fields: ProfileFields, header: Header | None = None) -> Read
     }
 
 
-def read_species_rows(
+def readings(
     sheet_rows: Iterable[SheetRow], fields: ProfileFields, genera: GeneraAbove, report: Report
-) -> list[SpeciesRow]:
-    rows, header = [], None
+) -> Iterator[tuple[SpeciesRow, str, list[str]]]:
+    """Yields each row as it is read, with its name as it was written and its faults."""
+    header = None
     for sheet_row in sheet_rows:
         if sheet_row.header is not header:
             header, readers = sheet_row.header, species_readers(fields, sheet_row.header)
-            is_own = header.spells("species_type", "program_class") and (
-                header.spells(NAME) or header.spells(GENUS, EPITHET)
-            )
-            style = Style(is_own, header.spells(*EXPORTED))
-            blanks = frozenset() if style.is_export else cells.BLANKS
+            has_names = header.spells(NAME) or header.spells(GENUS, EPITHET)
+            is_own = has_names and header.spells("species_type", "program_class")
+            style = Style(is_own, header.spells(*EXPORTED), header.promises_scientific_names)
+            blanks = frozenset() if style.is_export else cells.BLANKS if is_own else _BLANKS
             # Apps name their own image files, which is no reason to lose the species.
-            if not style.is_own:
+            if not is_own:
                 readers = {**readers, "image_links": partial(_images, readers["image_links"], report)}
         read, faults = read_values(sheet_row, readers, blanks)
-        name, values = scientific_name(read), cast(SpeciesValues, read)
-        if not style.is_own:
-            name = _take_points(name, values, faults)
-        name = genera.spelt_out(name)
-        if PREFERRED in values and not name:
-            values.setdefault("common_names", [values[PREFERRED]])
-        if not (name or faults or values.get("common_names") or RULE in values):
-            faults.append("it has no name")
-        if faults:
-            report.reject(sheet_row.place, (f"{name[:80]}: " if name else "") + "; ".join(faults))
-            continue
-        if not style.is_own:
-            _note_commas(values, report)
-            if "is_cares_species" not in values and "CARES" in sheet_row.cells:
-                values["is_cares_species"] = True
-                report.caution('Species that were marked as CARES, since their rows have a cell "CARES"', name[:50])
+        written, values = scientific_name(read), cast(SpeciesValues, read)
+        name = genera.spelt_out(written if is_own else _take_points(written, values, faults))
         if sheet_row.section:
             values = cast(SpeciesValues, {**sheet_row.section, **values})
-        rows.append(SpeciesRow(sheet_row.place, name, values, style))
+            # A row whose points are still to be decided does not take those of its heading.
+            if POINTS not in read and sheet_row.text(POINTS).lower() in PLACEHOLDERS:
+                values.pop("base_points", None)
+        yield SpeciesRow(sheet_row.place, name, values, style), written, faults
+
+
+def read_species_rows(
+    sheet_rows: Iterable[SheetRow], fields: ProfileFields, genera: GeneraAbove, report: Report
+) -> list[SpeciesRow]:
+    rows = []
+    for row, _, faults in readings(sheet_rows, fields, genera, report):
+        if PREFERRED in row.values and not row.name:
+            row.values.setdefault("common_names", [row.values[PREFERRED]])
+        if not row.style.is_own and "common_names" in row.values:
+            row.values["common_names"] = [name for name in row.values["common_names"] if _is_a_name(name, report)]
+        if faults or not (row.name or row.values.get("common_names") or RULE in row.values):
+            report.reject(
+                row.place, (f"{row.name[:80]}: " if row.name else "") + ("; ".join(faults) or "it has no name")
+            )
+        else:
+            rows.append(row)
     return rows
 
 
@@ -186,8 +195,8 @@ def _images(read: Callable[[Any], list[str]], report: Report, cell: Any) -> list
 
 
 def _take_points(name: str, values: SpeciesValues, faults: list[str]) -> str:
-    """Returns the name without the points that were written after it."""
-    name, written = without_points(name)
+    """Returns the name without an auction's words, and without the points that were written after it."""
+    name, written = bare_name(name)
     try:
         if written and values.setdefault("base_points", cells.points(written)) != int(written):
             faults.append(f"its name ends in {written} points, but its points are {values['base_points']}")
@@ -196,9 +205,9 @@ def _take_points(name: str, values: SpeciesValues, faults: list[str]) -> str:
     return name
 
 
-def _note_commas(values: SpeciesValues, report: Report) -> None:
-    for name in values.get("common_names", ()):
-        if "," in name:
-            report.caution(
-                "A common name with commas is kept as one name (separate several with | or ;)", quoted(name, 50)
-            )
+def _is_a_name(text: str, report: Report) -> bool:
+    if is_a_remark := cells.SENTENCE.fullmatch(text):
+        report.caution("Remarks that were not stored as common names", quoted(text, 50))
+    elif "," in text:
+        report.caution("A common name with commas is kept as one name (separate several with | or ;)", quoted(text, 50))
+    return not is_a_remark and text not in _BLANKS

@@ -23,7 +23,8 @@ BLANKS = frozenset(
 )
 
 DITTO = frozenset({'"', '""', "''", "”", "“", "〃", "ditto", "Ditto", "DITTO", "do.", "same", "Same"})
-_POINTS = re.compile(r"'?\+?([0-9]{1,9})(?:[.,]0{1,2}|[.,]0{4,})? ?(?:points?|pts?\.?|p)?[*†]{0,3}")
+SENTENCE = re.compile(r"(?:\S+ ){4,}\S*\w{3}[.!?)]*[.!]|(?i:see|ask|same as|not yet) .*", re.DOTALL)
+_POINTS = re.compile(r"'?\+?(\d{1,9})(?:[.,]0{1,2}|[.,]0{4,})? ?(?:points?|pts?\.?|p)?[*†]{0,3}")
 _TYPES = {
     word + ending: species_type
     for word, species_type in [*((each.lower(), each) for each in SPECIES_TYPES), ("invertebrate", "Invert")]

@@ -1,23 +1,35 @@
 """Works out which field a column holds from its values."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 from rapidfuzz import fuzz, process
 
+from species_mcp.errors import quoted
 from species_mcp.files.sheets import Line
 from species_mcp.nomenclature.form import is_scientific
-from species_mcp.nomenclature.parser import parse, plain_binomial
+from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.red_list import category_named
 from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.services.context import Reader
 from species_mcp.services.rules.classes import Classes, covers
 from species_mcp.services.rules.rulings import CLASS, POINTS
 from species_mcp.services.sheets import cells
-from species_mcp.services.sheets.columns import CLEAR, EPITHET, EXPLICIT, GENUS, NAME, TYPE, VAGUE, Meanings
+from species_mcp.services.sheets.columns import (
+    CLEAR,
+    EPITHET,
+    EXPLICIT,
+    GENUS,
+    IGNORE,
+    LOCALITY,
+    NAME,
+    TYPE,
+    VAGUE,
+    Meanings,
+)
+from species_mcp.services.sheets.row_report import Report
+from species_mcp.services.sheets.written_names import bare_name, is_common_name_of
 from species_mcp.store.tables import SPECIES_TYPES
 
 COMMON, RED_LIST = "common_names", "iucn_redlist_category"
@@ -27,18 +39,6 @@ _FILING = (TYPE, CLASS, RED_LIST)
 _SAMPLE, _MOST_COLUMNS = 40, 60
 # A column gets a field if `_MOST` of its values fit, or if `_SOME` do and no other column is better.
 _MOST, _SOME = 0.5, 0.2
-_NEARLY_ALL, _NARROW = 0.9, 5
-# A number after a dash or a colon is points only if a whole word comes before, unlike in "sp. D-13" or "ID: 5".
-_TRAILING_POINTS = re.compile(
-    r"""(.*(?:[a-z]{3}|[A-Z]{4}|[)'"’”]|sp\.))\s*[-–—:=]\s*(\d{1,4})"""
-    r"|(.*?\S)[\s(–—:=-]+(\d{1,4}) ?(?i:points?|pts?\.?)\)?"
-)
-
-
-def without_points(text: str) -> tuple[str, str | None]:
-    """Splits a text such as "Betta splendens – 5" into the name and the points."""
-    found = _TRAILING_POINTS.fullmatch(text) if len(text) < 200 and not plain_binomial(text) else None
-    return (found[1] or found[3], found[2] or found[4]) if found else (text, None)
 
 
 def reads_as_name(text: str) -> bool:
@@ -56,8 +56,8 @@ class ValueTests:
 
     def __init__(self, reader: Reader) -> None:
         self.classes = Classes(reader)
-        self._exact, self._authority = reader.exact_names, reader.authority
-        self._tests: dict[str, Callable[[str], object]] = {
+        self._exact, self.authority = reader.exact_names, reader.authority
+        self.fits: dict[str, Callable[[str], object]] = {
             NAME: self.is_latin,
             GENUS: lambda text: self._rank(text) == "genus",
             EPITHET: lambda text: text.islower() and looks_latin(text),
@@ -66,16 +66,15 @@ class ValueTests:
             CLASS: lambda text: (
                 cells.class_named(self.classes, None, text) or any(covers(text, each) for each in self.classes.of(None))
             ),
-            POINTS: _is_usual_points,
             RED_LIST: category_named,
             GROUP: lambda text: self._rank(text) not in (None, "genus"),
         }
 
     def is_latin(self, text: str) -> bool:
         """True for a scientific name whose genus is known or whose words both look Latin, unlike "Nom latin"."""
-        name = parse(text := without_points(text)[0])
-        found = self._authority.identify(text) if name.epithet else None
-        has_taxonomy = not self._authority.taxonomy.is_empty
+        name = parse(text := bare_name(text)[0])
+        found = self.authority.identify(text) if name.epithet else None
+        has_taxonomy = not self.authority.taxonomy.is_empty
         if found and found.match_kind != "everyday" and not name.is_english:
             return found.match_kind != "genus" or found.taxon.key == name.genus_word
         is_everyday = found.is_recognised if found else text.istitle() and has_taxonomy
@@ -84,93 +83,111 @@ class ValueTests:
 
     def is_known(self, text: str) -> bool:
         """True for any name of the catalogue's or the taxonomy's."""
-        found = self._authority.identify(text)
+        found = self.authority.identify(text)
         return bool(self._exact.any_name(text)) or (found is not None and found.is_recognised)
 
     def _rank(self, text: str) -> str | None:
-        taxa = self._authority.named(text) if text.isalpha() else []
+        taxa = self.authority.named(text) if text.isalpha() else []
         return taxa[0].rank if taxa else None
 
     def is_foreign(self, field: str, text: str) -> bool:
         """True for a value in a column of types or classes that is none, and is no misspelt one either."""
         choices = self.classes.of(None) if field == CLASS else SPECIES_TYPES
         resembled = process.extractOne(text.title(), choices, scorer=fuzz.ratio, score_cutoff=75)
-        return resembled is None and not self._tests[field](text)
+        return resembled is None and not self.fits[field](text)
 
-    def shares(self, lines: Sequence[Line]) -> Callable[[str, int], float]:
-        """Returns a function that gives the share of a column's values that fit a field."""
+
+class ColumnValues:
+    """Corrects the fields that a header gives its columns, by a sample of the values below it."""
+
+    def __init__(self, tests: ValueTests, lines: Sequence[Line], report: Report) -> None:
         rows = [row for _, row in lines[:: len(lines) // 400 + 1]]
-        rows = [row for row in rows if sum(map(bool, row)) > 1] or rows
+        self._rows = [row for row in rows if sum(map(bool, row)) > 1] or rows
+        self._tests, self._report, self.share = tests, report, cache(self._share)
+        self._width = min(max(map(len, self._rows), default=0), _MOST_COLUMNS)
 
-        @cache
-        def share(field: str, place: int) -> float:
-            values: list[Any] = [row[place] for row in rows if place < len(row)]
-            texts = [each for each in values if isinstance(each, str) and each not in cells.BLANKS and len(each) < 200]
-            sample = texts[:: len(texts) // _SAMPLE + 1]
-            if not sample or field not in self._tests or (field == COMMON and len(set(texts)) * 2 <= len(texts) > 3):
-                return 0
-            # A column that is nearly empty does not hold the names.
-            filled = min(2 * len(texts) / len(rows), 1) if field in (NAME, GENUS, EPITHET) else 1
-            return filled * sum(bool(self._tests[field](each)) for each in sample) / len(sample)
+    def _share(self, field: str, place: int) -> float:
+        """Returns the share of a column's values that fit a field."""
+        texts = [text for row in self._rows if (text := _text(row, place))]
+        sample = texts[:: len(texts) // _SAMPLE + 1]
+        if not sample or (field == COMMON and len(set(texts)) * 2 <= len(texts) > 3):
+            return 0
+        # A column that is nearly empty does not hold the names.
+        filled = min(2 * len(texts) / len(self._rows), 1) if field in (NAME, GENUS, EPITHET) else 1
+        return filled * sum(bool(self._tests.fits[field](each)) for each in sample) / len(sample)
 
-        return share
+    def revise(self, meanings: Meanings, labels: Sequence[str], common: str) -> None:
+        """Changes `meanings` so that every vague one has evidence. `common` is the field of the common names."""
+        has_points = any(field == POINTS for field, _ in meanings.values())
+        for place, (field, strength) in list(meanings.items()):
+            if field == NAME and strength == VAGUE:
+                meanings[place] = NAME, VAGUE + 0.9 * self.share(NAME, place)
+            elif field == LOCALITY and strength == VAGUE and not has_points:
+                # Outside a points list, "Colour" and "Location" describe the species.
+                meanings[place] = IGNORE, VAGUE
+            elif field in (TYPE, CLASS) and strength < EXPLICIT:
+                best = max((field, *_FILING, GROUP), key=lambda each: self.share(each, place))
+                # Under "Class", words that are nothing that we know are the club's own tiers, or mistakes.
+                if self.share(best, place) >= _MOST and best != GROUP:
+                    meanings[place] = best, strength if best == field else VAGUE
+                elif self.share(best, place) >= _MOST or (field, strength) != (CLASS, CLEAR):
+                    what = "classes (own_classes would make them so)" if field == CLASS else "types"
+                    self._leave_unused(meanings, place, labels, what)
+        naming = self._find_names(meanings, common)
+        for place, (field, strength) in list(meanings.items()) if naming else ():
+            if field in (NAME, common) and strength < CLEAR and place not in naming:
+                meanings[place] = common, VAGUE
+                if self._agreement(place, naming, surely=False) < _SOME:
+                    self._leave_unused(meanings, place, labels, "common names of their rows (`columns` can say so)")
+        if naming:
+            self._claim(meanings, common, lambda place: self._agreement(place, naming, surely=True), 2 * _SOME)
+        for field in () if labels else (TYPE, CLASS):
+            self._claim(meanings, field, partial(self.share, field))
 
+    def _find_names(self, meanings: Meanings, common: str) -> list[int]:
+        """Returns the column of the names, or those of the genus and the epithet. It looks for them if need be."""
 
-def _is_usual_points(text: str) -> bool:
-    with suppress(ValueError):
-        return cells.points(text) % 5 == 0
-    return False
+        def places(*fields: str) -> list[int]:
+            found = ([at for at in meanings if meanings[at][0] == field] for field in fields)
+            return [max(each, key=lambda at: meanings[at][1]) for each in found if each]
 
+        as_names = partial(self.share, NAME)
+        if (named := places(NAME)) and meanings[named[0]][1] < VAGUE + 0.9 * _SOME:
+            # "Name" holds something else, if another column has the scientific names.
+            others = [at for at in range(self._width) if at not in meanings and as_names(at) >= _MOST]
+            meanings |= {at: (NAME, VAGUE + 0.9 * as_names(at)) for at in others[:1]}
+        is_found = places(NAME, GENUS) or self._claim(meanings, NAME, as_names)
+        if not is_found and self._claim(meanings, GENUS, partial(self.share, GENUS)):
+            self._claim(meanings, EPITHET, partial(self.share, EPITHET))
+        if not places(NAME, EPITHET, common) and not self._claim(meanings, NAME, as_names, _SOME):
+            self._claim(meanings, NAME, partial(self.share, COMMON), _SOME)
+        return split if len(split := places(GENUS, EPITHET)) == 2 else places(NAME)
 
-def correct_vague_headers(meanings: Meanings, share: Callable[[str, int], float]) -> Iterator[tuple[int, str]]:
-    """Changes a column's field where its values contradict a vague header. Yields each column that is dropped."""
-    for place, (field, strength) in list(meanings.items()):
-        if field == NAME and strength == VAGUE:
-            meanings[place] = NAME, VAGUE + 0.9 * share(NAME, place)
-        elif field in (TYPE, CLASS) and strength < EXPLICIT:
-            best = max((field, *_FILING, GROUP), key=lambda each: share(each, place))
-            # Under "Class", words that are nothing that we know are the club's own tiers, or mistakes.
-            is_sure = field == CLASS and strength == CLEAR
-            if share(best, place) >= _MOST and best != GROUP:
-                meanings[place] = best, strength if best == field else VAGUE
-            elif share(best, place) >= _MOST or not is_sure:
-                del meanings[place]
-                yield place, field
+    def _agreement(self, place: int, naming: list[int], *, surely: bool) -> float:
+        """Returns the share of a column's values that are common names of their own rows' species."""
+        pairs = [(_text(row, place), " ".join(_text(row, at) for at in naming)) for row in self._rows]
+        pairs = list({text: (text, latin) for text, latin in pairs if text}.values())
+        sample, authority = pairs[:: len(pairs) // _SAMPLE + 1], self._tests.authority
+        # A few words that are used again and again are categories.
+        if not sample or len(pairs) * 2 <= sum(bool(_text(row, place)) for row in self._rows) > 3:
+            return 0
+        return sum(is_common_name_of(authority, *pair, surely=surely) for pair in sample) / len(sample)
 
-
-def assign_missing_fields(
-    meanings: Meanings, share: Callable[[str, int], float], width: int, *, common: str, has_header: bool
-) -> None:
-    """Gives each field that has no column the one whose values fit it best. `common` is the common names' field."""
-    named = sorted(
-        (place for place, (field, _) in meanings.items() if field == NAME), key=lambda place: -meanings[place][1]
-    )
-    for place in named[1:]:
-        if meanings[place][1] < VAGUE + 0.9 * _MOST and share(NAME, named[0]) >= _MOST:
-            meanings[place] = common, VAGUE
-
-    def claim(field: str, least: float = _MOST, test: str | None = None) -> bool:
-        free = [place for place in range(min(width, _MOST_COLUMNS)) if place not in meanings]
-        if any(own == field for own, _ in meanings.values()) or not free:
-            return False
-        if (best := max(shares := [share(test or field, place) for place in free])) >= least:
-            meanings[free[shares.index(best)]] = field, VAGUE + 0.9 * best
+    def _claim(self, meanings: Meanings, field: str, share: Callable[[int], float], least: float = _MOST) -> bool:
+        """Gives a field that has no column the free one whose values fit it best, if enough of them do."""
+        is_taken = any(own == field for own, _ in meanings.values())
+        shares = {place: share(place) for place in range(self._width) if place not in meanings and not is_taken}
+        if (best := max(shares.values(), default=0)) >= least:
+            meanings[max(shares, key=shares.__getitem__)] = field, VAGUE + 0.9 * best
         return best >= least
 
-    if not any(field in (NAME, GENUS) for field, _ in meanings.values()) and not claim(NAME):
-        if claim(GENUS):
-            claim(EPITHET)
-    elif len(named) == 1 and meanings[named[0]][1] < VAGUE + 0.9 * _SOME:
-        # "Name" holds the common names, if another column has the scientific ones.
-        own = meanings[named[0]]
-        meanings[named[0]] = common, VAGUE
-        meanings[named[0]] = meanings[named[0]] if claim(NAME) else own
-    if not any(field in (NAME, EPITHET, common) for field, _ in meanings.values()) and not claim(NAME, _SOME):
-        claim(NAME, _SOME, test=COMMON)
-    claim(common, test=COMMON)
-    if not has_header:
-        claim(TYPE)
-        claim(CLASS)
-    # In a wide table, round numbers are more likely a size or a water's hardness.
-    if not has_header and width <= _NARROW:
-        claim(POINTS, _NEARLY_ALL)
+    def _leave_unused(self, meanings: Meanings, place: int, labels: Sequence[str], what: str) -> None:
+        del meanings[place]
+        if any(_text(row, place) for row in self._rows):
+            warning = f"Columns that were not used, since their values are mostly no {what}"
+            self._report.caution(warning, quoted(labels[place]))
+
+
+def _text(row: list[Any], place: int) -> str:
+    cell = row[place] if place < len(row) else ""
+    return cell if isinstance(cell, str) and cell not in cells.BLANKS and len(cell) < 200 else ""

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import Any, Final
 
 from species_mcp.errors import Invalid, quoted
-from species_mcp.nomenclature.text import did_you_mean, folded_words, squash
+from species_mcp.nomenclature.text import did_you_mean, squash
 from species_mcp.store.tables import LINK_TABLES
 
 NAME, GENUS, EPITHET, SUBSPECIES = "scientific_name", "canonical_genus", "canonical_species_name", "subspecies"
 TYPE: Final = "species_type"
 PREFERRED: Final = "preferred_common_name"
 RULE: Final = "rule"
-VARIETY, CULTIVAR = "variety", "cultivar"
-NAME_PARTS = (NAME, GENUS, EPITHET, SUBSPECIES, VARIETY, CULTIVAR)
+VARIETY, CULTIVAR, LOCALITY = "variety", "cultivar", "locality"
+NAME_PARTS = (NAME, GENUS, EPITHET, SUBSPECIES, VARIETY, CULTIVAR, LOCALITY)
 NAME_LISTS = ("synonyms", "common_names")
 LINK_LISTS = tuple(LINK_TABLES)
 IUCN_FIELDS = ("iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at")
@@ -52,10 +52,11 @@ _POINTS = "pts, point, point value, points value, bap points, hap points, award 
 VOCABULARIES = {
     "species": _SHARED_WORDS
     | {
-        "base_points": f"points, {_POINTS} / value, score",
+        "base_points": f"points, {_POINTS}, sheet points, points bap, points hap",
         VARIETY: "var, varietas",
         CULTIVAR: "cv, strain, morph, colour form, color form",
-        "is_cares_species": "cares, cares species, is cares, cares list, cares listed, cares status",
+        LOCALITY: "collection point, collection code, variant / location, population, colour, color, form",
+        "is_cares_species": "cares, cares species, is cares, cares list, on cares list, cares priority list, cares listed, cares status",
         "synonyms": "synonym, scientific names, former name, former names, old name, old names, formerly, "
         "former species name, former scientific name, previous name, previous names",
         "common_names": f"{_COMMON}, vernacular names, trade names, also known as, aka",
@@ -91,11 +92,6 @@ VOCABULARIES = {
     },
 }
 EXPLICIT, CLEAR, VAGUE = 3, 2, 1
-# A header such as "sheet_points" gets a vague meaning from one of these words, unless it has one of `_OTHER_MATTERS`.
-_TELLING_WORDS = {"points": "base_points", "common": "common_names", "english": "common_names"}
-_OTHER_MATTERS = frozenset(
-    ["bonus", "cares", "class", "earned", "extra", "family", "genus", "group", "id", "max", "min", "order", "total"]
-)
 _DECORATION = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\d+")
 # For each column's place, its field and how sure that is.
 Meanings = dict[int, tuple[str, float]]
@@ -123,6 +119,12 @@ class Header:
 
     def label(self, place: int) -> str:
         return self.headers[place] if place < len(self.headers) and self.headers[place] else f"column {place + 1}"
+
+    @property
+    def promises_scientific_names(self) -> bool:
+        """True if the names stand under a header such as "Latin name" or "Species", unlike "Name" or "Item"."""
+        places = self.places_of.get(NAME) or self.places_of.get(GENUS, ())
+        return any(place not in self.guessed or squash(self.label(place)) == "species" for place in places)
 
     def spells(self, *fields: str) -> bool:
         """True if these headers are there in the very words that `export` writes."""
@@ -164,12 +166,13 @@ class Headings:
         return self._meanings[cell]
 
     def _usual_meaning(self, cell: str) -> tuple[str, int] | None:
-        if known := self._usual.get(squash(cell)) or self._usual.get(squash(_DECORATION.sub("", cell))):
+        plain = self._usual.get(squash(cell)) or self._usual.get(squash(re.sub(r"\d", "", cell)))
+        known = plain or self._usual.get(squash(_DECORATION.sub("", cell)))
+        # "Points (show)" says more than that they are the base points.
+        if known and (plain or known[0] != "base_points"):
             return known
-        words = folded_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))
-        fields = [_TELLING_WORDS[word] for word in words if _TELLING_WORDS.get(word) in self.fields]
-        is_plain = fields and len(words) < 4 and words[0].isalpha() and _OTHER_MATTERS.isdisjoint(words)
-        return (fields[0], VAGUE) if is_plain else None
+        is_common = "common_names" in self.fields and re.search("common|english", cell.lower()) and len(cell) < 30
+        return ("common_names", VAGUE) if is_common else None
 
     def is_header_word(self, cell: Any) -> bool:
         """True if the cell is exactly a known header. It is quick enough to ask of every row."""

@@ -15,6 +15,8 @@ _EXAMPLES = 3
 class Place(NamedTuple):
     row: int
     sheet: str = ""
+    # Tells apart the names of a line that has several.
+    part: int = 0
 
     def __str__(self) -> str:
         return f"row {self.row}" + (f" of {self.sheet}" if self.sheet else "")
@@ -141,7 +143,7 @@ class Report:
         notes = self._notes[name] if name == "not_matched" else sorted(self._notes[name], key=_order)
         return [
             {"row": row, "sheet": sheet, "issue": text} if sheet else {"row": row, "issue": text}
-            for (row, sheet), text in notes
+            for (row, sheet, _), text in notes
         ]
 
 

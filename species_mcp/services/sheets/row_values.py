@@ -50,19 +50,19 @@ def read_values(
 
 def scientific_name(values: dict[str, Any]) -> str:
     """Removes the parts of the scientific name from the values, and returns them joined."""
-    name, genus, epithet, subspecies, variety, cultivar = [str(values.pop(field, "")) for field in NAME_PARTS]
+    name, genus, epithet, subspecies, variety, cultivar, locality = [str(values.pop(field, "")) for field in NAME_PARTS]
     if not name:
         first, _, rest = epithet.partition(" ")
         repeats_genus = rest and first.lower() in (genus.lower(), f"{genus[:1].lower()}.")
         name = f"{genus} {rest if repeats_genus else epithet}".strip()
         # A row that leaves its genus to the one above must not make a genus of its epithet.
         name = f"? {name}" if epithet and not genus and not epithet[0].isupper() else name
-    if not (name and (subspecies or variety or cultivar)):
+    if not (name and (subspecies or variety or cultivar or locality)):
         return name
     # Hobbyists write a colour form under "Variety" too.
     variety = variety.removeprefix("var. ")
     is_botanical = variety.islower() and looks_latin(variety)
-    strain = " ".join(filter(None, ("" if is_botanical else variety.strip(QUOTES), cultivar.strip(QUOTES))))
+    strain = " ".join(each.strip(QUOTES) for each in ("" if is_botanical else variety, cultivar, locality) if each)
     parts = ((subspecies, subspecies), (variety if is_botanical else "", f"var. {variety}"), (strain, f"'{strain}'"))
     held = squash(" ".join(name.split()[2:]))
     return " ".join([name, *(shown for part, shown in parts if part and squash(part) not in held)])

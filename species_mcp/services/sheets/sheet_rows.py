@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, repeat, takewhile
 from typing import Any, NamedTuple
 
 from species_mcp import limits
@@ -13,14 +13,8 @@ from species_mcp.nomenclature.text import did_you_mean, name_key
 from species_mcp.services.context import Reader
 from species_mcp.services.rules.classes import covers
 from species_mcp.services.rules.rulings import CLASS
-from species_mcp.services.sheets.cells import BLANKS, DITTO, class_named, type_named
-from species_mcp.services.sheets.column_detection import (
-    ValueTests,
-    assign_missing_fields,
-    correct_vague_headers,
-    reads_as_name,
-    without_points,
-)
+from species_mcp.services.sheets.cells import BLANKS, DITTO, SENTENCE, class_named, type_named
+from species_mcp.services.sheets.column_detection import ColumnValues, ValueTests, reads_as_name
 from species_mcp.services.sheets.columns import (
     EPITHET,
     EXPLICIT,
@@ -35,6 +29,7 @@ from species_mcp.services.sheets.columns import (
 )
 from species_mcp.services.sheets.group_names import group_named
 from species_mcp.services.sheets.row_report import Place, Report
+from species_mcp.services.sheets.written_names import bare_name, one_name_a_line
 
 EVERY_SHEET = "*"
 _NAMING = (NAME, GENUS, EPITHET, "common_names", "common_name")
@@ -44,12 +39,14 @@ _FOOTER = re.compile(
     r"|generated|copyright|compiled|prepared|end|approved|see|please|continued)\b",
     re.IGNORECASE,
 )
-_SENTENCE_OR_COUNT = re.compile(r"(?:\S+ ){4,}\S+[.!]|[\d.,]+(?: (?:species|entries|rows|records)\b.*)?", re.DOTALL)
+# A count, a heading that ends in a colon, or one that gives a family's two names.
+_NO_NAME = re.compile(r"[\d.,]+(?: (?:species|entries|rows|records)\b.*)?|.*:|\w+(?:idae|aceae) [/–—-] .*", re.DOTALL)
 _HEADING = re.compile(
     r"\W*(?:(?:class|type|group|category)\b\s*\w{0,2}\s*[:.–—-]|\w{1,2} ?[.)–—-] )?\W*(.*?)(?:\(\d+[^()]*\))?\W*",
     re.I | re.S,
 )
 _POINTS_HEADING = re.compile(r"\b(\d{1,4})[ -]?(?:points?|pts?)\b|^points?\b\W{0,3}(\d{1,4})\b", re.IGNORECASE)
+_ROUND_NUMBER = re.compile(r"\d?[05]")
 _TIER = re.compile(r"\b(?:class|group|category|tier) ([a-z]|(?-i:[A-Z\d]{1,3}))\b", re.IGNORECASE)
 
 
@@ -59,6 +56,10 @@ class SheetRow(NamedTuple):
     header: Header
     # The type, class and points that the sheet's name and the headings above give it.
     section: Mapping[str, Any]
+
+    def text(self, field: str) -> str:
+        """Returns a field's cell as it was written."""
+        return "".join(str(self.cells[at]) for at in self.header.places_of.get(field, ()) if at < len(self.cells))
 
 
 class RowFinder:
@@ -153,7 +154,8 @@ class RowFinder:
             is_words = all(isinstance(cell, str) and not cell.isdigit() for cell in filled)
             is_record = is_words and any(" " in cell and self._tests.is_known(cell) for cell in filled)
             is_wide = len(filled) >= max(2, width - 1)
-            if is_words and not is_record and is_wide and self._heading(filled[0]).keys() <= {TYPE}:
+            is_headed = self._headings.score(cells) or self._heading(filled[0]).keys() <= {TYPE}
+            if is_words and not is_record and is_wide and is_headed:
                 return at
         return None
 
@@ -163,29 +165,19 @@ class RowFinder:
         known = sum(self._headings.meaning(cell) is not None for cell in filled)
         return known > 1 or (at < first and not any(str(cell).isdigit() for cell in filled))
 
-    def _without_foreign_values(self, cells: list[Any], header: Header) -> list[Any]:
-        """Blanks the cells of a guessed type or class column that are neither, such as a shop's own categories."""
-        for field, place in header.places if header.guessed else ():
-            cell = cells[place] if place < len(cells) else ""
-            is_type_or_class = field in (TYPE, CLASS) and place in header.guessed
-            if (
-                is_type_or_class
-                and cell
-                and isinstance(cell, str)
-                and cell not in BLANKS
-                and self._is_foreign(field, cell)
-            ):
+    def _record(self, place: Place, cells: list[Any], header: Header, section: Mapping[str, Any]) -> SheetRow:
+        """Makes a row, without the cells of a guessed type or class column that are neither, such as a shop's."""
+        for field, at in header.places if header.guessed else ():
+            cell = cells[at] if field in (TYPE, CLASS) and at in header.guessed and at < len(cells) else ""
+            if isinstance(cell, str) and cell not in BLANKS and self._is_foreign(field, cell):
                 what = "type" if field == TYPE else "class (own_classes would make it one)"
-                self._report.caution(
-                    f"Values under {quoted(header.label(place))} that were passed over as no {what}", quoted(cell, 40)
-                )
-                cells = [*cells[:place], "", *cells[place + 1 :]]
-        return cells
+                warning = f"Values under {quoted(header.label(at))} that were passed over as no {what}"
+                self._report.caution(warning, quoted(cell, 40))
+                cells = [*cells[:at], "", *cells[at + 1 :]]
+        return SheetRow(place, cells, header, section)
 
     def _header(self, cells: Sequence[Any], lines: Sequence[Line]) -> Header:
-        share, lost = self._tests.shares(lines), list[tuple[int, str]]()
-        width = max([len(cells), *(len(row) for _, row in lines[:HEADER_WITHIN])])
-        common = "common_names" if "common_names" in self._headings.fields else "common_name"
+        """Reads a header by its words and by the lines below it, and reports what it makes of each column."""
 
         def by_values(meanings: Meanings) -> None:
             # Our own headers, and a class column where the club brings its own classes, are taken at their word.
@@ -193,75 +185,68 @@ class RowFinder:
                 is_ours = field in (TYPE, CLASS) and place < len(cells) and cells[place] == field
                 if is_ours or (field == CLASS and self._has_own_classes):
                     meanings[place] = field, EXPLICIT + meanings[place][1] / 10
-            lost.extend(correct_vague_headers(meanings, share))
-            assign_missing_fields(meanings, share, width, common=common, has_header=bool(cells))
-            for place, (field, strength) in list(meanings.items()):
-                if field not in (*self._headings.fields, IGNORE):
-                    meanings[place] = self._points if field == "base_points" else IGNORE, strength
+            common = "common_names" if "common_names" in self._headings.fields else "common_name"
+            ColumnValues(self._tests, lines, self._report).revise(meanings, cells, common)
+            meanings |= {at: (IGNORE, 0) for at, (field, _) in meanings.items() if field not in self._headings.fields}
 
         header = self._headings.header(cells, by_values)
-        if not cells and header.has(self._points) and header.places_of[self._points][0] in header.guessed:
-            self._report.caution(
-                "Without a header, the points were taken from", header.label(header.places_of[self._points][0])
-            )
-        for place, field in lost:
-            if any(place < len(row) and row[place] for _, row in lines[:HEADER_WITHIN]):
-                what = "classes (own_classes would make them so)" if field == CLASS else "types"
-                self._report.caution(
-                    f"Columns that were not used, since their values are mostly no {what}", quoted(header.label(place))
-                )
-        return header if any(map(header.has, _NAMING)) else self._without_names(lines)
+        header = header if any(map(header.has, _NAMING)) else self._without_names(lines)
+        self._describe(header, lines)
+        return header
 
     def _in_sheet(self, sheet: Sheet, label: str) -> Iterator[SheetRow]:
         at = self._header_of(sheet)
-        start = 0 if at is None else at + 1
-        header = self._header([] if at is None else sheet.lines[at][1], sheet.lines[start:])
-        self._describe(header, sheet.lines[start:])
-        above: list[Any] = []
-        # In a list without a header, what stands before the first name is its title.
-        first_record = (self._first_record(sheet.lines) or 0) if at is None else 0
-        titles = {number for number, cells in sheet.lines[:first_record][:3] if sum(map(bool, cells)) == 1}
-        section = self._first_section(sheet, at or 0, label)
-        lone = (cell for _, cells in sheet.lines[start:] if sum(map(bool, cells)) == 1 for cell in cells if cell)
-        has_class_headings = CLASS in section or any(CLASS in self._heading(cell) for cell in lone)
-        for number, cells in sheet.lines[start:]:
-            filled, place = [cell for cell in cells if cell], Place(number, label)
-            first = filled[0] if isinstance(filled[0], str) else ""
-            if sheet.is_all_records:
-                yield SheetRow(place, self._without_foreign_values(cells, header), header, section)
-            elif self._has_only_a_heading(filled, header) and (heading := self._heading(first)):
-                section = self._under(section, heading)
-            elif self._headings.is_header_word(first) and self._is_header(cells, header):
-                if not _repeats(filled, header):
-                    header = self._header(cells, [line for line in sheet.lines if line[0] > number][:HEADER_WITHIN])
-                self._describe(header, [])
-            elif _is_a_footer(cells, filled, header):
-                self._report.note("ignored_rows", place, quoted(first, 60))
-            elif self._is_a_remark(filled, first, header, has_class_headings, is_on_top=number in titles):
-                # The rows under a heading that is no class must not inherit the class before it.
-                is_a_class = has_class_headings and first[:1].isalnum() and not _SENTENCE_OR_COUNT.fullmatch(first)
-                if is_a_class:
-                    kept = _before(section, {CLASS}) | {each: section[each] for each in section.keys() & {self._points}}
-                    section = kept | {CLASS: first[: limits.CLASS_CHARACTERS]}
-                if not (is_a_class and self._has_own_classes):
-                    self._report.note("ignored_rows", place, quoted(first, 60))
-            else:
-                if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):
-                    cells = [
-                        above[at] if at < len(above) and above[at] and isinstance(cell, str) and cell in DITTO else cell
-                        for at, cell in enumerate(cells)
-                    ]
-                yield SheetRow(place, self._without_foreign_values(above := cells, header), header, section)
-
-    def _first_section(self, sheet: Sheet, header_at: int, label: str) -> dict[str, Any]:
-        """Reads the type, class and points from the sheet's name and from the lines above its header."""
+        if at is None or (sum(map(bool, sheet.lines[at][1])) == 1 and not sheet.is_all_records):
+            sheet = sheet._replace(lines=list(one_name_a_line(sheet.lines, self._is_known)))
+            at = self._header_of(sheet)
+        lines = sheet.lines[0 if at is None else at + 1 :]
+        header = self._header([] if at is None else sheet.lines[at][1], lines)
         section = self._heading(sheet.name)
-        for number, cells in sheet.lines[:header_at]:
+        for number, cells in sheet.lines[: at or 0]:
             filled = [cell for cell in cells if cell]
             section |= (heading := self._heading(filled[0]) if len(filled) == 1 else {})
             if not heading:
                 self._report.note("ignored_rows", Place(number, label), f"{quoted(filled[0], 60)} is above the header")
-        return section
+        if sheet.is_all_records:
+            return (self._record(Place(number, label), cells, header, section) for number, cells in lines)
+        # In "Killifish | Points" the header of the names is a heading too.
+        for place in header.guessed.intersection(header.places_of.get(NAME, ())) if at is not None else ():
+            section |= {} if self._headings.meaning(header.label(place)) else self._heading(header.label(place))
+        return self._records(lines, label, header, section)
+
+    def _records(self, lines: list[Line], label: str, header: Header, section: dict[str, Any]) -> Iterator[SheetRow]:
+        """Yields the records among the lines, and follows the headings and headers between them."""
+        lone = (cell for _, cells in lines if sum(map(bool, cells)) == 1 for cell in cells if cell)
+        has_classes = CLASS in section or any(CLASS in self._heading(cell) for cell in lone)
+        # In a plain list of names, a short line below the titles is a name that someone should look at.
+        is_plain, top = not has_classes and len(header.headers) < 2, 0 if header.headers else self._first_record(lines)
+        above, place = list[Any](), Place(0)
+        for at, (number, cells) in enumerate(lines):
+            place = Place(number, label, place.part + 1 if number == place.row else 0)
+            filled = [cell for cell in cells if cell]
+            first = filled[0] if isinstance(filled[0], str) else ""
+            if self._has_only_a_heading(filled, header) and (heading := self._heading(first)):
+                section = self._under(section, heading)
+            elif self._headings.is_header_word(first) and self._is_header(cells, header):
+                header = header if _repeats(filled, header) else self._header(cells, lines[at + 1 : at + HEADER_WITHIN])
+            elif _is_a_footer(cells, filled, header):
+                self._report.note("ignored_rows", place, quoted(first, 60))
+            elif self._is_a_remark(filled, first, has_classes, is_plain=is_plain and at >= min(top or 0, 3)):
+                section = self._after_remark(section, first, place, may_be_class=has_classes)
+            else:
+                if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):
+                    pairs = zip(cells, chain(above, repeat("")), strict=False)
+                    cells = [upper if upper and str(cell) in DITTO else cell for cell, upper in pairs]
+                yield self._record(place, above := cells, header, section)
+
+    def _after_remark(self, section: dict[str, Any], text: str, place: Place, *, may_be_class: bool) -> dict[str, Any]:
+        """Reports a line that is no record. If it may be a heading, it ends the class above or is a club's own."""
+        is_a_heading = may_be_class and text[:1].isalnum() and not (SENTENCE.fullmatch(text) or text.isdigit())
+        if not (is_own_class := is_a_heading and self._has_own_classes):
+            self._report.note("ignored_rows", place, quoted(text, 60))
+        kept = _before(section, {CLASS}) | {each: section[each] for each in section.keys() & {self._points}}
+        own = {CLASS: text.rstrip(":")[: limits.CLASS_CHARACTERS]} if is_own_class else {}
+        return kept | own if is_a_heading else section
 
     def _under(self, section: dict[str, Any], heading: dict[str, Any]) -> dict[str, Any]:
         """Returns the type, class and points that hold after a heading.
@@ -297,6 +282,10 @@ class RowFinder:
         for place in sorted({*filled, *(place for place, text in enumerate(header.headers) if text)} - used):
             if (label := header.label(place)[:100]) not in self._report.unused_columns:
                 self._report.unused_columns.append(label)
+                values = [str(cells[place]) for _, cells in lines[:HEADER_WITHIN] if any(cells[place : place + 1])]
+                if values and not header.has(self._points) and all(map(_ROUND_NUMBER.fullmatch, values)):
+                    warning = "Columns of round numbers that were not used (`columns` can name one as the points)"
+                    self._report.caution(warning, quoted(label))
 
     def _is_header(self, cells: list[Any], header: Header) -> bool:
         words = [cell for cell in cells if cell]
@@ -304,19 +293,15 @@ class RowFinder:
         is_another = known > max(1, len(words) / 2) and not any(reads_as_name(str(cell)) for cell in words)
         return _repeats(words, header) or (is_another and any(map(self._headings.header(cells).has, _NAMING)))
 
-    def _is_a_remark(
-        self, filled: list[Any], first: str, header: Header, has_class_headings: bool, *, is_on_top: bool
-    ) -> bool:
+    def _is_a_remark(self, filled: list[Any], first: str, has_classes: bool, *, is_plain: bool) -> bool:
         """True for a note, or a heading that names no class."""
         if len(filled) > 1:
-            is_counted = has_class_headings and len(filled) == 2 and str(filled[1]).isdigit()
+            is_counted = has_classes and len(filled) == 2 and str(filled[1]).isdigit()
             return is_counted and " " not in first and first.endswith(("s", "fish")) and not self._is_known(first)
-        name = without_points(first)[0].strip("*†‡?! ")
-        if not first or reads_as_name(name) or self._is_known(name):
-            return False
-        # In a plain list of names, a short line is a name that someone should look at.
-        is_plain_list = not (has_class_headings or len(header.headers) > 1)
-        return is_on_top or not is_plain_list or _SENTENCE_OR_COUNT.fullmatch(first) is not None
+        name = bare_name(first)[0].strip("*†‡?! ")
+        if _NO_NAME.fullmatch(first) or SENTENCE.fullmatch(first):
+            return not (group_named(self._reader, name) or self._tests.is_latin(" ".join(name.split()[:2])))
+        return bool(first) and not (is_plain or self._tests.is_latin(name) or self._is_known(name))
 
     def _is_known(self, text: str) -> bool:
         found = self._reader.authority.identify(text)

@@ -1,0 +1,207 @@
+"""Decides whether a row's text may become a species, and under which name. Each refusal is a ValueError."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from species_mcp.index.latin_names import LatinNames
+from species_mcp.nomenclature.form import epithet_form, genus_form, split_scientific_name
+from species_mcp.nomenclature.name import Name
+from species_mcp.nomenclature.parser import parse, shares_epithet
+from species_mcp.nomenclature.readings import denying_words_in
+from species_mcp.nomenclature.spelling import can_be_epithet
+from species_mcp.nomenclature.text import canonical_key, squash
+from species_mcp.nomenclature.titles import LATIN_ENDING, can_be_tag, cultivar_in, without_remarks, without_shop_words
+from species_mcp.nomenclature.tokens import QUOTES
+from species_mcp.services.context import Reader
+from species_mcp.services.importing.species_rows import Style
+from species_mcp.services.sheets.written_names import is_common_name_of
+from species_mcp.taxonomy.taxa import Taxon
+
+# The kinds of evidence for a name, from the weakest.
+WELL_FORMED, KNOWN_GENUS, TRADE_NAME, KNOWN_NAME = range(4)
+_SEVERAL = "holds more than one name; give each a row of its own"
+_MORE = "holds more than a name; give each thing a column of its own, or put a strain in quotation marks"
+_PERSON = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+")
+
+
+class NewName(NamedTuple):
+    genus: str
+    epithet: str
+    # Rows with equal keys make one species.
+    key: str
+    # The names that were written beside it, each with the field that it belongs in.
+    beside: Sequence[tuple[Literal["synonyms", "common_names"], str]] = ()
+    # The row had a trade name, and this is the name of its species.
+    is_translated: bool = False
+    # A strain or a locality stood beside the name, and is now part of it.
+    has_strain: bool = False
+    # Words that are no name, and so are not stored.
+    set_aside: Sequence[str] = ()
+
+
+class NameGate:
+    def __init__(self, reader: Reader) -> None:
+        self._authority, self._latin = reader.authority, reader.index.part(LatinNames)
+
+    def admit(self, typed: str, style: Style, species_type: str | None, titles: Sequence[str] = ()) -> NewName:
+        """Returns the name that there is evidence for. `titles` are the row's common names."""
+        if style.is_export or (style.is_own and re.fullmatch("[A-Z][a-z]* [a-z]+", typed)):
+            return NewName(*split_scientific_name(typed), canonical_key(typed))
+        if (name := parse(typed)).qualifier in ("?", "auct."):
+            raise ValueError("is in doubt; say which species it is")
+        if style.is_own:
+            return NewName(*_checked_form(name.canonical), canonical_key(name.canonical))
+        # A shop's title that was cut to two words is no name, but the whole title may be one.
+        whole = next((title for title in titles if title.lower().startswith(typed.lower())), typed)
+        text, remarks = without_remarks(typed if whole == typed or self._species(name, species_type) else whole)
+        name, is_everyday = parse(text), self._authority.taxonomy.is_everyday_name(text)
+        found = self._authority.identify(typed, species_type)
+        if (denials := denying_words_in(typed)) and not (found and found.is_recognised):
+            raise ValueError(f"is in doubt, since it says {min(denials)!r}; say which species it is")
+        parts = [name] if is_everyday or not name.parts else list(name.parts)
+        readings, refusals = [], []
+        for part in parts:
+            try:
+                readings.append((*self._read(part, text if part is name else part.spelling, style, species_type), part))
+            except ValueError as refusal:
+                refusals.append(refusal)
+        if not readings:
+            raise refusals[0]
+        evidence, scientific, main = max(readings, key=lambda each: (each[0], not parse(each[1]).strain))
+        new = self._with_others(name, main, scientific, [each for each in parts if each is not main], species_type)
+        if evidence == TRADE_NAME and squash(main.spelling) != squash(scientific) and not new.has_strain:
+            written = without_shop_words(text).strip("*_") if main is name else main.spelling
+            new = new._replace(beside=[("common_names", written), *new.beside], is_translated=True)
+        # A misspelt row belongs with the row that spells the name rightly.
+        if found and found.is_renaming and found.match_kind == "spelling" and shares_epithet(typed, found.taxon.name):
+            new = new if new.has_strain else new._replace(key=f"{found.taxon.key} None")
+        return new._replace(set_aside=[*new.set_aside, *remarks])
+
+    def _read(self, name: Name, text: str, style: Style, species_type: str | None) -> tuple[int, str]:
+        """Reads one name, and returns the evidence for it and its scientific form."""
+        long = self._authority.taxonomy.file.short_forms.get(name.genus_word or "")
+        if long and long != name.genus_word and " " in text and self._genus(long):
+            name = parse(expanded := f"{long.capitalize()} {text.partition(' ')[2]}")
+            text = expanded
+        genus, found = self._genus(name.genus_word or ""), self._authority.identify(text, species_type)
+        is_kept = bool(genus and genus.in_hobby) or self._latin.has_genus(name.genus_word or "")
+        is_listed = style.is_scientific or self._authority.taxonomy.is_empty
+        is_informal = name.is_unspecified or name.codes or (not name.epithet and name.strain and text[-1] in QUOTES)
+        if name.qualifier == "complex":
+            raise ValueError("stands for several species")
+        if species := self._species(name, species_type):
+            return KNOWN_NAME, self._with_checked_tail(name, species)
+        if is_informal and (is_kept or ((genus or is_listed) and "sp." in text)):
+            return KNOWN_NAME if genus else WELL_FORMED, self._with_checked_tail(name, None)
+        if found and found.is_sure and found.taxon.is_species_or_below:
+            return TRADE_NAME, found.taxon.name
+        if found and found.is_recognised and found.match_kind == "everyday":
+            raise ValueError(f"may be {' or '.join(each.name for each in found.taxa[:3])}; give one species' name")
+        epithet, written = name.epithet_word or "", name.spelling.split()[1:2]
+        is_latin = "".join(written).islower() or LATIN_ENDING.search(epithet)
+        if genus and genus.species_type == "Plant" and not is_latin and (cultivar := cultivar_in(text)):
+            return TRADE_NAME, cultivar
+        if can_be_epithet(epithet) and (is_latin or text.isupper() or is_listed) and is_kept:
+            return KNOWN_GENUS, self._with_checked_tail(name, None)
+        # In any other genus, the small letter and the column or the ending set a name apart from two ordinary words.
+        is_plain = len(name.words) == 2 and epithet.endswith(("a", "ae", "i", "us", "um", "is"))
+        if can_be_epithet(epithet) and not name.is_english and "".join(written).islower() and (is_listed or is_plain):
+            return WELL_FORMED, self._with_checked_tail(name, None)
+        raise ValueError(
+            f"is no known species, and {name.epithet!r} does not read as an epithet; if it is one, add it with create"
+            if is_kept and name.epithet
+            else "is no known species or trade name; give its scientific name, under the header 'Scientific name'"
+        )
+
+    def _genus(self, word: str) -> Taxon | None:
+        return next((each for each in self._authority.named(word) if each.rank == "genus"), None)
+
+    def _species(self, name: Name, species_type: str | None) -> Taxon | None:
+        """Returns the known species whose scientific name, perhaps misspelt, the first two words are."""
+        found = self._authority.identify(f"{name.genus} {name.epithet}", species_type) if name.epithet else None
+        if not (found and found.is_recognised and found.taxon.is_species_or_below) or found.match_kind == "everyday":
+            return None
+        is_reordered = not self._genus(name.genus_word or "") and (name.is_english or self._genus(name.words[1]))
+        return None if is_reordered else found.taxon.species
+
+    def _with_checked_tail(self, name: Name, species: Taxon | None) -> str:
+        """Returns the canonical name, if what follows the epithet can be a subspecies, a strain or a locality."""
+        if species and not name.hybrid and not (name.rest and self._authority.named(name.canonical)):
+            words = name.canonical.split()[2:]
+            others = [f"{name.genus} {word}" for word in name.infraspecific if not name.rank]
+            others += [" ".join(words[at : at + 2]) for at in range(len(words) - 1) if words[at].istitle()]
+            if any(self._species(parse(each), None) not in (None, species) for each in others):
+                raise ValueError(_SEVERAL)
+        tail = name.canonical.partition(f" {name.epithet}" if name.epithet else " ")[2].strip()
+        if tail and not can_be_tag(tail):
+            raise ValueError(_SEVERAL if re.search(r"(?:\band|&) ", tail) else _MORE)
+        return name.canonical
+
+    def _with_others(self, whole: Name, main: Name, latin: str, others: list[Name], kind: str | None) -> NewName:
+        """Sorts what stands beside a name into synonyms, common names, a strain, and words that are set aside."""
+        species, tail = self._species(parse(latin), kind), " ".join(latin.split()[2:])
+        beside: list[tuple[Literal["synonyms", "common_names"], str]] = []
+        strains, aside = list[str](), list[str]()
+        if (
+            species
+            and tail
+            and tail[0][0].isupper()
+            and is_common_name_of(self._authority, tail[0], latin, surely=True)
+        ):
+            latin, beside = latin.removesuffix(f" {tail[0]}"), [("common_names", tail[0])]
+        for other in (each for each in others if each.key != main.key):
+            text, theirs = other.spelling.strip(QUOTES), self._species(other, kind)
+            is_before = whole.spelling.find(other.spelling) < whole.spelling.rfind(main.spelling)
+            mark = _mark_before(whole.spelling, main if is_before else other)
+            is_latin = theirs or (other.latin_words == 2 and other.spelling == other.canonical and not other.rest)
+            if is_latin and not other.strain and (theirs == species if theirs and species else mark == "("):
+                beside.append(("synonyms", other.canonical))
+            elif theirs and theirs != species:
+                raise ValueError(_SEVERAL)
+            elif is_common_name_of(self._authority, text, latin, surely=mark in ",/;"):
+                beside.append(("common_names", text))
+            elif self._is_a_species(text) or mark in "/;" or (mark == "," and (is_before or text.islower())):
+                raise ValueError(_SEVERAL)
+            elif is_before and mark == "(" and not _PERSON.fullmatch(text):
+                beside.append(("common_names", text))
+            elif is_before or not can_be_tag(text):
+                aside.append(text)
+            elif mark in "(," and not strains:
+                strains.append(text)
+            else:
+                raise ValueError(_MORE)
+        name = parse(f"{latin} ({strains[0]})" if strains else latin)
+        genus, epithet = _checked_form(name.canonical)
+        if parse(f"{genus} {epithet}").canonical != f"{genus} {epithet}" or epithet.count("(") != epithet.count(")"):
+            raise ValueError(_MORE)
+        # Before a fish's epithet the hybrid sign means a cross, which must not fold into its parent's row.
+        return NewName(genus, epithet, f"{name.key} {name.hybrid}", beside, has_strain=bool(strains), set_aside=aside)
+
+    def _is_a_species(self, text: str) -> bool:
+        found = self._authority.identify(text) if " " in text else None
+        return found is not None and found.is_sure and found.taxon.is_species_or_below
+
+    def is_only_a_species(self, typed: str, species_type: str | None) -> bool:
+        """True if nothing beside the name makes it a strain, or puts it in doubt."""
+        with suppress(ValueError):
+            return not self.admit(typed, Style(is_scientific=True), species_type).has_strain
+        return False
+
+
+def _mark_before(spelling: str, part: Name) -> str:
+    """Returns the mark that stands before a part of a name. An "or" counts as a slash."""
+    start = spelling[: spelling.rfind(part.spelling)].rstrip()
+    return "/" if start.endswith(" or") else start[-1:] or "("
+
+
+def _checked_form(name: str) -> tuple[str, str]:
+    genus, epithet = split_scientific_name(name)
+    if not squash(genus).isascii():
+        raise ValueError("is not in Latin letters")
+    try:
+        genus = genus_form(genus)
+    except ValueError:
+        raise ValueError("does not start with a whole genus") from None
+    return genus, epithet_form(epithet)
