@@ -62,6 +62,9 @@ class CatalogueSearch:
 
     def _stages(self, typed: Name, text: str) -> Iterator[Iterable[Candidate]]:
         yield self._exact.cleaned(*typed.letters) or self._exact.nominate(typed)
+        if typed.epithet_word and not looks_latin(typed.epithet_word):
+            # A tag that is no Latin is often written without its "sp.".
+            yield self._exact.cleaned("".join([typed.words[0], "sp", *typed.words[1:]]))
         if typed.epithet_word in SHOP_WORDS and not self._is_genus(typed.genus_word):
             yield self._exact.cleaned("".join(typed.words[:1] + typed.words[2:]))
         latin = self._latin.match(typed)

@@ -78,6 +78,9 @@ def _shape(token: str, following: str, has_capitals: bool) -> str:
         return _SHAPES[word]
     if _YEAR.fullmatch(token):
         return "Y"
+    # "TAN 95-8" is a collection's code.
+    if token.isupper() and following[:1].isdigit() and not _YEAR.fullmatch(following):
+        return "w"
     words = words_in(token)
     is_capitalised = token[0].isupper() or token[2:3].isupper() or not has_capitals
     if is_quoted(token) or not (is_capitalised and "".join(words).isalpha()) or word in _NO_AUTHORS:

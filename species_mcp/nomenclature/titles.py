@@ -7,6 +7,7 @@ from species_mcp.nomenclature.spelling import can_be_epithet
 from species_mcp.nomenclature.tokens import QUOTES, SHOP_PHRASE, SIZE
 from species_mcp.nomenclature.vocabulary import (
     BREEDING_WORDS,
+    DESCRIBING_WORDS,
     ENGLISH_WORDS,
     JOINING_WORDS,
     MERCHANDISE,
@@ -28,10 +29,11 @@ _BETWEEN_NAMES = re.compile(r"[/|()\[\]]| [–-] ")
 _REMARK_START = r"(?:[Ff]rom|[Bb]red by|[Dd]onated|C?(?:CR|EN|VU|NT|EW)|CARES|IUCN|[A-Z][a-z]{2}-(?:19|20)\d\d)\b"
 _REMARK = re.compile(rf" ?\((?:{_REMARK_START}|[^()]* from )[^()]*\)|(?:\.{{3}}|…)(?= ?[^\W\d]).*| {_REMARK_START}.*")
 _QUOTED = re.compile(rf"(?<!\w)[{QUOTES}].*[{QUOTES}](?!\w)")
-_NO_TAG = JOINING_WORDS - {"a"} | MERCHANDISE | PLACEHOLDERS | {"all", "any", "etc", "except", "other", "others"}
-_NO_TAG |= {"&", "aquarium", "available", "easy", "new", "only", "points", "pts", "rare", "sold", "stock"}
-_TAG_WORDS = ENGLISH_WORDS | BREEDING_WORDS | {"da", "de", "del", "do", "la", "form", "morph", "strain", "hybrid"}
-_MOST_TAG_WORDS = 5
+_REMARK_WORDS = JOINING_WORDS - {"a"} | MERCHANDISE | PLACEHOLDERS | {"&", "all", "any", "etc", "except", "other"}
+_REMARK_WORDS |= {"available", "difficult", "easy", "new", "only", "others", "points", "pts", "rare", "sold", "stock"}
+_TAG_WORDS = ENGLISH_WORDS | BREEDING_WORDS | {"da", "de", "del", "do", "double", "form", "la", "morph", "strain"}
+_COLOURS_JOINED = re.compile(rf"\b({'|'.join(sorted(DESCRIBING_WORDS))}) (?:and|&) ", re.IGNORECASE)
+_MOST_TAG_WORDS = 6
 
 
 def without_remarks(text: str) -> tuple[str, list[str]]:
@@ -39,15 +41,19 @@ def without_remarks(text: str) -> tuple[str, list[str]]:
     return _REMARK.sub("", text), [found[0].strip(" .…()") for found in _REMARK.finditer(text)]
 
 
+def is_remark(text: str) -> bool:
+    """True if the words beside a name are too many for a strain or a locality, or have one that those never do."""
+    words = _COLOURS_JOINED.sub(r"\1 ", _QUOTED.sub("", text)).lower().split()
+    return len(words) > _MOST_TAG_WORDS or not _REMARK_WORDS.isdisjoint(words)
+
+
 def can_be_tag(text: str) -> bool:
     """True if the words can name a subspecies, a strain, a locality or a collection. Quoted words always can."""
-    words = [word for word in _QUOTED.sub("", text).split() if word != "×" and not word.endswith(".")]
-    if len(words) > _MOST_TAG_WORDS or not _NO_TAG.isdisjoint(map(str.lower, words)):
-        return False
+    words = _QUOTED.sub("", text).split()
     # A number alone may be points, and one with a unit is an amount.
     is_amount = re.search(r"^\d{1,2}$|\b\d+ ?(?:g|kg|ml|oz|each)\b|[$£€]|\d\.\d\d\b", text)
     small = [word for word in words if word.islower() and word.isalpha() and len(word) > 1]
-    return not is_amount and all(word in _TAG_WORDS or can_be_epithet(word) for word in small)
+    return not (is_amount or is_remark(text)) and all(word in _TAG_WORDS or can_be_epithet(word) for word in small)
 
 
 def without_shop_words(title: str) -> str:

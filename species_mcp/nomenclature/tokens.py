@@ -14,7 +14,7 @@ CODE = re.compile(r"(?:lda|cw|l|c)\d{1,3}[a-z]?")
 
 _QUOTED = rf"""(?<![^\s(.])[{QUOTES}][^"“”\s][^"“”]{{0,100}}?["“”'’](?![^\s)\],;.?*])"""
 SHOP_PHRASE = r"\b(?:" + "|".join(phrase.replace(" ", "[ -]") for phrase in SHOP_PHRASES) + r")\b"
-SIZE = r"""\b\d[\d.,/ -]{0,9}(?:cm\b|mm\b|in\b|inch(?:es)?\b|["”])"""
+SIZE = r"""\b\d[\d.,/ -]{0,9}(?:cm\b|mm\b|in\b|inch(?:es)?\b|["”](?!\w))"""
 _NOISE = (
     r"</?[a-z]{1,6}>|\((?:\d{1,2}|[a-z]|note \d+|citation needed|synonym|accepted|valid)\)|[¹²³⁰-⁹]",
     SIZE,
@@ -23,6 +23,8 @@ _NOISE = (
     SHOP_PHRASE,
 )
 _QUOTED_OR_NOISE = re.compile(f"({_QUOTED})|{'|'.join(_NOISE)}", re.IGNORECASE)
+# Straight after a genus, "sp. nov." stands for a species that has no name yet.
+_NEW_SPECIES = re.compile(r"^(\w+ sp\.) ?nov\b\.?")
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -48,6 +50,7 @@ _ZEROS_OF_A_CODE = re.compile(r"^(lda|cw|l|c)0{1,2}(?=\d{1,3}[a-z]?$)")
 def tokens_of(text: str, *, is_formal: bool = False) -> list[str]:
     text = repair(text).translate(_SIMPLER_MARKS).replace("''", '"')
     if not is_formal:
+        text = _NEW_SPECIES.sub(r"\1", text)
         text = _QUOTED_OR_NOISE.sub(lambda found: found[1] or " ", text)
         for pattern, replacement in _REWRITES:
             text = pattern.sub(replacement, text)

@@ -89,13 +89,11 @@ LATIN_LOOKALIKES = _words("""
     after algae also another are area assorted available babies beginner blue breeder brooder care cave cheaper color
     colour culture data done easier else extra female fertile filter green grower here idea info item juvenile larva
     larvae layer leaves line live livebearer male mix more name native natural none normal one orange other over pair
-    peaceful photo please price rare regular sale same several size some spawner special starter the there these this
-    those total trio type under unsure varieties various video was water were which wide
+    peaceful photo please price rare regular sale same sensu several size some spawner special starter the there these
+    this those total trio type under unsure varieties various video was water were which wide
 """)
 # Ways of saying that a value is not known.
-PLACEHOLDERS = _words(
-    "? ?? ??? assorted misc tba tbc tbd unassigned unidentified unk unknown unspecified varies various"
-)
+PLACEHOLDERS = _words("? ?? ??? assorted tba tbc tbd unassigned unidentified unknown unspecified varies various")
 PLACEHOLDERS |= {"no common name", "none known", "not applicable", "not available", "not known", "to be determined"}
 
 # Each rank below the species, and how it is shown.

@@ -97,7 +97,10 @@ class Taxonomy:
     def _find_genus(self, word: str, kingdom: str | None) -> tuple[Taxon | None, bool]:
         """Returns the genus, and whether every species that was ever in it is still in its tribe or its family."""
         genus = self._latin.genus(word, kingdom) if word not in ENGLISH_WORDS else None
-        later = (self._latin.genus(each, kingdom) for each in self.file.moves_from(word))
+        later = [self._latin.genus(each, kingdom) for each in self.file.moves_from(word)]
+        # A genus that is no longer used is filed as its species now are.
+        if genus and not genus.program_class and len(classes := {each and each.program_class for each in later}) == 1:
+            genus = replace(genus, program_class=classes.pop())
         return genus, genus is not None and all(each and each.parent == genus.parent for each in later)
 
     def groups_like(self, name: str) -> list[str]:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from species_mcp.errors import Invalid, quoted
+from species_mcp.errors import Invalid
 from species_mcp.files.formats import read_file, read_text
 from species_mcp.files.sheets import Sheet, Unreadable
 from species_mcp.services.awards import breeding_records as breeding
@@ -61,7 +61,6 @@ def prepare_import(
     importer: _SpeciesImport | RecordImport
     if request.kind == "species":
         importer = _SpeciesImport(backend, request, sheet_rows, headings, report)
-        _hint_at_own_classes(request, headings, report, remarks)
     else:
         importer = _record_import(request, sheet_rows, headings, report)
     prepared = _Prepared(request, importer, report, lambda done: progress(done + 1, steps))
@@ -136,12 +135,6 @@ class _Prepared:
         # A file of records may be named after a member, and this message is published in reports of changes.
         what = f"species from {origin}" if self.request.kind == "species" else "submissions"
         return report.answer(what, editor.remarks)
-
-
-def _hint_at_own_classes(request: ImportRequest, headings: Headings, report: Report, remarks: Remarks) -> None:
-    for header in report.unused_columns if not request.own_classes else ():
-        if (headings.meaning(header) or ("",))[0] == "program_class":
-            remarks.hints.append(f"If the column {quoted(header)} holds the club's classes, give own_classes=true.")
 
 
 def _refuse_breeding_records(sheet_rows: list[SheetRow], request: ImportRequest) -> None:

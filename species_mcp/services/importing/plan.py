@@ -12,14 +12,14 @@ from species_mcp.nomenclature.spelling import root, sound
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.context import Reader
 from species_mcp.services.importing.class_choice import ClassChoice
-from species_mcp.services.importing.name_gate import NameGate, NewName
 from species_mcp.services.importing.row_species import Finding, Identifier
 from species_mcp.services.importing.rule_rows import RuleRow, RuleRows
-from species_mcp.services.importing.species_rows import BadRow, SpeciesRow, SpeciesValues, Style, Target
+from species_mcp.services.importing.species_rows import BadRow, SpeciesRow, SpeciesValues, Target
 from species_mcp.services.rules.classes import Classes
 from species_mcp.services.rules.rulings import CARES, CLASS, POINTS, Rules
 from species_mcp.services.sheets.cells import class_named
 from species_mcp.services.sheets.columns import TYPE
+from species_mcp.services.sheets.name_gate import NameGate, NewName, Style
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.portal_rules import POINTS_RULE, allows_points
 

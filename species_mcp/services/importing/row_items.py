@@ -12,9 +12,10 @@ from species_mcp.services.context import Editor, Item, Reader
 from species_mcp.services.importing.plan import Plan
 from species_mcp.services.importing.plan_writes import apply_plan, own_values
 from species_mcp.services.importing.rule_rows import RuleRow
-from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues, Style, Target
+from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues, Target
 from species_mcp.services.rules.rulings import CLASS, Rules, fields_of, rule_from
 from species_mcp.services.sheets.columns import TYPE
+from species_mcp.services.sheets.name_gate import Style
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.tables import Rule
 

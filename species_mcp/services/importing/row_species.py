@@ -11,7 +11,7 @@ from species_mcp.nomenclature.text import squash
 from species_mcp.nomenclature.titles import without_remarks
 from species_mcp.services.catalogue.lookup import listed
 from species_mcp.services.context import Reader
-from species_mcp.services.importing.name_gate import NameGate
+from species_mcp.services.sheets.name_gate import NameGate, Style
 from species_mcp.taxonomy.identification import Identification
 
 
@@ -58,7 +58,10 @@ class Identifier:
         """True if the name is of a subspecies, variety or locality of the match, whose points it must not replace."""
         typed, matched = parse(without_remarks(name)[0]), parse(found.matched_name)
         is_same = squash(name) == squash(found.matched_name) or typed.species_key == matched.species_key
-        if typed.parts and not is_same and not self._gate.is_only_a_species(name, found.entry.species_type):
+        try:
+            if typed.parts and not is_same and self._gate.admit(name, Style(is_scientific=True), None).has_strain:
+                return True
+        except ValueError:
             return True
         if known and found.match_type == "reference":
             is_below = known.is_narrower or known.taxon.species != known.taxon

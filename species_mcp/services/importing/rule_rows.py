@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.parser import plain_binomial
-from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.nomenclature.spelling import can_be_epithet, looks_latin
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.rule_edits import Scope, checked_scope
 from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues
@@ -44,7 +44,7 @@ class RuleRows:
             return True
         words = plain_binomial(row.name)
         if row.style.is_export or (
-            words and looks_latin(words[0]) and not words[1].endswith(("all", "ids", "fish", "others"))
+            words and words[0] != "genus" and looks_latin(words[0]) and can_be_epithet(words[1])
         ):
             return False
         group = group_named(

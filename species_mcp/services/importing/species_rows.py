@@ -16,17 +16,8 @@ from species_mcp.services.research.insights import InsightFields
 from species_mcp.services.research.validation import checked_insights
 from species_mcp.services.rules.rulings import FIELDS, POINTS, SCOPE, RuleFields
 from species_mcp.services.sheets import cells
-from species_mcp.services.sheets.columns import (
-    EPITHET,
-    EXPORTED,
-    GENUS,
-    LINK_LISTS,
-    NAME,
-    NAME_LISTS,
-    PREFERRED,
-    RULE,
-    Header,
-)
+from species_mcp.services.sheets.columns import EXPORTED, LINK_LISTS, NAME_LISTS, PREFERRED, RULE, Header
+from species_mcp.services.sheets.name_gate import Style
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.services.sheets.row_values import SHARED_READERS, Readers, read_values, scientific_name
 from species_mcp.services.sheets.sheet_rows import SheetRow
@@ -43,17 +34,6 @@ _SCALARS: Readers = {
 }
 _BLANKS = cells.BLANKS | {case(each) for each in PLACEHOLDERS for case in (str, str.upper, str.title, str.capitalize)}
 _RULE_READERS: Readers = {field: _SCALARS.get(field, cells.text) for field in (*SCOPE, *FIELDS)}
-
-
-class Style(NamedTuple):
-    """How far a file's names can be trusted as they are written."""
-
-    # It has the product's own headers, so each name is taken as a canonical name.
-    is_own: bool = False
-    # It has every column of an export, so even an odd name or class was once in a catalogue.
-    is_export: bool = False
-    # Its header says that the names are scientific ones.
-    is_scientific: bool = False
 
 
 class SpeciesValues(TypedDict, total=False):
@@ -117,11 +97,8 @@ def _insights(fields: ProfileFields, cell: Any) -> list[InsightFields]:
 
 
 def _rule(cell: Any) -> dict[str, Any]:
-    if (
-        isinstance(cell, dict)
-        and (filling := cell.get("only_empty"))
-        and (filling is True or isinstance(filling, list))
-    ):
+    filling = cell.get("only_empty") if isinstance(cell, dict) else None
+    if filling is True or (filling and isinstance(filling, list)):
         return _rule({name: value for name, value in cell.items() if name != "only_empty"}) | {"only_empty": filling}
     if not (
         isinstance(cell, dict) and cell.keys() <= _RULE_READERS.keys() and cell.keys() & SCOPE and cell.keys() & FIELDS
@@ -150,9 +127,7 @@ def readings(
     for sheet_row in sheet_rows:
         if sheet_row.header is not header:
             header, readers = sheet_row.header, species_readers(fields, sheet_row.header)
-            has_names = header.spells(NAME) or header.spells(GENUS, EPITHET)
-            is_own = has_names and header.spells("species_type", "program_class")
-            style = Style(is_own, header.spells(*EXPORTED), header.promises_scientific_names)
+            style = Style(is_own := header.is_own, header.spells(*EXPORTED), header.promises_scientific_names)
             blanks = frozenset() if style.is_export else cells.BLANKS if is_own else _BLANKS
             # Apps name their own image files, which is no reason to lose the species.
             if not is_own:

@@ -23,7 +23,7 @@ BLANKS = frozenset(
 )
 
 DITTO = frozenset({'"', '""', "''", "”", "“", "〃", "ditto", "Ditto", "DITTO", "do.", "same", "Same"})
-SENTENCE = re.compile(r"(?:\S+ ){4,}\S*\w{3}[.!?)]*[.!]|(?i:see|ask|same as|not yet) .*", re.DOTALL)
+SENTENCE = re.compile(r"(?:\S+ ){2,}\S*\w{4}[.!]|(?:\S+ ){5,}\S+[.!]|(?i:see|ask|same as|not yet) .*", re.DOTALL)
 _POINTS = re.compile(r"'?\+?(\d{1,9})(?:[.,]0{1,2}|[.,]0{4,})? ?(?:points?|pts?\.?|p)?[*†]{0,3}")
 _TYPES = {
     word + ending: species_type

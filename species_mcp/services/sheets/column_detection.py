@@ -8,10 +8,8 @@ from rapidfuzz import fuzz, process
 
 from species_mcp.errors import quoted
 from species_mcp.files.sheets import Line
-from species_mcp.nomenclature.form import is_scientific
-from species_mcp.nomenclature.parser import parse
 from species_mcp.nomenclature.red_list import category_named
-from species_mcp.nomenclature.spelling import looks_latin
+from species_mcp.nomenclature.spelling import can_be_epithet
 from species_mcp.services.context import Reader
 from species_mcp.services.rules.classes import Classes, covers
 from species_mcp.services.rules.rulings import CLASS, POINTS
@@ -28,8 +26,9 @@ from species_mcp.services.sheets.columns import (
     VAGUE,
     Meanings,
 )
+from species_mcp.services.sheets.name_gate import NameGate
 from species_mcp.services.sheets.row_report import Report
-from species_mcp.services.sheets.written_names import bare_name, is_common_name_of
+from species_mcp.services.sheets.written_names import is_common_name_of
 from species_mcp.store.tables import SPECIES_TYPES
 
 COMMON, RED_LIST = "common_names", "iucn_redlist_category"
@@ -41,26 +40,16 @@ _SAMPLE, _MOST_COLUMNS = 40, 60
 _MOST, _SOME = 0.5, 0.2
 
 
-def reads_as_name(text: str) -> bool:
-    """True if the text has the form of a scientific name, whether or not anyone knows it."""
-    name, words = parse(text), text.split()
-    if not 1 < len(words) < 9 or name.is_english or not is_scientific(" ".join(words)):
-        return False
-    is_plain = len(words) == 2 and text == text.capitalize()
-    is_informal = name.is_unspecified or name.qualifier in ("cf.", "aff.") or name.hybrid
-    return is_plain or name.latin_words == 2 or bool(is_informal)
-
-
 class ValueTests:
     """Tests whether a cell's text could be a value of a field."""
 
     def __init__(self, reader: Reader) -> None:
-        self.classes = Classes(reader)
+        self.classes, self.is_latin = Classes(reader), NameGate(reader).is_scientific
         self._exact, self.authority = reader.exact_names, reader.authority
         self.fits: dict[str, Callable[[str], object]] = {
             NAME: self.is_latin,
             GENUS: lambda text: self._rank(text) == "genus",
-            EPITHET: lambda text: text.islower() and looks_latin(text),
+            EPITHET: lambda text: text.islower() and can_be_epithet(text),
             COMMON: lambda text: self.is_known(text) and not self.is_latin(text) and not self._rank(text),
             TYPE: cells.type_named,
             CLASS: lambda text: (
@@ -69,17 +58,6 @@ class ValueTests:
             RED_LIST: category_named,
             GROUP: lambda text: self._rank(text) not in (None, "genus"),
         }
-
-    def is_latin(self, text: str) -> bool:
-        """True for a scientific name whose genus is known or whose words both look Latin, unlike "Nom latin"."""
-        name = parse(text := bare_name(text)[0])
-        found = self.authority.identify(text) if name.epithet else None
-        has_taxonomy = not self.authority.taxonomy.is_empty
-        if found and found.match_kind != "everyday" and not name.is_english:
-            return found.match_kind != "genus" or found.taxon.key == name.genus_word
-        is_everyday = found.is_recognised if found else text.istitle() and has_taxonomy
-        is_latin_form = name.latin_words == 2 and len(name.epithet or "") > 3
-        return reads_as_name(text) and (is_latin_form or not (name.epithet and has_taxonomy)) and not is_everyday
 
     def is_known(self, text: str) -> bool:
         """True for any name of the catalogue's or the taxonomy's."""
@@ -110,7 +88,7 @@ class ColumnValues:
         """Returns the share of a column's values that fit a field."""
         texts = [text for row in self._rows if (text := _text(row, place))]
         sample = texts[:: len(texts) // _SAMPLE + 1]
-        if not sample or (field == COMMON and len(set(texts)) * 2 <= len(texts) > 3):
+        if not sample or (field == COMMON and _are_categories(texts)):
             return 0
         # A column that is nearly empty does not hold the names.
         filled = min(2 * len(texts) / len(self._rows), 1) if field in (NAME, GENUS, EPITHET) else 1
@@ -166,12 +144,10 @@ class ColumnValues:
     def _agreement(self, place: int, naming: list[int], *, surely: bool) -> float:
         """Returns the share of a column's values that are common names of their own rows' species."""
         pairs = [(_text(row, place), " ".join(_text(row, at) for at in naming)) for row in self._rows]
-        pairs = list({text: (text, latin) for text, latin in pairs if text}.values())
-        sample, authority = pairs[:: len(pairs) // _SAMPLE + 1], self._tests.authority
-        # A few words that are used again and again are categories.
-        if not sample or len(pairs) * 2 <= sum(bool(_text(row, place)) for row in self._rows) > 3:
+        sample = [pair for pair in pairs if pair[0]][:: len(pairs) // _SAMPLE + 1]
+        if not sample or _are_categories([text for text, _ in set(pairs) if text]):
             return 0
-        return sum(is_common_name_of(authority, *pair, surely=surely) for pair in sample) / len(sample)
+        return sum(is_common_name_of(self._tests.authority, *pair, surely=surely) for pair in sample) / len(sample)
 
     def _claim(self, meanings: Meanings, field: str, share: Callable[[int], float], least: float = _MOST) -> bool:
         """Gives a field that has no column the free one whose values fit it best, if enough of them do."""
@@ -186,6 +162,10 @@ class ColumnValues:
         if any(_text(row, place) for row in self._rows):
             warning = f"Columns that were not used, since their values are mostly no {what}"
             self._report.caution(warning, quoted(labels[place]))
+
+
+def _are_categories(texts: list[str]) -> bool:
+    return len(set(texts)) * 2 <= len(texts) > 3
 
 
 def _text(row: list[Any], place: int) -> str:

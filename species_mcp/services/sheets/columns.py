@@ -17,6 +17,7 @@ PREFERRED: Final = "preferred_common_name"
 RULE: Final = "rule"
 VARIETY, CULTIVAR, LOCALITY = "variety", "cultivar", "locality"
 NAME_PARTS = (NAME, GENUS, EPITHET, SUBSPECIES, VARIETY, CULTIVAR, LOCALITY)
+NAMING = (NAME, GENUS, EPITHET, "common_names", "common_name")
 NAME_LISTS = ("synonyms", "common_names")
 LINK_LISTS = tuple(LINK_TABLES)
 IUCN_FIELDS = ("iucn_redlist_category", "iucn_population_trend", "iucn_taxon_id", "iucn_last_synced_at")
@@ -56,7 +57,7 @@ VOCABULARIES = {
         VARIETY: "var, varietas",
         CULTIVAR: "cv, strain, morph, colour form, color form",
         LOCALITY: "collection point, collection code, variant / location, population, colour, color, form",
-        "is_cares_species": "cares, cares species, is cares, cares list, on cares list, cares priority list, cares listed, cares status",
+        "is_cares_species": "cares, cares species, is cares, cares list, on cares list, cares listed, cares status",
         "synonyms": "synonym, scientific names, former name, former names, old name, old names, formerly, "
         "former species name, former scientific name, previous name, previous names",
         "common_names": f"{_COMMON}, vernacular names, trade names, also known as, aka",
@@ -121,6 +122,10 @@ class Header:
         return self.headers[place] if place < len(self.headers) and self.headers[place] else f"column {place + 1}"
 
     @property
+    def is_own(self) -> bool:
+        return self.spells(TYPE, "program_class") and (self.spells(NAME) or self.spells(GENUS, EPITHET))
+
+    @property
     def promises_scientific_names(self) -> bool:
         """True if the names stand under a header such as "Latin name" or "Species", unlike "Name" or "Item"."""
         places = self.places_of.get(NAME) or self.places_of.get(GENUS, ())
@@ -156,6 +161,14 @@ class Headings:
                 argument, issue, f"one of {', '.join(self.fields)}" + (", ignore" if argument == "columns" else "")
             )
         return self._usual[key][0]
+
+    def require_chosen(self, labels: Sequence[str]) -> None:
+        """Refuses a header in the caller's `columns` that is not among the file's."""
+        seen = set(map(self.meaning, labels))
+        for header, field in self.chosen.items():
+            if position_of(header) is None and self.meaning(header) not in seen and field != IGNORE:
+                expected = f"one of {', '.join(map(quoted, labels[:40]))}"
+                raise Invalid.field("columns", f"the file has no column {quoted(header)}", expected)
 
     def meaning(self, cell: Any) -> tuple[str, int] | None:
         if not isinstance(cell, str) or len(cell) > 100:

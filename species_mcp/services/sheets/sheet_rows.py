@@ -14,25 +14,13 @@ from species_mcp.services.context import Reader
 from species_mcp.services.rules.classes import covers
 from species_mcp.services.rules.rulings import CLASS
 from species_mcp.services.sheets.cells import BLANKS, DITTO, SENTENCE, class_named, type_named
-from species_mcp.services.sheets.column_detection import ColumnValues, ValueTests, reads_as_name
-from species_mcp.services.sheets.columns import (
-    EPITHET,
-    EXPLICIT,
-    GENUS,
-    IGNORE,
-    NAME,
-    TYPE,
-    Header,
-    Headings,
-    Meanings,
-    position_of,
-)
+from species_mcp.services.sheets.column_detection import ColumnValues, ValueTests
+from species_mcp.services.sheets.columns import EXPLICIT, IGNORE, NAME, NAMING, TYPE, Header, Headings, Meanings
 from species_mcp.services.sheets.group_names import group_named
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.services.sheets.written_names import bare_name, one_name_a_line
 
 EVERY_SHEET = "*"
-_NAMING = (NAME, GENUS, EPITHET, "common_names", "common_name")
 _TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$", re.IGNORECASE)
 _FOOTER = re.compile(
     r"#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
@@ -72,20 +60,9 @@ class RowFinder:
 
     def sheet_rows(self, sheets: Sequence[Sheet], wanted: str | None) -> list[SheetRow]:
         chosen = self._chosen(sheets, wanted)
-        found = [
-            sheet_row for sheet in chosen for sheet_row in self._in_sheet(sheet, sheet.name if len(chosen) > 1 else "")
-        ]
-        self._require_chosen_columns()
+        found = [row for sheet in chosen for row in self._in_sheet(sheet, sheet.name if len(chosen) > 1 else "")]
+        self._headings.require_chosen([*self._report.columns, *self._report.unused_columns])
         return found
-
-    def _require_chosen_columns(self) -> None:
-        """Refuses a header in the caller's `columns` that the file lacks."""
-        labels = [*self._report.columns, *self._report.unused_columns]
-        seen = {self._headings.meaning(name_key(label)) for label in labels}
-        for header, field in self._headings.chosen.items():
-            if position_of(header) is None and self._headings.meaning(header) not in seen and field != IGNORE:
-                expected = f"one of {', '.join(map(quoted, labels[:40]))}"
-                raise Invalid.field("columns", f"the file has no column {quoted(header)}", expected)
 
     def _chosen(self, sheets: Sequence[Sheet], wanted: str | None) -> list[Sheet]:
         names = [sheet.name for sheet in sheets if sheet.name]
@@ -99,8 +76,8 @@ class RowFinder:
             return [by_name[name_key(wanted)]]
         filled = [sheet for sheet in sheets if sheet.lines]
         shown = [sheet for sheet in filled if not sheet.is_hidden]
-        tables = [sheet for sheet in shown if self._has_names(sheet.lines)] or shown[:1]
-        if not tables:
+        tables = [each for each in shown if {self._by_words(each.lines), self._first_record(each.lines)} != {None}]
+        if not (tables := tables or shown[:1]):
             raise Invalid.field("rows", "the file has none", "a header and at least one row")
         # Sheets named after classes are parts of one list. Any others may be versions of it.
         if len(tables) > 1 and wanted is None and not all(self._heading(sheet.name) for sheet in tables):
@@ -114,22 +91,11 @@ class RowFinder:
                 self._report.caution("Sheets that were not read", f"{quoted(sheet.name)} {why}")
         return tables
 
-    def _has_names(self, lines: Sequence[Line]) -> bool:
-        return self._by_words(lines) is not None or self._first_record(lines) is not None
-
     def _first_record(self, lines: Sequence[Line]) -> int | None:
         """The first line with a scientific name, in one cell or in two."""
         for at, (_, cells) in enumerate(lines[:HEADER_WITHIN]):
-            texts = [
-                cell
-                for cell in cells[:60]
-                if isinstance(cell, str) and len(cell) < 100 and not self._headings.meaning(cell)
-            ]
-            joined = (
-                f"{one} {other}"
-                for one, other in pairwise(texts)
-                if one.istitle() and other.islower() and " " not in one
-            )
+            texts = [cell for cell in map(str, cells[:60]) if len(cell) < 100 and not self._headings.meaning(cell)]
+            joined = (f"{one} {other}" for one, other in pairwise(texts) if one.istitle() and other.islower())
             if any(" " in text and self._tests.is_latin(text) for text in (*texts, *joined)):
                 return at
         return None
@@ -137,7 +103,7 @@ class RowFinder:
     def _by_words(self, lines: Sequence[Line]) -> int | None:
         def score(cells: Sequence[Any]) -> int:
             fields = [meaning[0] for meaning in map(self._headings.meaning, cells) if meaning]
-            return self._headings.score(cells) if {*fields} & {*_NAMING} else 0
+            return self._headings.score(cells) if {*fields} & {*NAMING} else 0
 
         return header_index(lines, score)
 
@@ -146,7 +112,10 @@ class RowFinder:
         if sheet.is_all_records:
             return 0
         first, by_words = self._first_record(sheet.lines), self._by_words(sheet.lines)
-        if first is None or (by_words is not None and self._is_above_records(sheet.lines, by_words, first)):
+        filled = [] if by_words is None else [cell for cell in sheet.lines[by_words][1] if cell]
+        # A record may have one header word, such as "Plant".
+        is_above = by_words is not None and by_words < (first or 0) and not any(str(cell).isdigit() for cell in filled)
+        if first is None or is_above or sum(self._headings.meaning(cell) is not None for cell in filled) > 1:
             return by_words
         width = sum(map(bool, sheet.lines[first][1]))
         for at, (_, cells) in enumerate(sheet.lines[:first]):
@@ -158,12 +127,6 @@ class RowFinder:
             if is_words and not is_record and is_wide and is_headed:
                 return at
         return None
-
-    def _is_above_records(self, lines: Sequence[Line], at: int, first: int) -> bool:
-        """True if the line is a header, and not a record that has one header word such as "Plant"."""
-        filled = [cell for cell in lines[at][1] if cell]
-        known = sum(self._headings.meaning(cell) is not None for cell in filled)
-        return known > 1 or (at < first and not any(str(cell).isdigit() for cell in filled))
 
     def _record(self, place: Place, cells: list[Any], header: Header, section: Mapping[str, Any]) -> SheetRow:
         """Makes a row, without the cells of a guessed type or class column that are neither, such as a shop's."""
@@ -190,7 +153,7 @@ class RowFinder:
             meanings |= {at: (IGNORE, 0) for at, (field, _) in meanings.items() if field not in self._headings.fields}
 
         header = self._headings.header(cells, by_values)
-        header = header if any(map(header.has, _NAMING)) else self._without_names(lines)
+        header = header if any(map(header.has, NAMING)) else self._without_names(lines)
         self._describe(header, lines)
         return header
 
@@ -216,10 +179,11 @@ class RowFinder:
 
     def _records(self, lines: list[Line], label: str, header: Header, section: dict[str, Any]) -> Iterator[SheetRow]:
         """Yields the records among the lines, and follows the headings and headers between them."""
-        lone = (cell for _, cells in lines if sum(map(bool, cells)) == 1 for cell in cells if cell)
+        lone = [str(cell) for _, cells in lines if sum(map(bool, cells)) == 1 for cell in cells if cell]
         has_classes = CLASS in section or any(CLASS in self._heading(cell) for cell in lone)
         # In a plain list of names, a short line below the titles is a name that someone should look at.
-        is_plain, top = not has_classes and len(header.headers) < 2, 0 if header.headers else self._first_record(lines)
+        is_plain = not has_classes and len(header.headers) < 2 and not any(map(SENTENCE.fullmatch, lone))
+        top = 0 if header.headers else self._first_record(lines)
         above, place = list[Any](), Place(0)
         for at, (number, cells) in enumerate(lines):
             place = Place(number, label, place.part + 1 if number == place.row else 0)
@@ -266,7 +230,8 @@ class RowFinder:
 
     def _without_names(self, lines: Sequence[Line]) -> Header:
         places = {place for _, cells in lines for place, cell in enumerate(cells) if cell}
-        if len(places) == 1 and any(reads_as_name(str(cells[min(places)])) for _, cells in lines[:HEADER_WITHIN]):
+        texts = (str(cells[min(places)]) for _, cells in lines[:HEADER_WITHIN])
+        if len(places) == 1 and any(map(self._is_known, texts)):
             return Header((), ((NAME, min(places)),))
         number, cells = max(lines[:HEADER_WITHIN] or [(1, [])], key=lambda line: sum(map(bool, line[1])))
         sample = ", ".join(quoted(cell, 30) for cell in cells[:12] if cell)
@@ -290,8 +255,8 @@ class RowFinder:
     def _is_header(self, cells: list[Any], header: Header) -> bool:
         words = [cell for cell in cells if cell]
         known = sum(self._headings.meaning(cell) is not None for cell in words)
-        is_another = known > max(1, len(words) / 2) and not any(reads_as_name(str(cell)) for cell in words)
-        return _repeats(words, header) or (is_another and any(map(self._headings.header(cells).has, _NAMING)))
+        is_another = known > max(1, len(words) / 2) and not any(self._tests.is_latin(str(cell)) for cell in words)
+        return _repeats(words, header) or (is_another and any(map(self._headings.header(cells).has, NAMING)))
 
     def _is_a_remark(self, filled: list[Any], first: str, has_classes: bool, *, is_plain: bool) -> bool:
         """True for a note, or a heading that names no class."""
@@ -300,15 +265,18 @@ class RowFinder:
             return is_counted and " " not in first and first.endswith(("s", "fish")) and not self._is_known(first)
         name = bare_name(first)[0].strip("*†‡?! ")
         if _NO_NAME.fullmatch(first) or SENTENCE.fullmatch(first):
-            return not (group_named(self._reader, name) or self._tests.is_latin(" ".join(name.split()[:2])))
-        return bool(first) and not (is_plain or self._tests.is_latin(name) or self._is_known(name))
+            is_a_name = group_named(self._reader, name) or self._tests.is_latin(" ".join(name.split()[:2]))
+            return first.endswith(":") or not is_a_name
+        return not (is_plain or not first or self._is_known(name))
 
     def _is_known(self, text: str) -> bool:
+        """True if the text is or may be a name, so that its line is a row. It may yet turn out a problem."""
         found = self._reader.authority.identify(text)
-        is_a_species = (
-            found is not None and found.taxon.is_species_or_below and (found.is_recognised or text.count(" ") < 5)
-        )
-        return is_a_species or bool(self._reader.exact_names.any_name(text) or group_named(self._reader, text))
+        is_near = found and (found.taxon.is_species_or_below or text.startswith(f"{found.taxon.name} "))
+        if found and is_near and (found.is_recognised or text.count(" ") < 5):
+            return True
+        is_ours = self._reader.exact_names.any_name(text) or group_named(self._reader, text)
+        return bool(is_ours or re.match(r"[A-Z][a-z]?\. [a-z]", text)) or self._tests.is_latin(text)
 
     def _heading(self, text: Any) -> dict[str, Any]:
         """Reads the points, class or type that a heading gives to the rows below it."""
@@ -316,7 +284,7 @@ class RowFinder:
         if not points or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
             return self._type_or_class(text)
         rest = f"{text[: points.start()]} {text[points.end() :]}".strip(" ()[]:,.-–—")
-        if reads_as_name(rest) or (self._is_known(rest) and not self._type_or_class(rest)):
+        if self._is_known(rest) and not self._type_or_class(rest):
             return {}
         tier = _TIER.fullmatch(rest) if self._has_own_classes else None
         return ({CLASS: tier[1]} if tier else self._type_or_class(rest)) | {self._points: int(points[1] or points[2])}
@@ -353,7 +321,7 @@ def _before(section: dict[str, Any], fields: Container[str]) -> dict[str, Any]:
 
 def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:
     """True for a total, a comment or a date of printing. The row of a member called Page is none of these."""
-    naming = (cells[place] for field in _NAMING for place in header.places_of.get(field, ()) if place < len(cells))
+    naming = (cells[place] for field in NAMING for place in header.places_of.get(field, ()) if place < len(cells))
     name = next((cell for cell in naming if cell and (not isinstance(cell, str) or cell not in BLANKS)), "")
     texts = [name] if isinstance(name, str) and name[:1].isalpha() else [filled[0], name]
     return any(isinstance(text, str) and text and (_TOTAL.match(text) or _FOOTER.match(text)) for text in texts)

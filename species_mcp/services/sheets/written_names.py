@@ -59,7 +59,7 @@ def is_common_name_of(authority: Authority, text: str, latin: str, *, surely: bo
         return False
     known = authority.taxonomy.file.common_names(meant.taxon) if meant else []
     kinds = {singular(word) for name in known for word in folded_words(name)[-1:]} | {*folded_words(latin)[:1]}
-    return singular(words[-1]) in kinds | KIND_WORDS
+    return singular(words[-1]) in kinds | KIND_WORDS or bool(authority.taxonomy.groups.named(words[-1]))
 
 
 class GeneraAbove:

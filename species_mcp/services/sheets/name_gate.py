@@ -12,18 +12,35 @@ from species_mcp.nomenclature.parser import parse, shares_epithet
 from species_mcp.nomenclature.readings import denying_words_in
 from species_mcp.nomenclature.spelling import can_be_epithet
 from species_mcp.nomenclature.text import canonical_key, squash
-from species_mcp.nomenclature.titles import LATIN_ENDING, can_be_tag, cultivar_in, without_remarks, without_shop_words
+from species_mcp.nomenclature.titles import (
+    LATIN_ENDING,
+    can_be_tag,
+    cultivar_in,
+    is_remark,
+    without_remarks,
+    without_shop_words,
+)
 from species_mcp.nomenclature.tokens import QUOTES
 from species_mcp.services.context import Reader
-from species_mcp.services.importing.species_rows import Style
-from species_mcp.services.sheets.written_names import is_common_name_of
+from species_mcp.services.sheets.written_names import bare_name, is_common_name_of
 from species_mcp.taxonomy.taxa import Taxon
 
 # The kinds of evidence for a name, from the weakest.
 WELL_FORMED, KNOWN_GENUS, TRADE_NAME, KNOWN_NAME = range(4)
 _SEVERAL = "holds more than one name; give each a row of its own"
 _MORE = "holds more than a name; give each thing a column of its own, or put a strain in quotation marks"
-_PERSON = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+")
+_PERSON = re.compile(r"^[A-Z][a-z]+ [A-Z][a-z]+$")
+
+
+class Style(NamedTuple):
+    """How far a file's names can be trusted as they are written."""
+
+    # It has the product's own headers, so each name is taken as a canonical name.
+    is_own: bool = False
+    # It has every column of an export, so even an odd name or class was once in a catalogue.
+    is_export: bool = False
+    # Its header says that the names are scientific ones.
+    is_scientific: bool = False
 
 
 class NewName(NamedTuple):
@@ -56,39 +73,47 @@ class NameGate:
         # A shop's title that was cut to two words is no name, but the whole title may be one.
         whole = next((title for title in titles if title.lower().startswith(typed.lower())), typed)
         text, remarks = without_remarks(typed if whole == typed or self._species(name, species_type) else whole)
-        name, is_everyday = parse(text), self._authority.taxonomy.is_everyday_name(text)
-        found = self._authority.identify(typed, species_type)
+        name, found = parse(text), self._authority.identify(typed, species_type)
         if (denials := denying_words_in(typed)) and not (found and found.is_recognised):
             raise ValueError(f"is in doubt, since it says {min(denials)!r}; say which species it is")
-        parts = [name] if is_everyday or not name.parts else list(name.parts)
-        readings, refusals = [], []
-        for part in parts:
-            try:
-                readings.append((*self._read(part, text if part is name else part.spelling, style, species_type), part))
-            except ValueError as refusal:
-                refusals.append(refusal)
-        if not readings:
-            raise refusals[0]
-        evidence, scientific, main = max(readings, key=lambda each: (each[0], not parse(each[1]).strain))
-        new = self._with_others(name, main, scientific, [each for each in parts if each is not main], species_type)
-        if evidence == TRADE_NAME and squash(main.spelling) != squash(scientific) and not new.has_strain:
-            written = without_shop_words(text).strip("*_") if main is name else main.spelling
+        evidence, latin, main = self._best_part(text, style, species_type)
+        new = self._with_others(name, main, latin, species_type)
+        if evidence == TRADE_NAME and squash(main.spelling) != squash(latin) and not new.has_strain:
+            written = without_shop_words(text).strip("*_") if main == name else main.spelling
             new = new._replace(beside=[("common_names", written), *new.beside], is_translated=True)
         # A misspelt row belongs with the row that spells the name rightly.
         if found and found.is_renaming and found.match_kind == "spelling" and shares_epithet(typed, found.taxon.name):
             new = new if new.has_strain else new._replace(key=f"{found.taxon.key} None")
         return new._replace(set_aside=[*new.set_aside, *remarks])
 
+    def is_scientific(self, text: str) -> bool:
+        """True if the text holds a scientific name that would be admitted from any column."""
+        with suppress(ValueError):
+            return self._best_part(bare_name(text)[0], Style(), None)[0] != TRADE_NAME
+        return False
+
+    def _best_part(self, text: str, style: Style, species_type: str | None) -> tuple[int, str, Name]:
+        """Returns the evidence for the surest name in a text, its scientific form, and the part that it is."""
+        name, readings, refusals = parse(text), [], []
+        for part in name.parts if name.parts and not self._authority.taxonomy.is_everyday_name(text) else [name]:
+            try:
+                readings.append((*self._read(part, text if part is name else part.spelling, style, species_type), part))
+            except ValueError as refusal:
+                refusals.append(refusal)
+        if not readings:
+            raise refusals[0]
+        return max(readings, key=lambda each: (each[0], each[2].spelling == each[2].canonical))
+
     def _read(self, name: Name, text: str, style: Style, species_type: str | None) -> tuple[int, str]:
         """Reads one name, and returns the evidence for it and its scientific form."""
         long = self._authority.taxonomy.file.short_forms.get(name.genus_word or "")
         if long and long != name.genus_word and " " in text and self._genus(long):
-            name = parse(expanded := f"{long.capitalize()} {text.partition(' ')[2]}")
-            text = expanded
+            name = parse(text := f"{long.capitalize()} {text.partition(' ')[2]}")
         genus, found = self._genus(name.genus_word or ""), self._authority.identify(text, species_type)
         is_kept = bool(genus and genus.in_hobby) or self._latin.has_genus(name.genus_word or "")
         is_listed = style.is_scientific or self._authority.taxonomy.is_empty
         is_informal = name.is_unspecified or name.codes or (not name.epithet and name.strain and text[-1] in QUOTES)
+        is_informal = is_informal and name.canonical.startswith(name.genus or "")
         if name.qualifier == "complex":
             raise ValueError("stands for several species")
         if species := self._species(name, species_type):
@@ -112,19 +137,19 @@ class NameGate:
         raise ValueError(
             f"is no known species, and {name.epithet!r} does not read as an epithet; if it is one, add it with create"
             if is_kept and name.epithet
-            else "is no known species or trade name; give its scientific name, under the header 'Scientific name'"
+            else "is no known species or trade name; give its scientific name, or add it with create"
         )
 
     def _genus(self, word: str) -> Taxon | None:
         return next((each for each in self._authority.named(word) if each.rank == "genus"), None)
 
-    def _species(self, name: Name, species_type: str | None) -> Taxon | None:
+    def _species(self, name: Name, species_type: str | None = None) -> Taxon | None:
         """Returns the known species whose scientific name, perhaps misspelt, the first two words are."""
         found = self._authority.identify(f"{name.genus} {name.epithet}", species_type) if name.epithet else None
         if not (found and found.is_recognised and found.taxon.is_species_or_below) or found.match_kind == "everyday":
             return None
         is_reordered = not self._genus(name.genus_word or "") and (name.is_english or self._genus(name.words[1]))
-        return None if is_reordered else found.taxon.species
+        return None if is_reordered or name.words[0] in name.codes else found.taxon.species
 
     def _with_checked_tail(self, name: Name, species: Taxon | None) -> str:
         """Returns the canonical name, if what follows the epithet can be a subspecies, a strain or a locality."""
@@ -132,43 +157,40 @@ class NameGate:
             words = name.canonical.split()[2:]
             others = [f"{name.genus} {word}" for word in name.infraspecific if not name.rank]
             others += [" ".join(words[at : at + 2]) for at in range(len(words) - 1) if words[at].istitle()]
-            if any(self._species(parse(each), None) not in (None, species) for each in others):
+            # Outside the hobby, a third word is likelier a subspecies that has since become a species.
+            if any(each and each.in_hobby and each != species for each in map(self._species, map(parse, others))):
                 raise ValueError(_SEVERAL)
         tail = name.canonical.partition(f" {name.epithet}" if name.epithet else " ")[2].strip()
         if tail and not can_be_tag(tail):
             raise ValueError(_SEVERAL if re.search(r"(?:\band|&) ", tail) else _MORE)
         return name.canonical
 
-    def _with_others(self, whole: Name, main: Name, latin: str, others: list[Name], kind: str | None) -> NewName:
+    def _with_others(self, whole: Name, main: Name, latin: str, kind: str | None) -> NewName:
         """Sorts what stands beside a name into synonyms, common names, a strain, and words that are set aside."""
         species, tail = self._species(parse(latin), kind), " ".join(latin.split()[2:])
         beside: list[tuple[Literal["synonyms", "common_names"], str]] = []
         strains, aside = list[str](), list[str]()
-        if (
-            species
-            and tail
-            and tail[0][0].isupper()
-            and is_common_name_of(self._authority, tail[0], latin, surely=True)
-        ):
-            latin, beside = latin.removesuffix(f" {tail[0]}"), [("common_names", tail[0])]
-        for other in (each for each in others if each.key != main.key):
+        if species and tail and tail[0].isupper() and is_common_name_of(self._authority, tail, latin, surely=True):
+            latin, beside = latin.removesuffix(f" {tail}"), [("common_names", tail)]
+        for other in (each for each in whole.parts if main.key not in (each.key, whole.key)):
             text, theirs = other.spelling.strip(QUOTES), self._species(other, kind)
-            is_before = whole.spelling.find(other.spelling) < whole.spelling.rfind(main.spelling)
-            mark = _mark_before(whole.spelling, main if is_before else other)
-            is_latin = theirs or (other.latin_words == 2 and other.spelling == other.canonical and not other.rest)
-            if is_latin and not other.strain and (theirs == species if theirs and species else mark == "("):
-                beside.append(("synonyms", other.canonical))
-            elif theirs and theirs != species:
-                raise ValueError(_SEVERAL)
+            (own_place, own_mark), (place, mark) = _place_in(whole, main), _place_in(whole, other)
+            is_before, is_latin = place < own_place, other.epithet and other.spelling == other.canonical
+            mark = own_mark if is_before else mark
+            is_synonym = theirs == species if theirs and species else shares_epithet(text, latin) and mark in "(="
+            if is_latin and is_synonym and not other.strain:
+                beside.append(("synonyms", text))
             elif is_common_name_of(self._authority, text, latin, surely=mark in ",/;"):
                 beside.append(("common_names", text))
-            elif self._is_a_species(text) or mark in "/;" or (mark == "," and (is_before or text.islower())):
+            elif is_before and mark == "(" and (theirs == species if theirs else not self._is_a_species(text)):
+                # Nothing tells an unknown name of two capitalised words from a person's.
+                aside += _PERSON.findall(text)
+                beside += [] if _PERSON.match(text) else [("common_names", text)]
+            elif theirs or self._is_a_species(text) or mark in "/;" or (mark == "," and (is_before or text.islower())):
                 raise ValueError(_SEVERAL)
-            elif is_before and mark == "(" and not _PERSON.fullmatch(text):
-                beside.append(("common_names", text))
-            elif is_before or not can_be_tag(text):
+            elif is_before or is_remark(text) or (latin != main.canonical and parse(latin).strain):
                 aside.append(text)
-            elif mark in "(," and not strains:
+            elif mark in "(," and can_be_tag(text) and not strains:
                 strains.append(text)
             else:
                 raise ValueError(_MORE)
@@ -183,17 +205,11 @@ class NameGate:
         found = self._authority.identify(text) if " " in text else None
         return found is not None and found.is_sure and found.taxon.is_species_or_below
 
-    def is_only_a_species(self, typed: str, species_type: str | None) -> bool:
-        """True if nothing beside the name makes it a strain, or puts it in doubt."""
-        with suppress(ValueError):
-            return not self.admit(typed, Style(is_scientific=True), species_type).has_strain
-        return False
 
-
-def _mark_before(spelling: str, part: Name) -> str:
-    """Returns the mark that stands before a part of a name. An "or" counts as a slash."""
-    start = spelling[: spelling.rfind(part.spelling)].rstrip()
-    return "/" if start.endswith(" or") else start[-1:] or "("
+def _place_in(whole: Name, part: Name) -> tuple[int, str]:
+    """Returns where a part of a name starts, and the mark before it. An "or" counts as a slash."""
+    found = re.search(rf"(^|[(),/|=;:-]|\bor) ?{re.escape(part.spelling)}(?! ?(?!or )\w)", whole.spelling)
+    return (found.start(), found[1].replace("or", "/") or "(") if found else (len(whole.spelling), "=")
 
 
 def _checked_form(name: str) -> tuple[str, str]:
