@@ -88,9 +88,9 @@ ENGLISH_WORDS = JOINING_WORDS | _words("""
 LATIN_LOOKALIKES = _words("""
     after algae also another are area assorted available babies beginner blue breeder brooder care cave cheaper color
     colour culture data done easier else extra female fertile filter green grower here idea info item juvenile larva
-    larvae layer leaves line live livebearer male mix more name native natural none normal one orange other over pair
-    peaceful photo please price rare regular sale same sensu several size some spawner special starter the there these
-    this those total trio type under unsure varieties various video was water were which wide
+    larvae layer leaves line live livebearer male miscellaneous mix more name native natural none normal one orange
+    other over pair peaceful photo please previous price rare regular sale same sensu several size some spawner special
+    starter the there these this those total trio type under unsure varieties various video was water were which wide
 """)
 # Ways of saying that a value is not known.
 PLACEHOLDERS = _words("? ?? ??? assorted tba tbc tbd unassigned unidentified unknown unspecified varies various")

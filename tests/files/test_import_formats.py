@@ -114,11 +114,6 @@ REFUSED = {
     "unquoted comma": (CSV.replace("no\n", "no,really\n", 1), "rows", "more cells"),
     "note under a name": (CSV.replace("Ameca splendens", '"Ameca splendens\nrare"'), "rows", "more than one line"),
     "thousand or one": (CSV.replace("15", "1.000"), "rows", "1.000"),
-    "unknown heading": (
-        delimited([*classless(HEADER), ["Livebearers"], *classless(MOLLY), ["Dwarf Shrimp"], *classless(SHRIMP)]),
-        "rows",
-        "Dwarf Shrimp",
-    ),
     "common names as species": ("Species,Class\nPurple Dream Tetra,Characins", "rows", "Purple Dream"),
 }
 

@@ -36,19 +36,17 @@ def answer_cells(result: ReconciledRow) -> tuple[Any, ...]:
 
 def write_answers(path: Path, rows: Sequence[SheetRow], results: Sequence[ReconciledRow]) -> None:
     """Writes a CSV or Excel file that has the sheet's own columns and then the answers."""
-    labels: dict[tuple[str, int], str] = {}
-    table = []
+    labels: dict[str, None] = {}
+    table, added = [], [f"answer_{name}" for name in ANSWER_COLUMNS]
     for row, result in zip(rows, results, strict=True):
         own, seen = {}, Counter[str]()
         for place in range(max(len(row.cells), len(row.header.headers))):
             seen[label := storable(row.header.label(place))] += 1
-            unique = labels.setdefault((label, seen[label]), label if seen[label] == 1 else f"{label} ({seen[label]})")
+            labels[unique := label if seen[label] == 1 else f"{label} ({seen[label]})"] = None
             own[unique] = storable(cell_text(row.cells[place])) if place < len(row.cells) else ""
         answers = (storable(cell) if isinstance(cell, str) else cell for cell in answer_cells(result))
-        table.append(
-            defaultdict(str, own | {f"answer_{name}": cell for name, cell in zip(ANSWER_COLUMNS, answers, strict=True)})
-        )
-    columns = list(dict.fromkeys([*labels.values(), *(f"answer_{name}" for name in ANSWER_COLUMNS)]))
+        table.append(defaultdict(str, own | dict(zip(added, answers, strict=True))))
+    columns = list(dict.fromkeys([*labels, *added]))
     with written_whole(path) as file:
         if path.suffix.lower() == ".xlsx":
             writers.write_workbook(file, {"Answers": (columns, table)})

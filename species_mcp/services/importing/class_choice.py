@@ -10,7 +10,7 @@ from species_mcp.services.context import Reader
 from species_mcp.services.importing.species_rows import BadRow, SpeciesValues, Target
 from species_mcp.services.rules.classes import CATCH_ALL_CLASSES, Classes, class_key, covers, follows_lineage
 from species_mcp.services.rules.rulings import CLASS, Rules
-from species_mcp.services.sheets.cells import class_named
+from species_mcp.services.sheets.cells import class_named, classes_covered
 from species_mcp.services.sheets.columns import TYPE
 from species_mcp.services.sheets.row_report import Report
 
@@ -25,16 +25,13 @@ class ClassChoice:
     def settle(self, entry: Entry | None, values: SpeciesValues, *, may_be_new: bool) -> None:
         """Checks a row's type and class, and spells them in `values` as the catalogue does."""
         species_type, name = values.get(TYPE), values.get(CLASS)
-        if entry and name and species_type in (None, entry.species_type) and covers(name, entry.program_class):
+        is_moved = entry and species_type not in (None, entry.species_type)
+        if entry and name and not is_moved and covers(name, entry.program_class):
             values[CLASS] = entry.program_class
         elif name:
             own_type = entry and entry.species_type
             values.update(self._type_and_class(species_type, name, own_type, entry is None, may_be_new))
-        elif (
-            entry
-            and species_type not in (None, entry.species_type)
-            and not self._classes.spelling(species_type, entry.program_class)
-        ):
+        elif entry and is_moved and not self._classes.spelling(species_type, entry.program_class):
             raise BadRow(f"it is a {entry.species_type} here, and {entry.program_class} is no {species_type} class")
 
     def _read_type_and_class(
@@ -57,11 +54,6 @@ class ClassChoice:
             raise BadRow(f"the class {issue}; correct it, or give own_classes=true") from None
         raise AssertionError(name)
 
-    def covered(self, name: str) -> list[str]:
-        """Returns the classes that a name may stand for, such as both kinds of cichlids for "Cichlids"."""
-        narrower = [each for each in self._classes.of(None) if covers(name, each)]
-        return narrower or list(filter(None, [class_named(self._classes, None, name)]))
-
     def fill_in(self, targets: list[Target], rules: Rules) -> list[Target]:
         """Gives each new species without a class the one from the rules or from its genus, or else rejects it."""
         known = set(self._classes.of(None))
@@ -83,7 +75,7 @@ class ClassChoice:
     def _infer(self, target: Target, usual: set[_TypeAndClass], rules: Rules) -> None:
         name, given = target.name, target.given
         wide = given.get(CLASS)
-        if wide and not self.covered(wide):
+        if wide and not classes_covered(self._classes, wide):
             guess = nearest(wide, self._classes.of(given[TYPE]))
             self._report.caution(f"The class {wide!r} is new here{f' (not {guess})' if guess else ''}, for", name)
             return
@@ -96,12 +88,10 @@ class ClassChoice:
                 self._report.note("inferred", target.rows[0].place, f"{name} is in {chosen}, by {source}")
                 return
         if wide:
-            issue = f"the class {quoted(wide)} may be {' or '.join(self.covered(wide))}; say which"
+            issue = f"the class {quoted(wide)} may be {' or '.join(classes_covered(self._classes, wide))}; say which"
         else:
             why = f"other {target.genus} are in several" if len(fitting) > 1 else f"no other {target.genus} has one"
-            issue = (
-                f"it has no class, the taxonomy gives none, and {why}; give one in the file or in `defaults_for_new`"
-            )
+            issue = f"the taxonomy gives it no class, and {why}; give one in the file or in `defaults_for_new`"
         for row in target.rows:
             self._report.reject(row.place, f"{name}: {issue}")
         target.rows.clear()

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from species_mcp.errors import Invalid
 from species_mcp.files.formats import read_file, read_text
-from species_mcp.files.sheets import Sheet, Unreadable
+from species_mcp.files.sheets import Unreadable
 from species_mcp.services.awards import breeding_records as breeding
 from species_mcp.services.awards.record_files import refuse_records, refuse_records_file
 from species_mcp.services.awards.record_import import RecordImport
@@ -148,23 +147,17 @@ def _refuse_breeding_records(sheet_rows: list[SheetRow], request: ImportRequest)
             raise Invalid.field("kind", issue, "submissions; or give `columns` to read it as a list of species anyway")
 
 
-def _sheets_of_file(path: Path, request: ImportRequest, headings: Headings, remarks: Remarks) -> list[Sheet]:
-    read = partial(read_file, path, request.format, request.encoding, headings.score, remarks.warnings)
-    if request.rights == Rights.WRITE:
-        return read()
-    refuse_records_file(path, request.kind)
-    # A `format` or an `encoding` may also bring headers to light.
-    refuse_records(sheets := read())
-    return sheets
-
-
 def sheet_rows_of(
     backend: Backend, request: ImportRequest, headings: Headings, report: Report, remarks: Remarks
 ) -> list[SheetRow]:
-    source = request.source
+    source, is_limited = request.source, request.rights != Rights.WRITE
     try:
         if isinstance(source, Path):
-            sheets = _sheets_of_file(source, request, headings, remarks)
+            if is_limited:
+                refuse_records_file(source, request.kind)
+            sheets = read_file(source, request.format, request.encoding, headings.score, remarks.warnings)
+            # A `format` or an `encoding` may also bring headers to light.
+            refuse_records(sheets if is_limited else [])
         else:
             sheets = read_text(source, request.format, headings.score)
     except Unreadable as error:

@@ -17,7 +17,7 @@ from species_mcp.services.importing.rule_rows import RuleRow, RuleRows
 from species_mcp.services.importing.species_rows import BadRow, SpeciesRow, SpeciesValues, Target
 from species_mcp.services.rules.classes import Classes
 from species_mcp.services.rules.rulings import CARES, CLASS, POINTS, Rules
-from species_mcp.services.sheets.cells import class_named
+from species_mcp.services.sheets.cells import class_named, classes_covered
 from species_mcp.services.sheets.columns import TYPE
 from species_mcp.services.sheets.name_gate import NameGate, NewName, Style
 from species_mcp.services.sheets.row_report import Place, Report
@@ -59,7 +59,7 @@ class Planner:
         self._unmatched: list[tuple[bool, Place, str]] = []
         self._class_choice = ClassChoice(reader, self._classes, report)
         for defaults in (options.defaults, options.defaults_for_new):
-            if CLASS in defaults and not (options.own_classes or self._class_choice.covered(defaults[CLASS])):
+            if CLASS in defaults and not (options.own_classes or classes_covered(self._classes, defaults[CLASS])):
                 self._classes.require(defaults.get(TYPE), defaults[CLASS])
 
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
@@ -88,10 +88,8 @@ class Planner:
         self._find_exceptions(targets)
         if self._defaults.get(CARES) and self._options.mode != "add_only":
             on_the_list = self._claimed | {each.entry.group_id for each in targets if each.entry}
-            lacking = (
-                each for each in self._entries.values() if each.is_cares_species and each.group_id not in on_the_list
-            )
-            self._report.cares_not_on_list = sorted(each.name for each in lacking)
+            marked = (each for each in self._entries.values() if each.is_cares_species)
+            self._report.cares_not_on_list = sorted(each.name for each in marked if each.group_id not in on_the_list)
         return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
 
     def _find_exceptions(self, targets: list[Target]) -> None:
@@ -215,6 +213,8 @@ class Planner:
             raise BadRow(f"the name {quoted(typed)} {error}{advice}") from None
         for words in new.set_aside:
             self._report.caution("Words beside a name that were not stored", f"{quoted(words, 40)} in {row.place}")
+        if new.strain:
+            self._report.caution("Words beside a name that were read as its strain or locality", quoted(new.strain, 40))
         if new.is_translated:
             text = f"{typed} is {new.genus} {new.epithet}, which is new here"
             self._report.note("matched_inexactly", row.place, text)

@@ -59,7 +59,7 @@ class Identifier:
         typed, matched = parse(without_remarks(name)[0]), parse(found.matched_name)
         is_same = squash(name) == squash(found.matched_name) or typed.species_key == matched.species_key
         try:
-            if typed.parts and not is_same and self._gate.admit(name, Style(is_scientific=True), None).has_strain:
+            if typed.parts and not is_same and self._gate.admit(name, Style(is_scientific=True), None).strain:
                 return True
         except ValueError:
             return True

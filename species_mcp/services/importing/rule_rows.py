@@ -13,7 +13,7 @@ from species_mcp.services.curation.rule_edits import Scope, checked_scope
 from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues
 from species_mcp.services.rules.classes import Classes, covers
 from species_mcp.services.rules.rulings import CLASS, FIELDS, rule_from
-from species_mcp.services.sheets.cells import class_named
+from species_mcp.services.sheets.cells import class_named, classes_covered
 from species_mcp.services.sheets.columns import RULE
 from species_mcp.services.sheets.group_names import group_named
 from species_mcp.services.sheets.row_report import Place, Report
@@ -42,17 +42,14 @@ class RuleRows:
         if RULE in row.values:
             self._take_exported(row)
             return True
-        words = plain_binomial(row.name)
-        if row.style.is_export or (
-            words and words[0] != "genus" and looks_latin(words[0]) and can_be_epithet(words[1])
-        ):
+        genus, epithet = plain_binomial(row.name) or ("genus", "")
+        if row.style.is_export or (genus != "genus" and looks_latin(genus) and can_be_epithet(epithet)):
             return False
-        group = group_named(
-            self._reader, row.name or next(iter(row.values.get("common_names", ())), ""), bare_hobby_groups=True
-        )
-        if group and not group[1]:
+        texts = list(filter(None, [row.name, *row.values.get("common_names", ())[:1]]))
+        group = group_named(self._reader, "".join(texts[:1]), bare_hobby_groups=True)
+        if group and not group.is_whole:
             # The next cell may say it, as in "Tropheus | all species".
-            group = group_named(self._reader, ", ".join([row.name, *row.values.get("common_names", ())[:1]])) or group
+            group = group_named(self._reader, ", ".join(texts)) or group
         if group is None or self._reader.exact_names.any_name(row.name):
             return False
         name, is_whole = group
@@ -63,9 +60,7 @@ class RuleRows:
         elif is_whole:
             self._skip(row.place, f"{name} would be a rule, and update_only adds none")
         else:
-            self._skip(
-                row.place, f"{name} is a bare genus; write '{name} sp.' for an entry, or '{name}, all' for a rule"
-            )
+            self._skip(row.place, f"{name} is a bare genus; write '{name} sp.' for an entry, '{name}, all' for a rule")
         return True
 
     def add(self, place: Place, name: str, values: SpeciesValues, *, applies_now: bool) -> None:
@@ -75,7 +70,7 @@ class RuleRows:
                 checked_scope(self._reader, asked) if applies_now else (Scope(name, None, None), asked[2])
             )
             # A heading such as "Cichlids" is wider than any class, so it gives none.
-            if CLASS in values and sum(covers(values[CLASS], each) for each in self._classes.of(None)) > 1:
+            if CLASS in values and len(classes_covered(self._classes, values[CLASS])) > 1:
                 values = values.copy()
                 del values[CLASS]
             if CLASS in values:
@@ -111,9 +106,8 @@ class RuleRows:
     def _class_of(self, name: str, values: SpeciesValues, species_type: str | None) -> str:
         if self._has_own_classes:
             self.define(name, values, species_type)
-        return class_named(self._classes, species_type, values[CLASS]) or self._classes.require(
-            species_type, values[CLASS]
-        )
+        known = class_named(self._classes, species_type, values[CLASS])
+        return known or self._classes.require(species_type, values[CLASS])
 
     def _take_exported(self, row: SpeciesRow) -> None:
         rule = rule_from(row.values[RULE])

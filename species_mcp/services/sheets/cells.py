@@ -13,7 +13,7 @@ from species_mcp.nomenclature.red_list import category_named
 from species_mcp.nomenclature.text import fold
 from species_mcp.nomenclature.urls import web_address
 from species_mcp.readers import read_integer, read_text
-from species_mcp.services.rules.classes import Classes
+from species_mcp.services.rules.classes import Classes, covers
 from species_mcp.store.tables import IUCN_CATEGORIES, IUCN_TRENDS, SPECIES_TYPES
 from species_mcp.times import read_time
 
@@ -73,17 +73,20 @@ def class_named(classes: Classes, species_type: str | None, cell: str) -> str | 
         return spelled
     words, names = _class_words(cell), classes.of(species_type)
     alike = [name for name in names if _class_words(name) == words]
-    alike = alike or [
-        name for name in names if (telling := words - _GENERAL) and telling == _class_words(name) - _GENERAL
-    ]
+    alike = alike or [name for name in names if words - _GENERAL == _class_words(name) - _GENERAL != frozenset()]
     return alike[0] if len(alike) == 1 else classes.spelling(species_type, _USUAL_WORDS.get(words - _GENERAL, ""))
+
+
+def classes_covered(classes: Classes, cell: str) -> list[str]:
+    """Returns the classes that a cell may stand for, such as both kinds of cichlids for "Cichlids"."""
+    narrower = [each for each in classes.of(None) if covers(cell, each)]
+    return narrower or list(filter(None, [class_named(classes, None, cell)]))
 
 
 @lru_cache(maxsize=1024)
 def _class_words(name: str) -> frozenset[str]:
-    return frozenset(
-        re.sub("(?<=[hi])es$|s$|y$", "", word).removesuffix("i") for word in re.findall(r"\w+", fold(name))
-    ) - {"and"}
+    stems = (re.sub("(?<=[hi])es$|s$|y$", "", word).removesuffix("i") for word in re.findall(r"\w+", fold(name)))
+    return frozenset(stems) - {"and"}
 
 
 _GENERAL = _class_words("plants corals fish water")

@@ -11,21 +11,10 @@ from species_mcp.files.sheets import Line
 from species_mcp.nomenclature.red_list import category_named
 from species_mcp.nomenclature.spelling import can_be_epithet
 from species_mcp.services.context import Reader
-from species_mcp.services.rules.classes import Classes, covers
-from species_mcp.services.rules.rulings import CLASS, POINTS
+from species_mcp.services.rules.classes import Classes
+from species_mcp.services.rules.rulings import CLASS
 from species_mcp.services.sheets import cells
-from species_mcp.services.sheets.columns import (
-    CLEAR,
-    EPITHET,
-    EXPLICIT,
-    GENUS,
-    IGNORE,
-    LOCALITY,
-    NAME,
-    TYPE,
-    VAGUE,
-    Meanings,
-)
+from species_mcp.services.sheets.columns import CLEAR, EPITHET, EXPLICIT, GENUS, NAME, TYPE, VAGUE, Meanings
 from species_mcp.services.sheets.name_gate import NameGate
 from species_mcp.services.sheets.row_report import Report
 from species_mcp.services.sheets.written_names import is_common_name_of
@@ -52,9 +41,7 @@ class ValueTests:
             EPITHET: lambda text: text.islower() and can_be_epithet(text),
             COMMON: lambda text: self.is_known(text) and not self.is_latin(text) and not self._rank(text),
             TYPE: cells.type_named,
-            CLASS: lambda text: (
-                cells.class_named(self.classes, None, text) or any(covers(text, each) for each in self.classes.of(None))
-            ),
+            CLASS: lambda text: cells.classes_covered(self.classes, text),
             RED_LIST: category_named,
             GROUP: lambda text: self._rank(text) not in (None, "genus"),
         }
@@ -96,13 +83,9 @@ class ColumnValues:
 
     def revise(self, meanings: Meanings, labels: Sequence[str], common: str) -> None:
         """Changes `meanings` so that every vague one has evidence. `common` is the field of the common names."""
-        has_points = any(field == POINTS for field, _ in meanings.values())
         for place, (field, strength) in list(meanings.items()):
             if field == NAME and strength == VAGUE:
                 meanings[place] = NAME, VAGUE + 0.9 * self.share(NAME, place)
-            elif field == LOCALITY and strength == VAGUE and not has_points:
-                # Outside a points list, "Colour" and "Location" describe the species.
-                meanings[place] = IGNORE, VAGUE
             elif field in (TYPE, CLASS) and strength < EXPLICIT:
                 best = max((field, *_FILING, GROUP), key=lambda each: self.share(each, place))
                 # Under "Class", words that are nothing that we know are the club's own tiers, or mistakes.
@@ -137,8 +120,10 @@ class ColumnValues:
         is_found = places(NAME, GENUS) or self._claim(meanings, NAME, as_names)
         if not is_found and self._claim(meanings, GENUS, partial(self.share, GENUS)):
             self._claim(meanings, EPITHET, partial(self.share, EPITHET))
-        if not places(NAME, EPITHET, common) and not self._claim(meanings, NAME, as_names, _SOME):
-            self._claim(meanings, NAME, partial(self.share, COMMON), _SOME)
+        # On a page of prose, a few names among many lines will do.
+        least = _SOME if self._width > 1 else 1 / (2 * _SAMPLE)
+        if not places(NAME, EPITHET, common) and not self._claim(meanings, NAME, as_names, least):
+            self._claim(meanings, NAME, partial(self.share, COMMON), least)
         return split if len(split := places(GENUS, EPITHET)) == 2 else places(NAME)
 
     def _agreement(self, place: int, naming: list[int], *, surely: bool) -> float:

@@ -146,9 +146,7 @@ class Headings:
             for strength, some in zip((CLEAR, VAGUE), f"{field},{words}".split("/"), strict=False):
                 self._usual |= {squash(word): (field, strength) for word in some.split(",")}
         self.chosen = {header: self.field_named("columns", field or IGNORE) for header, field in chosen.items()}
-        self._chosen_by_key = {
-            _key(header): field for header, field in self.chosen.items() if position_of(header) is None
-        }
+        self._chosen_by_key = {_key(text): field for text, field in self.chosen.items() if position_of(text) is None}
         self._meanings: dict[str, tuple[str, int] | None] = {}
 
     def field_named(self, argument: str, name: object) -> str:
@@ -192,8 +190,7 @@ class Headings:
         return isinstance(cell, str) and ((key := squash(cell)) in self._usual or key in self._chosen_by_key)
 
     def score(self, cells: Sequence[Any]) -> int:
-        meanings = dict(filter(None, map(self.meaning, cells)))
-        return sum(meanings.values())
+        return sum(dict(filter(None, map(self.meaning, cells))).values())
 
     def header(self, cells: Sequence[Any], revise: Callable[[Meanings], None] = lambda meanings: None) -> Header:
         """Assigns a field to each column of a header row. `revise` may correct that by the columns' values."""
@@ -203,15 +200,16 @@ class Headings:
             if (place := position_of(header)) is not None:
                 meanings[place] = field, EXPLICIT
         if any(field == GENUS for field, _ in meanings.values()):
-            vague = (place for place, (_, strength) in meanings.items() if strength == VAGUE)
-            meanings |= {
-                place: (EPITHET, CLEAR - 0.5) for place in vague if squash(headers[place]) in ("species", "speciesname")
-            }
+            vague = [at for at in meanings if meanings[at] == (NAME, VAGUE) and "species" in headers[at].lower()]
+            meanings |= dict.fromkeys(vague, (EPITHET, CLEAR - 0.5))
         revise(meanings)
         rivals: dict[str, list[tuple[float, int]]] = defaultdict(list)
         for place, (field, strength) in sorted(meanings.items()):
             rivals[field].append((strength, place))
         rivals.pop(IGNORE, None)
+        # Outside a points list, "Colour" and "Location" describe the species.
+        if "base_points" not in rivals and max(rivals.get(LOCALITY, [(0, 0)]))[0] < CLEAR:
+            rivals.pop(LOCALITY, None)
         if GENUS not in rivals or EPITHET not in rivals:
             rivals.pop(GENUS, None)
         elif max(rivals.get(NAME, [(0, 0)]))[0] < CLEAR:

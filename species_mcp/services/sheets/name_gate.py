@@ -52,8 +52,8 @@ class NewName(NamedTuple):
     beside: Sequence[tuple[Literal["synonyms", "common_names"], str]] = ()
     # The row had a trade name, and this is the name of its species.
     is_translated: bool = False
-    # A strain or a locality stood beside the name, and is now part of it.
-    has_strain: bool = False
+    # The strain or locality that stood beside the name, and is now part of it.
+    strain: str = ""
     # Words that are no name, and so are not stored.
     set_aside: Sequence[str] = ()
 
@@ -71,19 +71,19 @@ class NameGate:
         if style.is_own:
             return NewName(*_checked_form(name.canonical), canonical_key(name.canonical))
         # A shop's title that was cut to two words is no name, but the whole title may be one.
-        whole = next((title for title in titles if title.lower().startswith(typed.lower())), typed)
+        whole = next((title for title in titles if title.lower().startswith(f"{typed.lower()} ")), typed)
         text, remarks = without_remarks(typed if whole == typed or self._species(name, species_type) else whole)
         name, found = parse(text), self._authority.identify(typed, species_type)
         if (denials := denying_words_in(typed)) and not (found and found.is_recognised):
             raise ValueError(f"is in doubt, since it says {min(denials)!r}; say which species it is")
         evidence, latin, main = self._best_part(text, style, species_type)
         new = self._with_others(name, main, latin, species_type)
-        if evidence == TRADE_NAME and squash(main.spelling) != squash(latin) and not new.has_strain:
+        if evidence == TRADE_NAME and squash(main.spelling) != squash(latin) and not new.strain:
             written = without_shop_words(text).strip("*_") if main == name else main.spelling
             new = new._replace(beside=[("common_names", written), *new.beside], is_translated=True)
         # A misspelt row belongs with the row that spells the name rightly.
         if found and found.is_renaming and found.match_kind == "spelling" and shares_epithet(typed, found.taxon.name):
-            new = new if new.has_strain else new._replace(key=f"{found.taxon.key} None")
+            new = new if new.strain else new._replace(key=f"{found.taxon.key} None")
         return new._replace(set_aside=[*new.set_aside, *remarks])
 
     def is_scientific(self, text: str) -> bool:
@@ -110,15 +110,16 @@ class NameGate:
         if long and long != name.genus_word and " " in text and self._genus(long):
             name = parse(text := f"{long.capitalize()} {text.partition(' ')[2]}")
         genus, found = self._genus(name.genus_word or ""), self._authority.identify(text, species_type)
-        is_kept = bool(genus and genus.in_hobby) or self._latin.has_genus(name.genus_word or "")
         is_listed = style.is_scientific or self._authority.taxonomy.is_empty
-        is_informal = name.is_unspecified or name.codes or (not name.epithet and name.strain and text[-1] in QUOTES)
-        is_informal = is_informal and name.canonical.startswith(name.genus or "")
+        # Almost any word is some genus, so one that nobody keeps counts only in a column of scientific names.
+        is_kept = bool(genus and (genus.in_hobby or is_listed)) or self._latin.has_genus(name.genus_word or "")
+        has_tag = name.is_unspecified or name.codes or (not name.epithet and (name.hybrid or text[-1:] in QUOTES))
+        is_informal = has_tag and name.canonical.startswith(f"{name.genus} ")
         if name.qualifier == "complex":
             raise ValueError("stands for several species")
         if species := self._species(name, species_type):
             return KNOWN_NAME, self._with_checked_tail(name, species)
-        if is_informal and (is_kept or ((genus or is_listed) and "sp." in text)):
+        if is_informal and (is_kept or ((genus or is_listed) and "sp." in text.lower())):
             return KNOWN_NAME if genus else WELL_FORMED, self._with_checked_tail(name, None)
         if found and found.is_sure and found.taxon.is_species_or_below:
             return TRADE_NAME, found.taxon.name
@@ -169,11 +170,13 @@ class NameGate:
         """Sorts what stands beside a name into synonyms, common names, a strain, and words that are set aside."""
         species, tail = self._species(parse(latin), kind), " ".join(latin.split()[2:])
         beside: list[tuple[Literal["synonyms", "common_names"], str]] = []
-        strains, aside = list[str](), list[str]()
+        strain, aside = "", list[str]()
         if species and tail and tail[0].isupper() and is_common_name_of(self._authority, tail, latin, surely=True):
             latin, beside = latin.removesuffix(f" {tail}"), [("common_names", tail)]
         for other in (each for each in whole.parts if main.key not in (each.key, whole.key)):
             text, theirs = other.spelling.strip(QUOTES), self._species(other, kind)
+            found = self._authority.identify(text) if " " in text else None
+            is_a_species = theirs or (found and found.is_sure and found.taxon.is_species_or_below)
             (own_place, own_mark), (place, mark) = _place_in(whole, main), _place_in(whole, other)
             is_before, is_latin = place < own_place, other.epithet and other.spelling == other.canonical
             mark = own_mark if is_before else mark
@@ -182,28 +185,24 @@ class NameGate:
                 beside.append(("synonyms", text))
             elif is_common_name_of(self._authority, text, latin, surely=mark in ",/;"):
                 beside.append(("common_names", text))
-            elif is_before and mark == "(" and (theirs == species if theirs else not self._is_a_species(text)):
+            elif is_before and mark == "(" and (theirs == species if theirs else not is_a_species):
                 # Nothing tells an unknown name of two capitalised words from a person's.
                 aside += _PERSON.findall(text)
                 beside += [] if _PERSON.match(text) else [("common_names", text)]
-            elif theirs or self._is_a_species(text) or mark in "/;" or (mark == "," and (is_before or text.islower())):
+            elif is_a_species or mark in "/;" or (mark == "," and (is_before or text.islower())):
                 raise ValueError(_SEVERAL)
             elif is_before or is_remark(text) or (latin != main.canonical and parse(latin).strain):
                 aside.append(text)
-            elif mark in "(," and can_be_tag(text) and not strains:
-                strains.append(text)
+            elif mark in "(," and can_be_tag(text) and not strain:
+                strain = text
             else:
                 raise ValueError(_MORE)
-        name = parse(f"{latin} ({strains[0]})" if strains else latin)
+        name = parse(f"{latin} ({strain})" if strain else latin)
         genus, epithet = _checked_form(name.canonical)
         if parse(f"{genus} {epithet}").canonical != f"{genus} {epithet}" or epithet.count("(") != epithet.count(")"):
             raise ValueError(_MORE)
         # Before a fish's epithet the hybrid sign means a cross, which must not fold into its parent's row.
-        return NewName(genus, epithet, f"{name.key} {name.hybrid}", beside, has_strain=bool(strains), set_aside=aside)
-
-    def _is_a_species(self, text: str) -> bool:
-        found = self._authority.identify(text) if " " in text else None
-        return found is not None and found.is_sure and found.taxon.is_species_or_below
+        return NewName(genus, epithet, f"{name.key} {name.hybrid}", beside, False, strain, aside)
 
 
 def _place_in(whole: Name, part: Name) -> tuple[int, str]:
@@ -214,10 +213,6 @@ def _place_in(whole: Name, part: Name) -> tuple[int, str]:
 
 def _checked_form(name: str) -> tuple[str, str]:
     genus, epithet = split_scientific_name(name)
-    if not squash(genus).isascii():
-        raise ValueError("is not in Latin letters")
-    try:
-        genus = genus_form(genus)
-    except ValueError:
-        raise ValueError("does not start with a whole genus") from None
-    return genus, epithet_form(epithet)
+    if not (squash(genus).isascii() and genus.lstrip("×+").replace("-", "").isalpha() and len(genus) > 1):
+        raise ValueError("does not start with a whole genus in Latin letters")
+    return genus_form(genus), epithet_form(epithet)

@@ -1,5 +1,6 @@
 """What an import tells its caller."""
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple, NotRequired, TypedDict, cast
@@ -75,12 +76,11 @@ class Report:
         self._cautions: dict[str, list[str]] = defaultdict(list)
 
     def copy(self) -> "Report":
-        copy = Report()
-        copy.counts, copy.columns, copy.unused_columns = self.counts.copy(), self.columns, self.unused_columns
-        copy.items, copy.cares_not_on_list = self.items, self.cares_not_on_list
-        copy._notes |= {name: list(notes) for name, notes in self._notes.items()}
-        copy._cautions |= {text: list(examples) for text, examples in self._cautions.items()}
-        return copy
+        twin = copy.copy(self)
+        twin.counts = self.counts.copy()
+        twin._notes = defaultdict(list, {name: list(notes) for name, notes in self._notes.items()})
+        twin._cautions = defaultdict(list, {text: list(examples) for text, examples in self._cautions.items()})
+        return twin
 
     def note(self, name: str, place: Place, text: str) -> None:
         self._notes[name].append((place, text))

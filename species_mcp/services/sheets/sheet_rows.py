@@ -11,9 +11,8 @@ from species_mcp.errors import Invalid, quoted
 from species_mcp.files.sheets import HEADER_WITHIN, Line, Sheet, header_index
 from species_mcp.nomenclature.text import did_you_mean, name_key
 from species_mcp.services.context import Reader
-from species_mcp.services.rules.classes import covers
 from species_mcp.services.rules.rulings import CLASS
-from species_mcp.services.sheets.cells import BLANKS, DITTO, SENTENCE, class_named, type_named
+from species_mcp.services.sheets.cells import BLANKS, DITTO, SENTENCE, classes_covered, type_named
 from species_mcp.services.sheets.column_detection import ColumnValues, ValueTests
 from species_mcp.services.sheets.columns import EXPLICIT, IGNORE, NAME, NAMING, TYPE, Header, Headings, Meanings
 from species_mcp.services.sheets.group_names import group_named
@@ -21,9 +20,9 @@ from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.services.sheets.written_names import bare_name, one_name_a_line
 
 EVERY_SHEET = "*"
-_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$", re.IGNORECASE)
 _FOOTER = re.compile(
-    r"#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
+    r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$"
+    r"|#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
     r"|generated|copyright|compiled|prepared|end|approved|see|please|continued)\b",
     re.IGNORECASE,
 )
@@ -53,10 +52,8 @@ class SheetRow(NamedTuple):
 class RowFinder:
     def __init__(self, reader: Reader, headings: Headings, report: Report, *, own_classes: bool) -> None:
         self._reader, self._tests, self._has_own_classes = reader, ValueTests(reader), own_classes
-        self._headings, self._is_foreign = headings, cache(self._tests.is_foreign)
-        self._classes = self._tests.classes
+        self._headings, self._report, self._is_foreign = headings, report, cache(self._tests.is_foreign)
         self._points = "base_points" if "base_points" in headings.fields else "points"
-        self._report = report
 
     def sheet_rows(self, sheets: Sequence[Sheet], wanted: str | None) -> list[SheetRow]:
         chosen = self._chosen(sheets, wanted)
@@ -66,8 +63,7 @@ class RowFinder:
 
     def _chosen(self, sheets: Sequence[Sheet], wanted: str | None) -> list[Sheet]:
         names = [sheet.name for sheet in sheets if sheet.name]
-        if names and wanted not in (None, EVERY_SHEET):
-            assert wanted is not None
+        if names and wanted is not None and wanted != EVERY_SHEET:
             by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
             by_name |= {name_key(sheet.name): sheet for sheet in sheets}
             if name_key(wanted) not in by_name:
@@ -82,9 +78,7 @@ class RowFinder:
         # Sheets named after classes are parts of one list. Any others may be versions of it.
         if len(tables) > 1 and wanted is None and not all(self._heading(sheet.name) for sheet in tables):
             listed = ", ".join(quoted(sheet.name) for sheet in tables[:40])
-            raise Invalid.field(
-                "sheet", f"several sheets hold a table: {listed}", f"one of them, or {EVERY_SHEET} for all"
-            )
+            raise Invalid.field("sheet", f"several sheets hold a table: {listed}", "one of them, or * for all")
         for sheet in filled:
             if not any(sheet is table for table in tables):
                 why = "is hidden" if sheet.is_hidden else "has no column of names"
@@ -102,8 +96,8 @@ class RowFinder:
 
     def _by_words(self, lines: Sequence[Line]) -> int | None:
         def score(cells: Sequence[Any]) -> int:
-            fields = [meaning[0] for meaning in map(self._headings.meaning, cells) if meaning]
-            return self._headings.score(cells) if {*fields} & {*NAMING} else 0
+            has_names = any(meaning and meaning[0] in NAMING for meaning in map(self._headings.meaning, cells))
+            return self._headings.score(cells) if has_names else 0
 
         return header_index(lines, score)
 
@@ -153,7 +147,11 @@ class RowFinder:
             meanings |= {at: (IGNORE, 0) for at, (field, _) in meanings.items() if field not in self._headings.fields}
 
         header = self._headings.header(cells, by_values)
-        header = header if any(map(header.has, NAMING)) else self._without_names(lines)
+        if not any(map(header.has, NAMING)):
+            number, cells = max(lines[:HEADER_WITHIN] or [(1, [])], key=lambda line: sum(map(bool, line[1])))
+            sample = ", ".join(quoted(cell, 30) for cell in cells[:12] if cell)
+            expected = f'a header or a column\'s number for each field, such as {{"1": "{NAME}"}}'
+            raise Invalid.field("columns", f"no header names a column of species (row {number} has {sample})", expected)
         self._describe(header, lines)
         return header
 
@@ -189,13 +187,17 @@ class RowFinder:
             place = Place(number, label, place.part + 1 if number == place.row else 0)
             filled = [cell for cell in cells if cell]
             first = filled[0] if isinstance(filled[0], str) else ""
-            if self._has_only_a_heading(filled, header) and (heading := self._heading(first)):
+            is_label = first.endswith(":") and not _POINTS_HEADING.search(first)
+            if self._has_own_classes and is_label and [*section][:2] == [CLASS, self._points]:
+                # Under "Class B 10 points", the labels of the lines are not classes too.
+                self._report.note("ignored_rows", place, quoted(first, 60))
+            elif (len(filled) == 1 or filled[-1] in header.headers) and (heading := self._heading(first)):
                 section = self._under(section, heading)
             elif self._headings.is_header_word(first) and self._is_header(cells, header):
                 header = header if _repeats(filled, header) else self._header(cells, lines[at + 1 : at + HEADER_WITHIN])
             elif _is_a_footer(cells, filled, header):
                 self._report.note("ignored_rows", place, quoted(first, 60))
-            elif self._is_a_remark(filled, first, has_classes, is_plain=is_plain and at >= min(top or 0, 3)):
+            elif len(filled) == 1 and self._is_a_remark(first, is_plain=is_plain and at >= min(top or 0, 3)):
                 section = self._after_remark(section, first, place, may_be_class=has_classes)
             else:
                 if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):
@@ -213,44 +215,25 @@ class RowFinder:
         return kept | own if is_a_heading else section
 
     def _under(self, section: dict[str, Any], heading: dict[str, Any]) -> dict[str, Any]:
-        """Returns the type, class and points that hold after a heading.
-
-        It clears whatever was set since the last heading of its kind, and a new type clears the class.
-        """
+        """Clears what was set since the last heading of this kind, and applies it. A new type clears the class."""
         kept = _before(section, heading)
         if TYPE in heading:
             kept = {field: value for field, value in kept.items() if field == self._points}
         return kept | heading
 
-    def _has_only_a_heading(self, filled: list[Any], header: Header) -> bool:
-        """True if the line could be a heading: one cell alone, with a count, or at the start of a repeated header."""
-        # In "Rasbora,10" the number is that genus' points.
-        is_counted = len(filled) == 2 and str(filled[1]).isdigit() and not group_named(self._reader, str(filled[0]))
-        return len(filled) == 1 or is_counted or filled[-1] in header.headers
-
-    def _without_names(self, lines: Sequence[Line]) -> Header:
-        places = {place for _, cells in lines for place, cell in enumerate(cells) if cell}
-        texts = (str(cells[min(places)]) for _, cells in lines[:HEADER_WITHIN])
-        if len(places) == 1 and any(map(self._is_known, texts)):
-            return Header((), ((NAME, min(places)),))
-        number, cells = max(lines[:HEADER_WITHIN] or [(1, [])], key=lambda line: sum(map(bool, line[1])))
-        sample = ", ".join(quoted(cell, 30) for cell in cells[:12] if cell)
-        expected = f'a header or a column\'s number for each field, such as {{"1": "{NAME}"}}'
-        raise Invalid.field("columns", f"no header names a column of species (row {number} has {sample})", expected)
-
     def _describe(self, header: Header, lines: Sequence[Line]) -> None:
         self._report.columns |= {header.label(place)[:100]: field for field, place in header.places}
         used = {place for _, place in header.places}
-        filled = {
-            place for _, cells in lines[:1_000] if sum(map(bool, cells)) > 1 for place, c in enumerate(cells) if c
-        }
+        wide = (cells for _, cells in lines[:1_000] if sum(map(bool, cells)) > 1)
+        filled = {place for cells in wide for place, cell in enumerate(cells) if cell}
         for place in sorted({*filled, *(place for place, text in enumerate(header.headers) if text)} - used):
             if (label := header.label(place)[:100]) not in self._report.unused_columns:
                 self._report.unused_columns.append(label)
                 values = [str(cells[place]) for _, cells in lines[:HEADER_WITHIN] if any(cells[place : place + 1])]
-                if values and not header.has(self._points) and all(map(_ROUND_NUMBER.fullmatch, values)):
-                    warning = "Columns of round numbers that were not used (`columns` can name one as the points)"
-                    self._report.caution(warning, quoted(label))
+                is_points = values and not header.has(self._points) and all(map(_ROUND_NUMBER.fullmatch, values))
+                if is_points or "CARES" in values:
+                    what = "points" if is_points else "CARES marks"
+                    self._report.caution(f"Unused columns that may hold {what} (`columns` can say so)", quoted(label))
 
     def _is_header(self, cells: list[Any], header: Header) -> bool:
         words = [cell for cell in cells if cell]
@@ -258,11 +241,8 @@ class RowFinder:
         is_another = known > max(1, len(words) / 2) and not any(self._tests.is_latin(str(cell)) for cell in words)
         return _repeats(words, header) or (is_another and any(map(self._headings.header(cells).has, NAMING)))
 
-    def _is_a_remark(self, filled: list[Any], first: str, has_classes: bool, *, is_plain: bool) -> bool:
-        """True for a note, or a heading that names no class."""
-        if len(filled) > 1:
-            is_counted = has_classes and len(filled) == 2 and str(filled[1]).isdigit()
-            return is_counted and " " not in first and first.endswith(("s", "fish")) and not self._is_known(first)
+    def _is_a_remark(self, first: str, *, is_plain: bool) -> bool:
+        """True if a cell that stands alone in its line is a note, or a heading that names no class."""
         name = bare_name(first)[0].strip("*†‡?! ")
         if _NO_NAME.fullmatch(first) or SENTENCE.fullmatch(first):
             is_a_name = group_named(self._reader, name) or self._tests.is_latin(" ".join(name.split()[:2]))
@@ -281,7 +261,7 @@ class RowFinder:
     def _heading(self, text: Any) -> dict[str, Any]:
         """Reads the points, class or type that a heading gives to the rows below it."""
         points = _POINTS_HEADING.search(text) if isinstance(text, str) and len(text) < 100 else None
-        if not points or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
+        if not points or SENTENCE.fullmatch(text) or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
             return self._type_or_class(text)
         rest = f"{text[: points.start()]} {text[points.end() :]}".strip(" ()[]:,.-–—")
         if self._is_known(rest) and not self._type_or_class(rest):
@@ -290,10 +270,9 @@ class RowFinder:
         return ({CLASS: tier[1]} if tier else self._type_or_class(rest)) | {self._points: int(points[1] or points[2])}
 
     def _type_or_class(self, text: Any) -> dict[str, Any]:
-        found = _HEADING.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
-        if found is None:
+        if not (isinstance(text, str) and len(text) < 100 and (found := _HEADING.fullmatch(text))):
             return {}
-        known = next(filter(None, map(self._known_type_or_class, (text, found[1]))), {})
+        known = self._known_type_or_class(text) or self._known_type_or_class(found[1])
         # As in "Plants - Group A".
         parts = [part.strip() for part in re.split(r" [–—-] |:", text)]
         known = known or next(({TYPE: each} for each in map(type_named, parts) if each), {})
@@ -303,11 +282,10 @@ class RowFinder:
         return known
 
     def _known_type_or_class(self, words: str) -> dict[str, Any]:
-        if program_class := class_named(self._classes, None, words):
-            return {CLASS: program_class}
-        if species_type := type_named(words):
+        classes = classes_covered(self._tests.classes, words) if words else []
+        if len(classes) != 1 and (species_type := type_named(words)):
             return {TYPE: species_type}
-        return {CLASS: words} if words and any(covers(words, each) for each in self._classes.of(None)) else {}
+        return {CLASS: classes[0] if len(classes) == 1 else words} if classes else {}
 
 
 def _repeats(filled: list[Any], header: Header) -> bool:
@@ -324,4 +302,4 @@ def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:
     naming = (cells[place] for field in NAMING for place in header.places_of.get(field, ()) if place < len(cells))
     name = next((cell for cell in naming if cell and (not isinstance(cell, str) or cell not in BLANKS)), "")
     texts = [name] if isinstance(name, str) and name[:1].isalpha() else [filled[0], name]
-    return any(isinstance(text, str) and text and (_TOTAL.match(text) or _FOOTER.match(text)) for text in texts)
+    return any(isinstance(text, str) and _FOOTER.match(text) for text in texts)

@@ -51,10 +51,10 @@ def test_a_mode_skips_the_other_rows(agent, mode, expected):
 @on_ours
 def test_bad_rows_are_all_listed_by_the_files_own_numbers(agent, db):
     content = "Title\n\nName,Class,Points\nBetta rubra,Anabantoids,5\n\nBetta picta,Banana,5\n"
-    content += "Danio rerio,,lots\nBetta?,Anabantoids,5\nBetta rubra,,10\n"
+    content += "Danio rerio,,lots\nBetta picta?,Anabantoids,5\nBetta rubra,,10\n"
     before = db.state()
     problems = agent.refused("VALIDATION_ERROR", SPECIES, "import", content=content)["details"]["problems"]
-    causes = {6: "Banana", 7: "lots", 8: "Betta?", 9: "in row 4"}
+    causes = {6: "Banana", 7: "lots", 8: "in doubt", 9: "in row 4"}
     assert [(each["row"], causes[each["row"]] in each["issue"]) for each in problems] == [(row, True) for row in causes]
     assert db.state() == before
     report = agent.ok(SPECIES, "import", content=content, continue_on_error=True)
@@ -212,13 +212,11 @@ def test_a_portal_keeps_its_own_submissions(agent):
 
 
 @on_ours
-@pytest.mark.parametrize("heading", ["2 - Oddities", "Tetras and other small South American characins", "Oddities,5"])
-@pytest.mark.parametrize("is_first", [True, False])
-def test_rows_under_an_unknown_heading_take_no_other_class(agent, heading, is_first):
-    parts = [f"{heading}\nCorydoras aeneus,10", "Livebearers\nPoecilia velifera,5"]
-    content = "\n".join(["Species,Points", *parts[:: 1 if is_first else -1]])
-    report = agent.ok(SPECIES, "import", content=content, defaults={"class": "Native"}, continue_on_error=True)
-    assert counts(report) == [0, 1, 0, 1] and agent.get("Bronze Cory")["program_class"] == "Catfish & Loaches"
+@pytest.mark.parametrize("heading", ["2 - Oddities", "Tetras and other small South American characins", "Rare species"])
+def test_an_unknown_heading_ends_the_class_above_it(agent, heading):
+    content = f"Species,Points\nLivebearers\nPoecilia velifera,5\n{heading}\nCorydoras aeneus,10"
+    report = agent.ok(SPECIES, "import", content=content)
+    assert rows_of(report, "ignored_rows") == [4] and agent.get("Bronze Cory")["program_class"] == "Catfish & Loaches"
 
 
 @on_ours
@@ -231,7 +229,7 @@ def test_rows_under_an_unknown_heading_take_no_other_class(agent, heading, is_fi
             "Limia perugiae 10,",
             "BAP Chairman,5",
         ),
-        *("Poecilia sphenops - Molly,5", "Xiphophorus maculatus/variatus,5", "Limia perugiae,10¹", "ditto,5"),
+        *("Poecilia sphenops - Pat Doe,5", "Xiphophorus maculatus/variatus,5", "Limia perugiae,10¹", "ditto,5"),
         "Anubias hastifolia,5,Plant",
     ],
 )

@@ -21,7 +21,7 @@ splendens</i><sup>1</sup><td rowspan=2>easy</table>
 LISTS = {
     "points after the name": ("Our List\nBetta splendens – 5\nDanio rerio (Zebra Danio) -10", BOTH),
     "a foreign header": ("Fisch;Kommentar;Punkte\nBetta splendens;schön;5\nDanio rerio;flink;10", BOTH),
-    "no header": ("Fighter,Betta splendens,5\nZebra,Danio rerio,10", BOTH),
+    "no header": ("Fighter,Betta splendens,5\nZebra,Danio rerio,10", [(*BETTA, None), (*ZEBRA, None)]),
     "genus and epithet": ("Gattung\tArt\tpts\nBetta\tsplendens\t5\nDanio\trerio\t10", BOTH),
     "a record that looks like a header": ("kind,x,sheet_points\nFish,Betta splendens,5\nFish,Danio rerio,10", BOTH),
     "a web page": (PAGE, BOTH),
@@ -99,7 +99,12 @@ def test_what_is_no_species_is_a_problem_and_every_row_is_counted(club):
 
 
 def test_a_group_or_two_names_are_no_species(club):
-    names = ["Cory Cats", "Danio rerio Betta splendens", "Caridina (bee shrimp line)", "Killifish: Mop spawners"]
+    names = [
+        "Bristletooth Tang",
+        "Danio rerio Betta splendens",
+        "Caridina (bee shrimp line)",
+        "Killifish: Mop spawners",
+    ]
     report = club.ok(
         SPECIES, "import", content="Species,Points\n" + "".join(f"{name},5\n" for name in names), continue_on_error=True
     )
@@ -244,7 +249,7 @@ D,"Tropheus, all",,20
 def test_a_list_in_tiers_with_whole_genera_and_rows_that_contradict_others(tmp_path):
     with connect(tmp_path / "new.db") as agent:
         first = agent.ok(SPECIES, "import", content=TIERS, continue_on_error=True, preview=True)
-        assert "own_classes" in first["hints"][0]
+        assert "own_classes" in str(first["warnings"])
         report = agent.ok(SPECIES, "import", content=TIERS, own_classes=True, continue_on_error=True)
         assert [each["row"] for each in report["problems"]] == [6, 7] and report["rules"] == 2
         assert (
@@ -284,12 +289,12 @@ def test_numbered_headings_are_the_clubs_classes_and_a_short_genus_is_read_from_
     assert [
         (each["species_type"], each["program_class"], each["is_cares_species"]) for each in map(club.get, names)
     ] == [
-        ("Fish", "CLASS 1 - LIVEBEARERS", True),
+        ("Fish", "CLASS 1 - LIVEBEARERS", False),
         ("Invert", "CLASS 2 - INVERTS", False),
         ("Fish", "CLASS 3 - CATS", False),
         ("Plant", "PLANTS - GROUP A", False),
     ]
-    assert "Betta rubra (Invert, not Fish)" in str(report["warnings"])
+    assert "Betta rubra (Invert, not Fish)" in str(report["warnings"]) and "CARES marks" in str(report["warnings"])
 
 
 def test_a_refused_row_still_spells_out_the_genus_for_the_next(club):

@@ -1,0 +1,185 @@
+"""An import stores only what it has evidence for, and says what it left out."""
+
+import json
+import re
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from species_mcp.nomenclature.parser import parse
+from tests.services.importing.test_lists import LISTS
+from tests.support.client import NAMES, SPECIES, connect
+from tests.support.files import delimited
+
+OUTCOMES = ("created", "updated", "unchanged", "skipped", "rules")
+# A cell, and the species that it makes, followed by its other names.
+ADMITTED = {
+    "Bristlenose Pleco (Ancistrus sp.)": ["Ancistrus sp.", "Bristlenose Pleco"],
+    "Bumblebee mbuna (Pseudotropheus Crabro)": ["Pseudotropheus crabro", "Bumblebee mbuna"],
+    "Danio rerio Zebra danio": ["Danio rerio", "Zebra danio"],
+    "Poecilia sphenops - Molly": ["Poecilia sphenops", "Molly"],
+    'Priapella compressa ("Blue Eyed Livebearer")': ["Priapella compressa", "Blue Eyed Livebearer"],
+    "Pat Doe - Cherry barb": ["Rohanella titteya", "Cherry barb"],
+    "Pat Doe (Betta picta)": ["Betta picta"],
+    "Heterandria formosa (from Pat Doe)": ["Heterandria formosa"],
+    "Aphanius mento CNT Feb-2023": ["Aphanius mento"],
+    "6 Ameca splendens juveniles": ["Ameca splendens"],
+    "Skiffia lermae, Zacapu": ["Skiffia lermae (Zacapu)"],
+    "Nothobranchius korthausae (Yellow)": ["Nothobranchius korthausae (Yellow)"],
+    "Nothobranchius eggersi TAN 95-8": ["Nothobranchius eggersi TAN 95-8"],
+    'Hypancistrus sp. L333 "Porto de Moz"': ['Hypancistrus sp. L333 "Porto de Moz"'],
+    "Parosphromenus sp. nov.": ["Parosphromenus sp."],
+    "Xystichromis sp. Red": ["Xystichromis sp. Red"],
+    "Corydoras inventatus": ["Corydoras inventatus"],
+}
+REFUSED = {
+    "more than one name": [
+        *("Corydoras sterbai, Corydoras panda", "Tropheus moori and duboisi", "Corydoras panda paleatus"),
+        *("Betta splendens Betta hendra", "Blk Skirt, Cherry Barb", "Betta rubra (Danio rerio)"),
+    ],
+    "in doubt": ["Betta splendens mix", "not Betta splendens"],
+    "more than a name": ["Betta pugnax is hard", "Betta rubra - Pat Doe", "Artemia salina Frozen 100g"],
+    "as an epithet": ["Corydoras babies", "Betta food", "Danio unidentified", "Xiphophorus various"],
+    "no known species": ["Almond leaves", "Here is a photo of my tanks", "Pat Doe", "Rare species"],
+}
+
+
+@pytest.fixture(scope="module")
+def club(tmp_path_factory):
+    with connect(tmp_path_factory.mktemp("evidence") / "club.db") as agent:
+        yield agent
+
+
+def tried(club, content, **options):
+    """Imports a list and takes it back. Returns the report, and the species that were there in between, by name."""
+    report = club.call(SPECIES, "import", content=content, continue_on_error=True, **options)
+    stored = json.loads(club.ok(SPECIES, "export", format="json")["content"])
+    if report.get("change_id"):
+        club.undo(report)
+    return report, {each["scientific_name"]: each for each in stored if "scientific_name" in each}
+
+
+def points(stored):
+    return {name: each.get("base_points") for name, each in stored.items()}
+
+
+def test_a_name_is_stored_bare_with_the_names_that_stood_beside_it(club):
+    report, stored = tried(club, delimited([["Name", "Points"], *([cell, 5] for cell in ADMITTED)]))
+    names = [[name, *each.get("common_names", ()), *each.get("synonyms", ())] for name, each in stored.items()]
+    assert sorted(list(dict.fromkeys(each)) for each in names) == sorted(ADMITTED.values())
+    assert "not stored: 'Pat Doe'" in str(report["warnings"]) and "strain or locality" in str(report["warnings"])
+
+
+@pytest.mark.parametrize("reason", REFUSED)
+def test_a_text_without_evidence_is_a_problem_with_its_reason(club, reason):
+    content = delimited([["Scientific name", "Points"], *([cell, 5] for cell in REFUSED[reason])])
+    report, stored = tried(club, content, defaults={"class": "Miscellaneous"})
+    assert not stored and [reason in each["issue"] for each in report["problems"]] == [True] * len(REFUSED[reason])
+
+
+@pytest.mark.parametrize(
+    ("header", "value"),
+    [
+        *(("Show points", 80), ("Points (bioload)", 10), ("Value", 15), ("Name", "Pat Doe")),
+        *(("Common ailments", "Velvet"), ("Tank mate", "Cherry barb"), ("Colour", "Red"), ("Notes", "CARES")),
+    ],
+)
+def test_a_column_without_evidence_is_unused(club, header, value):
+    report, stored = tried(club, f"Species,{header}\nBetta rubra,{value}")
+    assert report["unused_columns"] == [header] and stored == tried(club, "Species\nBetta rubra")[1]
+
+
+def test_a_placeholder_is_no_value(club):
+    content = "Genus,Species,Common name,Points\n10 points\nBetta,rubra,unknown,TBD\nBetta,picta,,\nDanio,various,,5"
+    report, stored = tried(club, content)
+    assert points(stored) == {"Betta picta": 10, "Betta rubra": None}
+    assert report["skipped"] == 1 and not stored["Betta rubra"].get("common_names")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Species,Points\nDanio rerio (Gold),25",
+        "Species,Points\nZebra danio (Gold),25",
+        "Species,Points\nBrachydanio rerio (Gold),25",
+        "Species,Colour,Points\nDanio rerio,Gold,25",
+        "Species,Locality,Points\nDanio rerio,Assam,25",
+    ],
+)
+def test_a_strain_gets_its_own_entry_and_leaves_its_species_alone(club, content):
+    first = club.ok(SPECIES, "import", content="Species,Points\nDanio rerio,5")
+    found = points(tried(club, content)[1])
+    club.undo(first)
+    assert found.pop("Danio rerio") == 5 and list(found.values()) == [25]
+
+
+def test_a_tag_without_its_sp_finds_the_clubs_entry(club):
+    first = club.ok(SPECIES, "import", content="Limia sp. Tiger")
+    found = points(tried(club, "Species,Points\nLimia Tiger,20")[1])
+    club.undo(first)
+    assert found == {"Limia sp. Tiger": 20}
+
+
+BY_CLASS = """Class A 5 points
+Livebearers: Poecilia reticulata
+Class B 10 points
+Catfish: Corydoras aeneus, paleatus and habrosus
+Other Cichlids: Pterophyllum scalare, Heros
+"""
+
+
+@pytest.mark.parametrize(("own_classes", "filed"), [(False, "Catfish & Loaches"), (True, "B")])
+def test_a_line_may_hold_a_heading_and_several_names(club, own_classes, filed):
+    report, stored = tried(club, BY_CLASS, own_classes=own_classes)
+    assert (report["rows"], report["rules"], report["not_matched"][0]["row"]) == (6, 0, 5)
+    assert sorted(points(stored).values()) == [5, 10, 10, 10, 10]
+    assert stored["Corydoras paleatus"]["program_class"] == filed
+
+
+def test_a_page_of_prose_gives_only_its_list(club):
+    content = "## My fishroom\nI keep these in six tanks.\n\nGoodeidae / Splitfins\n### Genus Skiffia\n- *S. lermae*\n"
+    report, stored = tried(club, content + "- *Ameca splendens*\n\n## Gallery\nHere is a photo of my tanks.\n")
+    assert list(stored) == ["Ameca splendens", "Skiffia lermae"] and not report["problems"]
+
+
+def test_an_auctions_lots_are_answered_and_counted_as_on_the_sheet(club):
+    first = club.ok(SPECIES, "import", content="Corydoras panda\nAmeca splendens")
+    lots = ["6 Corydoras panda juveniles", "trio Ameca splendens F1", "2 pairs of Betta rubra", "Sponge filter"]
+    found = club.ok(NAMES, "reconcile", content=delimited([["Lot", "Item"], *enumerate(lots, 1)]))
+    club.undo(first)
+    assert [each["input"] for each in found["results"]] == lots
+    assert {status: n for status, n in found["summary"].items() if n} == {"matched": 2, "not_listed": 1, "none": 1}
+
+
+WORDS = "Betta Danio Corydoras Anubias rubra rerio panda nana sp. cf. x Red Gold Zebra danio Cory Pat Doe Hamilton 1822"
+MARKS = ["(", ")", ",", "/", "-", '"', "'", "*", "?", ":", "and", "from", "pair", "6", "L144", "TBD"]
+pieces = st.lists(st.sampled_from(WORDS.split() + MARKS), max_size=4).map(" ".join)
+known = st.sampled_from([*ADMITTED, *(text for texts in REFUSED.values() for text in texts)])
+name_cells = st.tuples(pieces, known | pieces, pieces).flatmap(
+    lambda parts: st.sampled_from([parts[1], " ".join(parts[1:]), " ".join(parts[:2])])
+)
+other_headers = st.lists(st.sampled_from(["Name", "Notes", "Show points", "Type", "Common pests", "Tank"]), unique=True)
+generated = settings(max_examples=60, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+
+
+def assert_sound(report, stored):
+    assert [name for name in stored if parse(name).canonical != name or name.count("(") != name.count(")")] == []
+    assert report["rows"] == sum(map(report.get, OUTCOMES)) if report["success"] else not stored
+
+
+@generated
+@given(st.lists(name_cells, min_size=1, max_size=8), other_headers)
+def test_every_row_is_accounted_for_and_no_unused_cell_is_stored(club, cells, others):
+    rows = [[cell, 5, *(f"Qq{row}q{place} Zz" for place in range(len(others)))] for row, cell in enumerate(cells)]
+    report, stored = tried(club, delimited([["Latin name", "Points", *others], *rows], "\t"))
+    assert_sound(report, stored)
+    assert report["rows"] + len(report.get("ignored_rows", ())) == len(rows)
+    assert report["unused_columns"] == others and not re.search("qq|zz", json.dumps(stored).lower())
+
+
+@generated
+@given(st.sampled_from([text for text, _ in LISTS.values()]), st.integers(0, 200), st.integers(0, 5), pieces)
+def test_a_damaged_list_stores_only_names_that_parse_to_themselves(club, text, start, length, noise):
+    start %= len(text)
+    assert_sound(*tried(club, text[:start] + noise + text[start + length :]))
