@@ -99,7 +99,7 @@ class Taxonomy:
         genus = self._latin.genus(word, kingdom) if word not in ENGLISH_WORDS else None
         later = [self._latin.genus(each, kingdom) for each in self.file.moves_from(word)]
         # A genus that is no longer used is filed as its species now are.
-        if genus and not genus.program_class and len(classes := {each and each.program_class for each in later}) == 1:
+        if genus and not genus.program_class and len(classes := {each.program_class for each in later if each}) == 1:
             genus = replace(genus, program_class=classes.pop())
         return genus, genus is not None and all(each and each.parent == genus.parent for each in later)
 

@@ -128,7 +128,7 @@ class Header:
     @property
     def promises_scientific_names(self) -> bool:
         """True if the names stand under a header such as "Latin name" or "Species", unlike "Name" or "Item"."""
-        places = self.places_of.get(NAME) or self.places_of.get(GENUS, ())
+        places = self.places_of.get(NAME) or self.places_of.get(GENUS, [])
         return any(place not in self.guessed or squash(self.label(place)) == "species" for place in places)
 
     def spells(self, *fields: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from species_mcp.index.latin_names import LatinNames
@@ -156,10 +157,10 @@ class NameGate:
         """Returns the canonical name, if what follows the epithet can be a subspecies, a strain or a locality."""
         if species and not name.hybrid and not (name.rest and self._authority.named(name.canonical)):
             words = name.canonical.split()[2:]
-            others = [f"{name.genus} {word}" for word in name.infraspecific if not name.rank]
-            others += [" ".join(words[at : at + 2]) for at in range(len(words) - 1) if words[at].istitle()]
+            thirds = [self._species(parse(f"{name.genus} {word}")) for word in name.infraspecific if not name.rank]
+            others = [self._species(parse(f"{one} {other}")) for one, other in pairwise(words) if one.istitle()]
             # Outside the hobby, a third word is likelier a subspecies that has since become a species.
-            if any(each and each.in_hobby and each != species for each in map(self._species, map(parse, others))):
+            if {*others, *(each for each in thirds if each and each.in_hobby)} - {None, species}:
                 raise ValueError(_SEVERAL)
         tail = name.canonical.partition(f" {name.epithet}" if name.epithet else " ")[2].strip()
         if tail and not can_be_tag(tail):
