@@ -12,14 +12,14 @@ from species_mcp.nomenclature.spelling import root, sound
 from species_mcp.nomenclature.text import name_key
 from species_mcp.services.context import Reader
 from species_mcp.services.importing.class_choice import ClassChoice
-from species_mcp.services.importing.new_names import NewName
 from species_mcp.services.importing.row_species import Finding, Identifier
 from species_mcp.services.importing.rule_rows import RuleRow, RuleRows
-from species_mcp.services.importing.species_rows import BadRow, SpeciesRow, SpeciesValues, Style, Target
+from species_mcp.services.importing.species_rows import BadRow, SpeciesRow, SpeciesValues, Target
 from species_mcp.services.rules.classes import Classes
 from species_mcp.services.rules.rulings import CARES, CLASS, POINTS, Rules
-from species_mcp.services.sheets.cells import class_named
+from species_mcp.services.sheets.cells import class_named, classes_covered
 from species_mcp.services.sheets.columns import TYPE
+from species_mcp.services.sheets.name_gate import NameGate, NewName, Style
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.portal_rules import POINTS_RULE, allows_points
 
@@ -47,7 +47,8 @@ class Planner:
     def __init__(self, reader: Reader, options: Options, report: Report) -> None:
         self._reader, self._entries = reader, reader.index.entries
         self._classes = Classes(reader)
-        self._identifier = Identifier(reader)
+        self._gate = NameGate(reader)
+        self._identifier = Identifier(reader, self._gate)
         self._options, self._report = options, report
         self._mode, self._defaults = options.mode, options.defaults
         self._rule_rows = RuleRows(reader, self._classes, report, own_classes=options.own_classes)
@@ -58,7 +59,7 @@ class Planner:
         self._unmatched: list[tuple[bool, Place, str]] = []
         self._class_choice = ClassChoice(reader, self._classes, report)
         for defaults in (options.defaults, options.defaults_for_new):
-            if CLASS in defaults and not (options.own_classes or self._class_choice.covered(defaults[CLASS])):
+            if CLASS in defaults and not (options.own_classes or classes_covered(self._classes, defaults[CLASS])):
                 self._classes.require(defaults.get(TYPE), defaults[CLASS])
 
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
@@ -87,10 +88,8 @@ class Planner:
         self._find_exceptions(targets)
         if self._defaults.get(CARES) and self._options.mode != "add_only":
             on_the_list = self._claimed | {each.entry.group_id for each in targets if each.entry}
-            lacking = (
-                each for each in self._entries.values() if each.is_cares_species and each.group_id not in on_the_list
-            )
-            self._report.cares_not_on_list = sorted(each.name for each in lacking)
+            marked = (each for each in self._entries.values() if each.is_cares_species)
+            self._report.cares_not_on_list = sorted(each.name for each in marked if each.group_id not in on_the_list)
         return Plan(targets, self._rule_rows.found, self._classes_to_define(targets), self._mode == "add_only")
 
     def _find_exceptions(self, targets: list[Target]) -> None:
@@ -195,8 +194,8 @@ class Planner:
         if found.is_ambiguous and not row.style.is_own:
             raise BadRow(f"{quoted(typed)} is a name of {found.reason}; give the canonical name of the one meant")
         advice = f" (did you mean {found.reason}?)" if found.reason else ""
-        genus, epithet, key, beside, _ = self._new_name(row, typed, values, advice)
-        for field, other_name in beside.items():
+        genus, epithet, key, beside, *_ = self._new_name(row, typed, values, advice)
+        for field, other_name in beside:
             values[field] = [other_name, *values.get(field, ())]
         name = f"{genus} {epithet}"
         if name != row.name and (entry := self._identifier.exactly(name)):
@@ -207,13 +206,15 @@ class Planner:
             self._add(key, Target(None, genus, epithet, [], found.reason), row, values)
 
     def _new_name(self, row: SpeciesRow, typed: str, values: SpeciesValues, advice: str = "") -> NewName:
-        if not row.name and not self._identifier.is_a_known_species(typed):
-            raise BadRow(f"{quoted(typed)} is no species here, and a new one needs a scientific name{advice}")
         try:
-            style = row.style if row.name else Style(is_own=False, is_export=False)
-            new = self._identifier.new_name(typed, style, values.get(TYPE), values.get("common_names", ()))
+            style = row.style if row.name else Style()
+            new = self._gate.admit(typed, style, values.get(TYPE), values.get("common_names", ()))
         except ValueError as error:
             raise BadRow(f"the name {quoted(typed)} {error}{advice}") from None
+        for words in new.set_aside:
+            self._report.caution("Words beside a name that were not stored", f"{quoted(words, 40)} in {row.place}")
+        if new.strain:
+            self._report.caution("Words beside a name that were read as its strain or locality", quoted(new.strain, 40))
         if new.is_translated:
             text = f"{typed} is {new.genus} {new.epithet}, which is new here"
             self._report.note("matched_inexactly", row.place, text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, repeat, takewhile
 from typing import Any, NamedTuple
 
 from species_mcp import limits
@@ -11,45 +11,29 @@ from species_mcp.errors import Invalid, quoted
 from species_mcp.files.sheets import HEADER_WITHIN, Line, Sheet, header_index
 from species_mcp.nomenclature.text import did_you_mean, name_key
 from species_mcp.services.context import Reader
-from species_mcp.services.rules.classes import covers
 from species_mcp.services.rules.rulings import CLASS
-from species_mcp.services.sheets.cells import BLANKS, DITTO, class_named, type_named
-from species_mcp.services.sheets.column_detection import (
-    ValueTests,
-    assign_missing_fields,
-    correct_vague_headers,
-    reads_as_name,
-    without_points,
-)
-from species_mcp.services.sheets.columns import (
-    EPITHET,
-    EXPLICIT,
-    GENUS,
-    IGNORE,
-    NAME,
-    TYPE,
-    Header,
-    Headings,
-    Meanings,
-    position_of,
-)
+from species_mcp.services.sheets.cells import BLANKS, DITTO, SENTENCE, classes_covered, type_named
+from species_mcp.services.sheets.column_detection import ColumnValues, ValueTests
+from species_mcp.services.sheets.columns import EXPLICIT, IGNORE, NAME, NAMING, TYPE, Header, Headings, Meanings
 from species_mcp.services.sheets.group_names import group_named
 from species_mcp.services.sheets.row_report import Place, Report
+from species_mcp.services.sheets.written_names import bare_name, one_name_a_line
 
 EVERY_SHEET = "*"
-_NAMING = (NAME, GENUS, EPITHET, "common_names", "common_name")
-_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$", re.IGNORECASE)
 _FOOTER = re.compile(
-    r"#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
+    r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$"
+    r"|#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
     r"|generated|copyright|compiled|prepared|end|approved|see|please|continued)\b",
     re.IGNORECASE,
 )
-_SENTENCE_OR_COUNT = re.compile(r"(?:\S+ ){4,}\S+[.!]|[\d.,]+(?: (?:species|entries|rows|records)\b.*)?", re.DOTALL)
+# A count, a heading that ends in a colon, or one that gives a family's two names.
+_NO_NAME = re.compile(r"[\d.,]+(?: (?:species|entries|rows|records)\b.*)?|.*:|\w+(?:idae|aceae) [/–—-] .*", re.DOTALL)
 _HEADING = re.compile(
     r"\W*(?:(?:class|type|group|category)\b\s*\w{0,2}\s*[:.–—-]|\w{1,2} ?[.)–—-] )?\W*(.*?)(?:\(\d+[^()]*\))?\W*",
     re.I | re.S,
 )
 _POINTS_HEADING = re.compile(r"\b(\d{1,4})[ -]?(?:points?|pts?)\b|^points?\b\W{0,3}(\d{1,4})\b", re.IGNORECASE)
+_ROUND_NUMBER = re.compile(r"\d?[05]")
 _TIER = re.compile(r"\b(?:class|group|category|tier) ([a-z]|(?-i:[A-Z\d]{1,3}))\b", re.IGNORECASE)
 
 
@@ -60,36 +44,26 @@ class SheetRow(NamedTuple):
     # The type, class and points that the sheet's name and the headings above give it.
     section: Mapping[str, Any]
 
+    def text(self, field: str) -> str:
+        """Returns a field's cell as it was written."""
+        return "".join(str(self.cells[at]) for at in self.header.places_of.get(field, ()) if at < len(self.cells))
+
 
 class RowFinder:
     def __init__(self, reader: Reader, headings: Headings, report: Report, *, own_classes: bool) -> None:
         self._reader, self._tests, self._has_own_classes = reader, ValueTests(reader), own_classes
-        self._headings, self._is_foreign = headings, cache(self._tests.is_foreign)
-        self._classes = self._tests.classes
+        self._headings, self._report, self._is_foreign = headings, report, cache(self._tests.is_foreign)
         self._points = "base_points" if "base_points" in headings.fields else "points"
-        self._report = report
 
     def sheet_rows(self, sheets: Sequence[Sheet], wanted: str | None) -> list[SheetRow]:
         chosen = self._chosen(sheets, wanted)
-        found = [
-            sheet_row for sheet in chosen for sheet_row in self._in_sheet(sheet, sheet.name if len(chosen) > 1 else "")
-        ]
-        self._require_chosen_columns()
+        found = [row for sheet in chosen for row in self._in_sheet(sheet, sheet.name if len(chosen) > 1 else "")]
+        self._headings.require_chosen([*self._report.columns, *self._report.unused_columns])
         return found
-
-    def _require_chosen_columns(self) -> None:
-        """Refuses a header in the caller's `columns` that the file lacks."""
-        labels = [*self._report.columns, *self._report.unused_columns]
-        seen = {self._headings.meaning(name_key(label)) for label in labels}
-        for header, field in self._headings.chosen.items():
-            if position_of(header) is None and self._headings.meaning(header) not in seen and field != IGNORE:
-                expected = f"one of {', '.join(map(quoted, labels[:40]))}"
-                raise Invalid.field("columns", f"the file has no column {quoted(header)}", expected)
 
     def _chosen(self, sheets: Sequence[Sheet], wanted: str | None) -> list[Sheet]:
         names = [sheet.name for sheet in sheets if sheet.name]
-        if names and wanted not in (None, EVERY_SHEET):
-            assert wanted is not None
+        if names and wanted is not None and wanted != EVERY_SHEET:
             by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
             by_name |= {name_key(sheet.name): sheet for sheet in sheets}
             if name_key(wanted) not in by_name:
@@ -98,45 +72,32 @@ class RowFinder:
             return [by_name[name_key(wanted)]]
         filled = [sheet for sheet in sheets if sheet.lines]
         shown = [sheet for sheet in filled if not sheet.is_hidden]
-        tables = [sheet for sheet in shown if self._has_names(sheet.lines)] or shown[:1]
-        if not tables:
+        tables = [each for each in shown if {self._by_words(each.lines), self._first_record(each.lines)} != {None}]
+        if not (tables := tables or shown[:1]):
             raise Invalid.field("rows", "the file has none", "a header and at least one row")
         # Sheets named after classes are parts of one list. Any others may be versions of it.
         if len(tables) > 1 and wanted is None and not all(self._heading(sheet.name) for sheet in tables):
             listed = ", ".join(quoted(sheet.name) for sheet in tables[:40])
-            raise Invalid.field(
-                "sheet", f"several sheets hold a table: {listed}", f"one of them, or {EVERY_SHEET} for all"
-            )
+            raise Invalid.field("sheet", f"several sheets hold a table: {listed}", "one of them, or * for all")
         for sheet in filled:
             if not any(sheet is table for table in tables):
                 why = "is hidden" if sheet.is_hidden else "has no column of names"
                 self._report.caution("Sheets that were not read", f"{quoted(sheet.name)} {why}")
         return tables
 
-    def _has_names(self, lines: Sequence[Line]) -> bool:
-        return self._by_words(lines) is not None or self._first_record(lines) is not None
-
     def _first_record(self, lines: Sequence[Line]) -> int | None:
         """The first line with a scientific name, in one cell or in two."""
         for at, (_, cells) in enumerate(lines[:HEADER_WITHIN]):
-            texts = [
-                cell
-                for cell in cells[:60]
-                if isinstance(cell, str) and len(cell) < 100 and not self._headings.meaning(cell)
-            ]
-            joined = (
-                f"{one} {other}"
-                for one, other in pairwise(texts)
-                if one.istitle() and other.islower() and " " not in one
-            )
+            texts = [cell for cell in map(str, cells[:60]) if len(cell) < 100 and not self._headings.meaning(cell)]
+            joined = (f"{one} {other}" for one, other in pairwise(texts) if one.istitle() and other.islower())
             if any(" " in text and self._tests.is_latin(text) for text in (*texts, *joined)):
                 return at
         return None
 
     def _by_words(self, lines: Sequence[Line]) -> int | None:
         def score(cells: Sequence[Any]) -> int:
-            fields = [meaning[0] for meaning in map(self._headings.meaning, cells) if meaning]
-            return self._headings.score(cells) if {*fields} & {*_NAMING} else 0
+            has_names = any(meaning and meaning[0] in NAMING for meaning in map(self._headings.meaning, cells))
+            return self._headings.score(cells) if has_names else 0
 
         return header_index(lines, score)
 
@@ -145,7 +106,10 @@ class RowFinder:
         if sheet.is_all_records:
             return 0
         first, by_words = self._first_record(sheet.lines), self._by_words(sheet.lines)
-        if first is None or (by_words is not None and self._is_above_records(sheet.lines, by_words, first)):
+        filled = [] if by_words is None else [cell for cell in sheet.lines[by_words][1] if cell]
+        # A record may have one header word, such as "Plant".
+        is_above = by_words is not None and by_words < (first or 0) and not any(str(cell).isdigit() for cell in filled)
+        if first is None or is_above or sum(self._headings.meaning(cell) is not None for cell in filled) > 1:
             return by_words
         width = sum(map(bool, sheet.lines[first][1]))
         for at, (_, cells) in enumerate(sheet.lines[:first]):
@@ -153,39 +117,24 @@ class RowFinder:
             is_words = all(isinstance(cell, str) and not cell.isdigit() for cell in filled)
             is_record = is_words and any(" " in cell and self._tests.is_known(cell) for cell in filled)
             is_wide = len(filled) >= max(2, width - 1)
-            if is_words and not is_record and is_wide and self._heading(filled[0]).keys() <= {TYPE}:
+            is_headed = self._headings.score(cells) or self._heading(filled[0]).keys() <= {TYPE}
+            if is_words and not is_record and is_wide and is_headed:
                 return at
         return None
 
-    def _is_above_records(self, lines: Sequence[Line], at: int, first: int) -> bool:
-        """True if the line is a header, and not a record that has one header word such as "Plant"."""
-        filled = [cell for cell in lines[at][1] if cell]
-        known = sum(self._headings.meaning(cell) is not None for cell in filled)
-        return known > 1 or (at < first and not any(str(cell).isdigit() for cell in filled))
-
-    def _without_foreign_values(self, cells: list[Any], header: Header) -> list[Any]:
-        """Blanks the cells of a guessed type or class column that are neither, such as a shop's own categories."""
-        for field, place in header.places if header.guessed else ():
-            cell = cells[place] if place < len(cells) else ""
-            is_type_or_class = field in (TYPE, CLASS) and place in header.guessed
-            if (
-                is_type_or_class
-                and cell
-                and isinstance(cell, str)
-                and cell not in BLANKS
-                and self._is_foreign(field, cell)
-            ):
+    def _record(self, place: Place, cells: list[Any], header: Header, section: Mapping[str, Any]) -> SheetRow:
+        """Makes a row, without the cells of a guessed type or class column that are neither, such as a shop's."""
+        for field, at in header.places if header.guessed else ():
+            cell = cells[at] if field in (TYPE, CLASS) and at in header.guessed and at < len(cells) else ""
+            if isinstance(cell, str) and cell not in BLANKS and self._is_foreign(field, cell):
                 what = "type" if field == TYPE else "class (own_classes would make it one)"
-                self._report.caution(
-                    f"Values under {quoted(header.label(place))} that were passed over as no {what}", quoted(cell, 40)
-                )
-                cells = [*cells[:place], "", *cells[place + 1 :]]
-        return cells
+                warning = f"Values under {quoted(header.label(at))} that were passed over as no {what}"
+                self._report.caution(warning, quoted(cell, 40))
+                cells = [*cells[:at], "", *cells[at + 1 :]]
+        return SheetRow(place, cells, header, section)
 
     def _header(self, cells: Sequence[Any], lines: Sequence[Line]) -> Header:
-        share, lost = self._tests.shares(lines), list[tuple[int, str]]()
-        width = max([len(cells), *(len(row) for _, row in lines[:HEADER_WITHIN])])
-        common = "common_names" if "common_names" in self._headings.fields else "common_name"
+        """Reads a header by its words and by the lines below it, and reports what it makes of each column."""
 
         def by_values(meanings: Meanings) -> None:
             # Our own headers, and a class column where the club brings its own classes, are taken at their word.
@@ -193,154 +142,137 @@ class RowFinder:
                 is_ours = field in (TYPE, CLASS) and place < len(cells) and cells[place] == field
                 if is_ours or (field == CLASS and self._has_own_classes):
                     meanings[place] = field, EXPLICIT + meanings[place][1] / 10
-            lost.extend(correct_vague_headers(meanings, share))
-            assign_missing_fields(meanings, share, width, common=common, has_header=bool(cells))
-            for place, (field, strength) in list(meanings.items()):
-                if field not in (*self._headings.fields, IGNORE):
-                    meanings[place] = self._points if field == "base_points" else IGNORE, strength
+            common = "common_names" if "common_names" in self._headings.fields else "common_name"
+            ColumnValues(self._tests, lines, self._report).revise(meanings, cells, common)
+            meanings |= {at: (IGNORE, 0) for at, (field, _) in meanings.items() if field not in self._headings.fields}
 
         header = self._headings.header(cells, by_values)
-        if not cells and header.has(self._points) and header.places_of[self._points][0] in header.guessed:
-            self._report.caution(
-                "Without a header, the points were taken from", header.label(header.places_of[self._points][0])
-            )
-        for place, field in lost:
-            if any(place < len(row) and row[place] for _, row in lines[:HEADER_WITHIN]):
-                what = "classes (own_classes would make them so)" if field == CLASS else "types"
-                self._report.caution(
-                    f"Columns that were not used, since their values are mostly no {what}", quoted(header.label(place))
-                )
-        return header if any(map(header.has, _NAMING)) else self._without_names(lines)
+        if not any(map(header.has, NAMING)):
+            number, cells = max(lines[:HEADER_WITHIN] or [(1, [])], key=lambda line: sum(map(bool, line[1])))
+            sample = ", ".join(quoted(cell, 30) for cell in cells[:12] if cell)
+            expected = f'a header or a column\'s number for each field, such as {{"1": "{NAME}"}}'
+            raise Invalid.field("columns", f"no header names a column of species (row {number} has {sample})", expected)
+        self._describe(header, lines)
+        return header
 
     def _in_sheet(self, sheet: Sheet, label: str) -> Iterator[SheetRow]:
         at = self._header_of(sheet)
-        start = 0 if at is None else at + 1
-        header = self._header([] if at is None else sheet.lines[at][1], sheet.lines[start:])
-        self._describe(header, sheet.lines[start:])
-        above: list[Any] = []
-        # In a list without a header, what stands before the first name is its title.
-        first_record = (self._first_record(sheet.lines) or 0) if at is None else 0
-        titles = {number for number, cells in sheet.lines[:first_record][:3] if sum(map(bool, cells)) == 1}
-        section = self._first_section(sheet, at or 0, label)
-        lone = (cell for _, cells in sheet.lines[start:] if sum(map(bool, cells)) == 1 for cell in cells if cell)
-        has_class_headings = CLASS in section or any(CLASS in self._heading(cell) for cell in lone)
-        for number, cells in sheet.lines[start:]:
-            filled, place = [cell for cell in cells if cell], Place(number, label)
-            first = filled[0] if isinstance(filled[0], str) else ""
-            if sheet.is_all_records:
-                yield SheetRow(place, self._without_foreign_values(cells, header), header, section)
-            elif self._has_only_a_heading(filled, header) and (heading := self._heading(first)):
-                section = self._under(section, heading)
-            elif self._headings.is_header_word(first) and self._is_header(cells, header):
-                if not _repeats(filled, header):
-                    header = self._header(cells, [line for line in sheet.lines if line[0] > number][:HEADER_WITHIN])
-                self._describe(header, [])
-            elif _is_a_footer(cells, filled, header):
-                self._report.note("ignored_rows", place, quoted(first, 60))
-            elif self._is_a_remark(filled, first, header, has_class_headings, is_on_top=number in titles):
-                # The rows under a heading that is no class must not inherit the class before it.
-                is_a_class = has_class_headings and first[:1].isalnum() and not _SENTENCE_OR_COUNT.fullmatch(first)
-                if is_a_class:
-                    kept = _before(section, {CLASS}) | {each: section[each] for each in section.keys() & {self._points}}
-                    section = kept | {CLASS: first[: limits.CLASS_CHARACTERS]}
-                if not (is_a_class and self._has_own_classes):
-                    self._report.note("ignored_rows", place, quoted(first, 60))
-            else:
-                if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):
-                    cells = [
-                        above[at] if at < len(above) and above[at] and isinstance(cell, str) and cell in DITTO else cell
-                        for at, cell in enumerate(cells)
-                    ]
-                yield SheetRow(place, self._without_foreign_values(above := cells, header), header, section)
-
-    def _first_section(self, sheet: Sheet, header_at: int, label: str) -> dict[str, Any]:
-        """Reads the type, class and points from the sheet's name and from the lines above its header."""
+        if at is None or (sum(map(bool, sheet.lines[at][1])) == 1 and not sheet.is_all_records):
+            sheet = sheet._replace(lines=list(one_name_a_line(sheet.lines, self._is_known)))
+            at = self._header_of(sheet)
+        lines = sheet.lines[0 if at is None else at + 1 :]
+        header = self._header([] if at is None else sheet.lines[at][1], lines)
         section = self._heading(sheet.name)
-        for number, cells in sheet.lines[:header_at]:
+        for number, cells in sheet.lines[: at or 0]:
             filled = [cell for cell in cells if cell]
             section |= (heading := self._heading(filled[0]) if len(filled) == 1 else {})
             if not heading:
                 self._report.note("ignored_rows", Place(number, label), f"{quoted(filled[0], 60)} is above the header")
-        return section
+        if sheet.is_all_records:
+            return (self._record(Place(number, label), cells, header, section) for number, cells in lines)
+        # In "Killifish | Points" the header of the names is a heading too.
+        for place in header.guessed.intersection(header.places_of.get(NAME, ())) if at is not None else ():
+            section |= {} if self._headings.meaning(header.label(place)) else self._heading(header.label(place))
+        return self._records(lines, label, header, section)
+
+    def _records(self, lines: list[Line], label: str, header: Header, section: dict[str, Any]) -> Iterator[SheetRow]:
+        """Yields the records among the lines, and follows the headings and headers between them."""
+        lone = [str(cell) for _, cells in lines if sum(map(bool, cells)) == 1 for cell in cells if cell]
+        has_classes = CLASS in section or any(CLASS in self._heading(cell) for cell in lone)
+        # In a plain list of names, a short line below the titles is a name that someone should look at.
+        is_plain = not has_classes and len(header.headers) < 2 and not any(map(SENTENCE.fullmatch, lone))
+        top = 0 if header.headers else self._first_record(lines)
+        above, place = list[Any](), Place(0)
+        for at, (number, cells) in enumerate(lines):
+            place = Place(number, label, place.part + 1 if number == place.row else 0)
+            filled = [cell for cell in cells if cell]
+            first = filled[0] if isinstance(filled[0], str) else ""
+            is_label = first.endswith(":") and not _POINTS_HEADING.search(first)
+            if self._has_own_classes and is_label and [*section][:2] == [CLASS, self._points]:
+                # Under "Class B 10 points", the labels of the lines are not classes too.
+                self._report.note("ignored_rows", place, quoted(first, 60))
+            elif (len(filled) == 1 or filled[-1] in header.headers) and (heading := self._heading(first)):
+                section = self._under(section, heading)
+            elif self._headings.is_header_word(first) and self._is_header(cells, header):
+                header = header if _repeats(filled, header) else self._header(cells, lines[at + 1 : at + HEADER_WITHIN])
+            elif _is_a_footer(cells, filled, header):
+                self._report.note("ignored_rows", place, quoted(first, 60))
+            elif len(filled) == 1 and self._is_a_remark(first, is_plain=is_plain and at >= min(top or 0, 3)):
+                section = self._after_remark(section, first, place, may_be_class=has_classes)
+            else:
+                if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):
+                    pairs = zip(cells, chain(above, repeat("")), strict=False)
+                    cells = [upper if upper and str(cell) in DITTO else cell for cell, upper in pairs]
+                yield self._record(place, above := cells, header, section)
+
+    def _after_remark(self, section: dict[str, Any], text: str, place: Place, *, may_be_class: bool) -> dict[str, Any]:
+        """Reports a line that is no record. If it may be a heading, it ends the class above or is a club's own."""
+        is_a_heading = may_be_class and text[:1].isalnum() and not (SENTENCE.fullmatch(text) or text.isdigit())
+        if not (is_own_class := is_a_heading and self._has_own_classes):
+            self._report.note("ignored_rows", place, quoted(text, 60))
+        kept = _before(section, {CLASS}) | {each: section[each] for each in section.keys() & {self._points}}
+        own = {CLASS: text.rstrip(":")[: limits.CLASS_CHARACTERS]} if is_own_class else {}
+        return kept | own if is_a_heading else section
 
     def _under(self, section: dict[str, Any], heading: dict[str, Any]) -> dict[str, Any]:
-        """Returns the type, class and points that hold after a heading.
-
-        It clears whatever was set since the last heading of its kind, and a new type clears the class.
-        """
+        """Clears what was set since the last heading of this kind, and applies it. A new type clears the class."""
         kept = _before(section, heading)
         if TYPE in heading:
             kept = {field: value for field, value in kept.items() if field == self._points}
         return kept | heading
 
-    def _has_only_a_heading(self, filled: list[Any], header: Header) -> bool:
-        """True if the line could be a heading: one cell alone, with a count, or at the start of a repeated header."""
-        # In "Rasbora,10" the number is that genus' points.
-        is_counted = len(filled) == 2 and str(filled[1]).isdigit() and not group_named(self._reader, str(filled[0]))
-        return len(filled) == 1 or is_counted or filled[-1] in header.headers
-
-    def _without_names(self, lines: Sequence[Line]) -> Header:
-        places = {place for _, cells in lines for place, cell in enumerate(cells) if cell}
-        if len(places) == 1 and any(reads_as_name(str(cells[min(places)])) for _, cells in lines[:HEADER_WITHIN]):
-            return Header((), ((NAME, min(places)),))
-        number, cells = max(lines[:HEADER_WITHIN] or [(1, [])], key=lambda line: sum(map(bool, line[1])))
-        sample = ", ".join(quoted(cell, 30) for cell in cells[:12] if cell)
-        expected = f'a header or a column\'s number for each field, such as {{"1": "{NAME}"}}'
-        raise Invalid.field("columns", f"no header names a column of species (row {number} has {sample})", expected)
-
     def _describe(self, header: Header, lines: Sequence[Line]) -> None:
         self._report.columns |= {header.label(place)[:100]: field for field, place in header.places}
         used = {place for _, place in header.places}
-        filled = {
-            place for _, cells in lines[:1_000] if sum(map(bool, cells)) > 1 for place, c in enumerate(cells) if c
-        }
+        wide = (cells for _, cells in lines[:1_000] if sum(map(bool, cells)) > 1)
+        filled = {place for cells in wide for place, cell in enumerate(cells) if cell}
         for place in sorted({*filled, *(place for place, text in enumerate(header.headers) if text)} - used):
             if (label := header.label(place)[:100]) not in self._report.unused_columns:
                 self._report.unused_columns.append(label)
+                values = [str(cells[place]) for _, cells in lines[:HEADER_WITHIN] if any(cells[place : place + 1])]
+                is_points = values and not header.has(self._points) and all(map(_ROUND_NUMBER.fullmatch, values))
+                if is_points or "CARES" in values:
+                    what = "points" if is_points else "CARES marks"
+                    self._report.caution(f"Unused columns that may hold {what} (`columns` can say so)", quoted(label))
 
     def _is_header(self, cells: list[Any], header: Header) -> bool:
         words = [cell for cell in cells if cell]
         known = sum(self._headings.meaning(cell) is not None for cell in words)
-        is_another = known > max(1, len(words) / 2) and not any(reads_as_name(str(cell)) for cell in words)
-        return _repeats(words, header) or (is_another and any(map(self._headings.header(cells).has, _NAMING)))
+        is_another = known > max(1, len(words) / 2) and not any(self._tests.is_latin(str(cell)) for cell in words)
+        return _repeats(words, header) or (is_another and any(map(self._headings.header(cells).has, NAMING)))
 
-    def _is_a_remark(
-        self, filled: list[Any], first: str, header: Header, has_class_headings: bool, *, is_on_top: bool
-    ) -> bool:
-        """True for a note, or a heading that names no class."""
-        if len(filled) > 1:
-            is_counted = has_class_headings and len(filled) == 2 and str(filled[1]).isdigit()
-            return is_counted and " " not in first and first.endswith(("s", "fish")) and not self._is_known(first)
-        name = without_points(first)[0].strip("*†‡?! ")
-        if not first or reads_as_name(name) or self._is_known(name):
-            return False
-        # In a plain list of names, a short line is a name that someone should look at.
-        is_plain_list = not (has_class_headings or len(header.headers) > 1)
-        return is_on_top or not is_plain_list or _SENTENCE_OR_COUNT.fullmatch(first) is not None
+    def _is_a_remark(self, first: str, *, is_plain: bool) -> bool:
+        """True if a cell that stands alone in its line is a note, or a heading that names no class."""
+        name = bare_name(first)[0].strip("*†‡?! ")
+        if _NO_NAME.fullmatch(first) or SENTENCE.fullmatch(first):
+            is_a_name = group_named(self._reader, name) or self._tests.is_latin(" ".join(name.split()[:2]))
+            return first.endswith(":") or not is_a_name
+        return not (is_plain or not first or self._is_known(name))
 
     def _is_known(self, text: str) -> bool:
+        """True if the text is or may be a name, so that its line is a row. It may yet turn out a problem."""
         found = self._reader.authority.identify(text)
-        is_a_species = (
-            found is not None and found.taxon.is_species_or_below and (found.is_recognised or text.count(" ") < 5)
-        )
-        return is_a_species or bool(self._reader.exact_names.any_name(text) or group_named(self._reader, text))
+        is_near = found and (found.taxon.is_species_or_below or text.startswith(f"{found.taxon.name} "))
+        if found and is_near and (found.is_recognised or text.count(" ") < 5):
+            return True
+        is_ours = self._reader.exact_names.any_name(text) or group_named(self._reader, text)
+        return bool(is_ours or re.match(r"[A-Z][a-z]?\. [a-z]", text)) or self._tests.is_latin(text)
 
     def _heading(self, text: Any) -> dict[str, Any]:
         """Reads the points, class or type that a heading gives to the rows below it."""
         points = _POINTS_HEADING.search(text) if isinstance(text, str) and len(text) < 100 else None
-        if not points or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
+        if not points or SENTENCE.fullmatch(text) or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
             return self._type_or_class(text)
         rest = f"{text[: points.start()]} {text[points.end() :]}".strip(" ()[]:,.-–—")
-        if reads_as_name(rest) or (self._is_known(rest) and not self._type_or_class(rest)):
+        if self._is_known(rest) and not self._type_or_class(rest):
             return {}
         tier = _TIER.fullmatch(rest) if self._has_own_classes else None
         return ({CLASS: tier[1]} if tier else self._type_or_class(rest)) | {self._points: int(points[1] or points[2])}
 
     def _type_or_class(self, text: Any) -> dict[str, Any]:
-        found = _HEADING.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
-        if found is None:
+        if not (isinstance(text, str) and len(text) < 100 and (found := _HEADING.fullmatch(text))):
             return {}
-        known = next(filter(None, map(self._known_type_or_class, (text, found[1]))), {})
+        known = self._known_type_or_class(text) or self._known_type_or_class(found[1])
         # As in "Plants - Group A".
         parts = [part.strip() for part in re.split(r" [–—-] |:", text)]
         known = known or next(({TYPE: each} for each in map(type_named, parts) if each), {})
@@ -350,11 +282,10 @@ class RowFinder:
         return known
 
     def _known_type_or_class(self, words: str) -> dict[str, Any]:
-        if program_class := class_named(self._classes, None, words):
-            return {CLASS: program_class}
-        if species_type := type_named(words):
+        classes = classes_covered(self._tests.classes, words) if words else []
+        if len(classes) != 1 and (species_type := type_named(words)):
             return {TYPE: species_type}
-        return {CLASS: words} if words and any(covers(words, each) for each in self._classes.of(None)) else {}
+        return {CLASS: classes[0] if len(classes) == 1 else words} if classes else {}
 
 
 def _repeats(filled: list[Any], header: Header) -> bool:
@@ -368,7 +299,7 @@ def _before(section: dict[str, Any], fields: Container[str]) -> dict[str, Any]:
 
 def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:
     """True for a total, a comment or a date of printing. The row of a member called Page is none of these."""
-    naming = (cells[place] for field in _NAMING for place in header.places_of.get(field, ()) if place < len(cells))
+    naming = (cells[place] for field in NAMING for place in header.places_of.get(field, ()) if place < len(cells))
     name = next((cell for cell in naming if cell and (not isinstance(cell, str) or cell not in BLANKS)), "")
     texts = [name] if isinstance(name, str) and name[:1].isalpha() else [filled[0], name]
-    return any(isinstance(text, str) and text and (_TOTAL.match(text) or _FOOTER.match(text)) for text in texts)
+    return any(isinstance(text, str) and _FOOTER.match(text) for text in texts)
