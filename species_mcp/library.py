@@ -11,6 +11,7 @@ from species_mcp.calls.operation import Operation
 from species_mcp.operations import (
     TOOLS,
     audits,
+    awards,
     card_pages,
     curation,
     every_tool,
@@ -85,6 +86,7 @@ class TaxonomyTool(_Tool):
     merge = _Method(curation.merge, curation.Merge)
     unmerge = _Method(curation.unmerge, curation.Unmerge)
     set_rule = _Method(curation.set_rule, curation.SetRule)
+    set_program = _Method(awards.set_program, awards.SetProgram)
     split = _Method(curation.split, curation.Split)
     link_submissions = _Method(curation.link_submissions, curation.LinkSubmissions)
     history = _Method(curation.list_history, curation.History)

@@ -1,7 +1,8 @@
 """A proposal keeps the rows that its import refused and the items that were left out, and its items lose their seals.
 
 From now on an item is stale if its listed changes no longer hold, so each merge gains the values that stay. A rule
-remembers the fields that it only fills where they are empty.
+remembers the fields that it only fills where they are empty. Award programmes get a table, and the breeding records of
+a database of our own keep their other columns and their species' CARES status.
 """
 
 import json
@@ -13,6 +14,7 @@ from alembic import op
 revision = "0010"
 down_revision = "0009"
 
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 WORTH = ("program_class", "base_points", "is_cares_species")
 # What a change may do although an item of format 0009 does not list it.
 UNSHOWN = ["submissions", "research", "preferred_common_name", "merged_into", "only_empty"]
@@ -37,7 +39,28 @@ def upgraded(item: dict[str, Any]) -> dict[str, Any]:
     return item | {"changes": changes, "unshown": UNSHOWN}
 
 
+def add_awards() -> None:
+    op.create_table(
+        "mcp_program",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("name_key", sa.Text, nullable=False, unique=True),
+        sa.Column("document", sa.Text, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    if op.get_bind().scalar(sa.text("SELECT count(*) FROM mcp_marker WHERE name = 'created_by_species_mcp'")):
+        op.add_column("submissions", sa.Column("was_cares_species", ID))
+        op.add_column("submissions", sa.Column("other_columns", sa.Text))
+        op.execute(
+            """UPDATE submissions SET was_cares_species = (
+                SELECT coalesce(is_cares_species, 0) FROM species_name_group WHERE group_id = coalesce(
+                    (SELECT group_id FROM species_scientific_name
+                        WHERE scientific_name_id = submissions.scientific_name_id),
+                    (SELECT group_id FROM species_common_name WHERE common_name_id = submissions.common_name_id)))"""
+        )
+
+
 def upgrade() -> None:
+    add_awards()
     op.add_column("mcp_rule", sa.Column("only_empty", sa.Text))
     op.add_column("mcp_proposal", sa.Column("problems", sa.Text))
     op.add_column("mcp_proposal", sa.Column("left_out", sa.Text))

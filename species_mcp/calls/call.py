@@ -14,7 +14,7 @@ from species_mcp.services.changes.account import account_of_work
 from species_mcp.services.changes.facts import page_of
 from species_mcp.services.context import Backend, Editor, Item, Reader, Remarks
 from species_mcp.services.results import Window
-from species_mcp.settings import Rights
+from species_mcp.settings import Rights, Settings
 from species_mcp.store.journal import Author
 from species_mcp.store.revisions import REVISIONS, usable_revision
 from species_mcp.store.tables import NAME_KINDS, SPECIES
@@ -43,6 +43,18 @@ class Caller:
     # How long a call that can be resumed may go on.
     seconds_to_wait: float = math.inf
     rights: Rights = Rights.WRITE
+    # The call came over HTTP to a server that asks for no token, so any program on its machine may have made it.
+    is_anonymous: bool = False
+
+    def may_see_members(self, settings: Settings) -> bool:
+        return min(self.rights, settings.rights) == Rights.WRITE and not self.is_anonymous
+
+    def require_sight_of_members(self, settings: Settings) -> None:
+        if not self.may_see_members(settings):
+            raise Forbidden(
+                "Standings name members, so they need full rights, and over HTTP a token (SPECIES_MCP_TOKEN). "
+                "Ask someone with write access to export them."
+            )
 
 
 @dataclass

@@ -122,6 +122,8 @@ def _canonical_form(text: str) -> str:
 BOOLEAN = Kind(read_flag, {"type": "boolean"}, "true or false")
 OBJECT = Kind(_object, {"type": "object"}, "an object")
 ID = integer(1, limits.LARGEST_ID, "an id: a whole number from 1")
+YEAR = integer(1_000, 9_999, "a year, such as 2026")
+MOMENT = text(40).then(read_time, "a date or time, such as 2026-01-31 or 2026-01-31T18:00Z")
 NAME = text(limits.NAME_CHARACTERS)
 TYPED_NAME = Kind(_typed_name, {"type": "string"}, "any text")
 URL = text(limits.URL_CHARACTERS).then(web_address, "an http or https URL")
@@ -145,7 +147,7 @@ ClassName = Annotated[str, text(limits.CLASS_CHARACTERS, "a class from species:/
 IucnCategory = Annotated[str, choice(IUCN_CATEGORIES)]
 IucnTrend = Annotated[str, choice(IUCN_TRENDS)]
 Urls = Annotated[list[str], list_of(URL, limits.URLS_PER_CALL)]
-Moment = Annotated[str, text(40).then(read_time, "a date or time, such as 2026-01-31 or 2026-01-31T18:00Z")]
+Moment = Annotated[str, MOMENT]
 Object = Annotated[dict[str, Any], OBJECT]
 FilePath = Annotated[str, text(limits.TEXT_CHARACTERS, "a path inside the data folder", verbatim=True)]
 Encoding = Annotated[str, text(40, "an encoding, such as cp1250")]

@@ -41,7 +41,8 @@ def export_flags(parser: ArgumentParser) -> None:
 def run_export(options: Namespace) -> None:
     with catalogue_for(options, path := file_named(options)) as catalogue:
         exported = catalogue.species.export(path=str(path), **arguments_from(options, export_file))
-    rows = counted(exported["rows"], {"submissions": "record", "changes": "change"}.get(options.kind, "species"))
+    nouns = {"submissions": "record", "changes": "change", "standings": "row"}
+    rows = counted(exported["rows"], nouns.get(options.kind, "species"))
     say(f"{'Would write' if options.preview else 'Wrote'} {rows} to {exported['path']}.")
     show_warnings(exported)
 

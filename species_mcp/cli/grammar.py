@@ -21,6 +21,7 @@ COMMANDS = {
     "import": ("file_commands", "Load a spreadsheet of species or of breeding records"),
     "export": ("file_commands", "Write the catalogue as .csv, .xlsx, .json, or as a page in .html or .md"),
     "reconcile": ("file_commands", "Say which species each row of a member's sheet means, and what it is worth"),
+    "standings": ("standings_command", "Show the members' points, levels and awards, or explain one member's"),
     "audit": ("audit_command", "Show what is wrong with the catalogue, or fix it"),
     "review": ("review_command", "Open the page on which proposals and suggestions are decided"),
     "sync": ("sync_command", "Check the whole catalogue with an online authority"),

@@ -3,6 +3,7 @@
 from species_mcp.calls.operation import Tool
 from species_mcp.operations import (
     audits,
+    awards,
     card_pages,
     curation,
     every_tool,
@@ -43,7 +44,7 @@ _CURATE_TAXONOMY = Tool(
     "Taxonomy",
     "Reshape species, keep rules, fix faults, check sources, research, and undo.",
     *(curation.rename, curation.merge, curation.unmerge, curation.split, curation.link_submissions),
-    *(curation.list_history, curation.undo, curation.define_class, curation.set_rule),
+    *(curation.list_history, curation.undo, curation.define_class, curation.set_rule, awards.set_program),
     *(audits.find_duplicates, audits.audit, audits.accept, audits.dismiss, audits.remove_orphans),
     *(reviews.review, reviews.decide, card_pages.cards),
     *(sources.load_checklist, sources.sync),

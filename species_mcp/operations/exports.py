@@ -6,9 +6,9 @@ from typing import Annotated, ClassVar, NotRequired
 from species_mcp import limits
 from species_mcp.calls import kinds
 from species_mcp.calls.answers import encode
-from species_mcp.calls.arguments import Groups
+from species_mcp.calls.arguments import Groups, rare
 from species_mcp.calls.call import Call
-from species_mcp.calls.kinds import FilePath, Flag, Id, Moment
+from species_mcp.calls.kinds import FilePath, Flag, Id, Moment, Name
 from species_mcp.calls.operation import operation
 from species_mcp.calls.proposed_calls import items_as_they_stand
 from species_mcp.errors import Forbidden, Invalid, counted, quoted
@@ -17,7 +17,9 @@ from species_mcp.index.entries import Entry
 from species_mcp.memory import building
 from species_mcp.operations.species import Filtered, SomeSpecies
 from species_mcp.services.awards.breeding_records import require_our_database
-from species_mcp.services.awards.record_export import record_rows
+from species_mcp.services.awards.record_export import record_table
+from species_mcp.services.awards.standings import Standings
+from species_mcp.services.awards.standings_export import points_sheet, standings_page, standings_sheets, totals_sheet
 from species_mcp.services.catalogue.search import Filters, select_species
 from species_mcp.services.changes import report as change_report
 from species_mcp.services.context import Reader
@@ -25,6 +27,7 @@ from species_mcp.services.exporting import species_table
 from species_mcp.services.exporting.care_sheets import care_sheets
 from species_mcp.services.exporting.points_list import points_list
 from species_mcp.services.results import Result
+from species_mcp.services.sheets.columns import EXPORTED
 from species_mcp.settings import Rights
 
 _EXTENSIONS = species_table.EXTENSIONS | species_table.PAGE_EXTENSIONS
@@ -32,22 +35,36 @@ _EXTENSIONS = species_table.EXTENSIONS | species_table.PAGE_EXTENSIONS
 _FORMATS_OF = {
     "species": list(_EXTENSIONS),
     "submissions": list(species_table.EXTENSIONS),
+    "standings": list(_EXTENSIONS),
     "changes": list(species_table.PAGE_EXTENSIONS),
     "profiles": list(species_table.PAGE_EXTENSIONS),
+}
+# The arguments that only some kinds take.
+_KINDS_WITH = {
+    "since": ["changes", "standings"],
+    "proposal_id": ["changes"],
+    "program": ["standings"],
+    "year": ["standings"],
 }
 
 
 class Export(Filtered, SomeSpecies):
     at_least_one: ClassVar[Groups] = ()
-    at_most_one: ClassVar[Groups] = (*SomeSpecies.at_most_one, ("since", "proposal_id"))
+    at_most_one: ClassVar[Groups] = (*SomeSpecies.at_most_one, ("since", "proposal_id"), ("since", "year"))
 
     format: Annotated[str, kinds.choice(list(_EXTENSIONS), md="markdown")] | None = None
     kind: Annotated[str, kinds.choice(list(_FORMATS_OF))] = "species"
     since: Moment | None = None
     proposal_id: Id | None = None
+    program: Name | None = rare("For standings: only this programme")
+    year: Annotated[int, kinds.YEAR] | None = rare("For standings: the award year that starts in this year")
     path: FilePath | None = None
     force: Flag = False
     preview: Flag = False
+
+    @property
+    def first_day(self) -> str | None:
+        return self.since and self.since[:10]
 
     def chosen(self, reader: Reader) -> tuple[list[Entry], set[int] | None]:
         """Returns the species that pass the filters, and their ids unless they are the whole catalogue."""
@@ -67,7 +84,7 @@ class Exported(Result):
 
 @operation(
     "export",
-    "a file; in html or markdown a points list, report of changes or care sheets",
+    "a file; in html or markdown a points list, standings, changes or care sheets",
     {"format": "markdown", "genus": "Betta"},
     slow=True,
 )
@@ -78,8 +95,12 @@ def export_file(call: Call, arguments: Export) -> Exported:
     `proposal_id`, and kind=profiles a care and breeding sheet for each researched species.
     kind=submissions writes the breeding records of a database of our own to `path`, in xlsx with each member's total
     points; importing that file again corrects the records whose cells were edited, unless they have changed since.
-    Leave its record_mark column as it is."""
+    Leave its record_mark column as it is.
+    kind=standings gives the members' points, levels and awards (see set_program), or with `since` a report for a
+    meeting: levels and awards reached, club firsts and new breedings. It needs full rights, and over HTTP a token."""
     file_format = _format_of(arguments)
+    if arguments.kind == "standings":
+        call.caller.require_sight_of_members(call.backend.settings)
     path = _destination(call, arguments, file_format)
     with building(lasting=False):
         export = _export_page if file_format in species_table.PAGE_EXTENSIONS else _export_table
@@ -90,7 +111,8 @@ def export_file(call: Call, arguments: Export) -> Exported:
             {**exported, "path": str(path), "preview": True} if arguments.preview else {**exported, "path": str(path)}
         )
     if len(encode(text)) > limits.INLINE_EXPORT_BYTES:
-        what = "the report is too long" if arguments.kind == "changes" else f"{counted(count, 'species')} are too many"
+        is_a_report = arguments.kind in ("changes", "standings")
+        what = "the report is too long" if is_a_report else f"{counted(count, 'species')} are too many"
         issue = f"is needed, since {what} for an answer"
         raise Invalid.field("path", issue, f"a path such as {arguments.kind}{_EXTENSIONS[file_format][0]}, or filters")
     return {**exported, "content": text}
@@ -100,24 +122,28 @@ def _export_table(call: Call, arguments: Export, file_format: str, path: Path | 
     """Returns the number of rows, and their text if no file is wanted. The rules travel with a whole catalogue."""
     with call.reading() as reader:
         entries, ids = arguments.chosen(reader)
-        if arguments.kind == "submissions":
+        rules, is_a_workbook = [], file_format == "xlsx"
+        if arguments.kind == "standings":
+            chosen = Standings(reader, arguments.program), arguments.year, arguments.first_day
+            sheets = standings_sheets(*chosen) | (points_sheet(*chosen) if is_a_workbook else {})
+        elif arguments.kind == "submissions":
             require_our_database(reader)
-            rows, rules = record_rows(reader, ids), []
+            sheets = {"Records": record_table(reader, ids)}
+            sheets |= totals_sheet(Standings(reader), ids) if is_a_workbook else {}
         else:
-            rows = species_table.export_rows(reader, entries, file_format)
             rules = species_table.rule_rows(reader) if ids is None and file_format == "json" else []
-    call.caller.progress(0, len(rows))
+            sheets = {"Species": (EXPORTED, species_table.export_rows(reader, entries, file_format) + rules)}
+    count = len(next(iter(sheets.values()))[1]) - len(rules)
+    call.caller.progress(0, count)
     if path:
-        species_table.write_export(path, rows + rules, file_format, arguments.kind)
+        species_table.write_export(path, sheets, file_format)
         if path.stat().st_size > limits.FILE_BYTES:
             call.remarks.warnings.append("This file is larger than import takes. To bring it back, export it in parts.")
-    return len(rows), "" if arguments.path else species_table.export_text(
-        (rows + rules)[: limits.INLINE_EXPORT_BYTES], file_format
-    )
+    return count, "" if arguments.path else species_table.export_text(sheets, file_format, limits.INLINE_EXPORT_BYTES)
 
 
 def _export_page(call: Call, arguments: Export, file_format: str, path: Path | None) -> tuple[int, str]:
-    """Returns the number of species or changes, and the page."""
+    """Returns the number of species, changes, members or breedings, and the page."""
     from species_mcp.pages.renderer import render
 
     items = items_as_they_stand(call, arguments.proposal_id) if arguments.proposal_id else []
@@ -129,6 +155,10 @@ def _export_page(call: Call, arguments: Export, file_format: str, path: Path | N
                 reader.warn(
                     f"No points are set for {counted(blank, 'species')}; has_base_points=true leaves those out."
                 )
+        elif arguments.kind == "standings":
+            page = "meeting" if arguments.since else "standings"
+            data = standings_page(Standings(reader, arguments.program), arguments.year, arguments.first_day)
+            count = sum(len(each["rows"]) for each in data["programs"])
         elif arguments.kind == "profiles":
             page, data = "profiles", {"sheets": care_sheets(reader, entries)}
             if (count := len(data["sheets"])) < len(entries):
@@ -156,10 +186,14 @@ def _format_of(arguments: Export) -> str:
         raise Invalid.field(
             "format", f"{file_format} is no format for {arguments.kind}", f"one of {', '.join(formats)}"
         )
-    period = arguments.given("since", "proposal_id")
-    if period and arguments.kind != "changes":
-        raise Invalid.field(min(period), "is only for a report of changes", "kind=changes")
-    if arguments.kind == "changes" and not period:
+    for name in (name for name in arguments.given(*_KINDS_WITH) if arguments.kind not in _KINDS_WITH[name]):
+        kinds_wanted = " or ".join(_KINDS_WITH[name])
+        raise Invalid.field(name, f"is only for a report of {kinds_wanted}", f"kind={kinds_wanted}")
+    if arguments.kind == "standings" and (
+        arguments.filters != Filters() or arguments.given("group_id", "group_ids", "species")
+    ):
+        raise Invalid.field("kind", "standings take no filter on species", "only program, and year or since")
+    if arguments.kind == "changes" and not arguments.given("since", "proposal_id"):
         raise Invalid.field("since", "is missing", "a date as since, or a proposal_id")
     return file_format
 

@@ -64,7 +64,8 @@ def import_file(call: Call, arguments: Import) -> Imported:
     safe `resolve`. An empty cell changes nothing, and names and links are only added. One bad row stops it all, unless
     `continue_on_error`. To mark a list as CARES, use as_rules=true and defaults={"is_cares_species": true}, which also
     remembers the species that the club lacks. A row such as "All mbuna" or "Apistogramma, all" always becomes a rule.
-    kind=submissions loads breeding records; defaults={"points": "listed"} awards each its species' points. A row of
+    kind=submissions loads breeding records, with their other columns unless `columns` ignores them. One without points
+    is worth what its species is listed at; defaults={"points": "listed"} fixes that at today's value. A row of
     exported records corrects its record, unless that has changed since; clear its submission_id to add it as a new one.
     Only a connection with full rights can read a file of records."""
     options = (*_READING, "kind", "mode", "date_order", "defaults", "defaults_for_new", "own_classes", "as_rules")

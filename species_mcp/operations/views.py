@@ -10,10 +10,15 @@ from urllib.parse import parse_qsl, unquote, urlencode
 from species_mcp import limits
 from species_mcp.calls import kinds
 from species_mcp.calls.arguments import Paged, about
+from species_mcp.calls.call import Call, Caller
 from species_mcp.calls.operation import operation
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.matching.checklists import Source
+from species_mcp.memory import building
 from species_mcp.nomenclature.text import nearest
+from species_mcp.services.awards.breeding_records import require_our_database
+from species_mcp.services.awards.explanations import MemberAccount, member_account, waiting_records
+from species_mcp.services.awards.standings import WAITING_URI, Standings
 from species_mcp.services.catalogue.details import species_detail
 from species_mcp.services.catalogue.known_species import hobby_groups, taxon_detail
 from species_mcp.services.catalogue.lookup import species_by_id
@@ -30,6 +35,7 @@ from species_mcp.services.research.progress import progress
 from species_mcp.services.results import Page, Result, Window
 from species_mcp.services.rules import rulings
 from species_mcp.services.rules.classes import Classes
+from species_mcp.services.rules.programs import Program, stored_programs
 from species_mcp.services.sources.assessments import coverage, sync_log
 from species_mcp.store.tables import IUCN_CATEGORIES, NAME_KINDS, NameKind, StoredName
 from species_mcp.taxonomy.taxa import LABEL
@@ -39,12 +45,16 @@ _PATH_KINDS = {
     "type": kinds.SPECIES_TYPE,
     "class": kinds.text(limits.CLASS_CHARACTERS),
     "name": kinds.text(limits.NAME_CHARACTERS),
+    "member": kinds.NAME,
     "category": kinds.choice(IUCN_CATEGORIES),
 }
 _QUERY_KINDS = {
     "limit": kinds.integer(1, limits.RESOURCE_ROWS),
     "offset": kinds.integer(0, limits.LARGEST_ID // 2),
     "history": kinds.BOOLEAN,
+    "program": kinds.NAME,
+    "year": kinds.YEAR,
+    "since": kinds.MOMENT.then(lambda moment: moment[:10], "a date, such as 2026-01-31"),
 }
 
 
@@ -63,6 +73,11 @@ class View:
     description: str
     read: Callable[[ViewRequest], Any]
     is_list: bool = False
+    # Only a database of our own has it.
+    is_of_awards: bool = False
+    names_members: bool = False
+    # The parameters of its query, other than those that page.
+    takes: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -130,6 +145,31 @@ def _names_of(kind: NameKind, request: ViewRequest) -> Page[Any]:
     return request.window.cut(names_of(request.reader, kind, request.value), StoredName.shown)
 
 
+def _programs(request: ViewRequest) -> Page[Any]:
+    require_our_database(request.reader)
+    return request.window.cut(stored_programs(request.reader), Program.document)
+
+
+def _standings(request: ViewRequest) -> Page[Any]:
+    program, year, since = map(request.options.get, ("program", "year", "since"))
+    with building(lasting=False):
+        return request.window.cut(Standings(request.reader, program).rows(year, since), lambda row: row)
+
+
+def _member(request: ViewRequest) -> MemberAccount:
+    program, year, limit = map(request.options.get, ("program", "year", "limit"))
+    with building(lasting=False):
+        standings = Standings(request.reader, program)
+        account = member_account(standings, request.value, year, with_uncovered=not (program or year))
+    return account | {"records": account["records"][request.window.offset :][:limit]}
+
+
+def _waiting(request: ViewRequest) -> Page[Any]:
+    with building(lasting=False):
+        standings = Standings(request.reader)
+        return request.window.cut(waiting_records(standings, standings.waiting()), lambda group: group)
+
+
 # A fixed URI comes before the template that would match it too.
 VIEWS = [
     View("species://groups/list", "Every species, in name order", _species, is_list=True),
@@ -185,6 +225,32 @@ VIEWS = [
         lambda request: request.window.cut(rulings.stored_rules(request.reader), rulings.fields_of),
         is_list=True,
     ),
+    View("species://programs", "The club's award programmes", _programs, is_list=True, is_of_awards=True),
+    View(
+        "species://standings",
+        "Members' points, levels and awards; takes ?program=, ?year=, and ?since= for those who are due an award",
+        _standings,
+        is_list=True,
+        is_of_awards=True,
+        names_members=True,
+        takes=("program", "year", "since"),
+    ),
+    View(
+        "species://standings/{member}",
+        "One member's standings, and the reason for each record's points; takes ?program= and ?year=",
+        _member,
+        is_of_awards=True,
+        names_members=True,
+        takes=("program", "year"),
+    ),
+    View(
+        WAITING_URI,
+        "The records that cannot be scored yet, with the calls that settle them",
+        _waiting,
+        is_list=True,
+        is_of_awards=True,
+        names_members=True,
+    ),
     View(
         "species://taxa",
         "The hobby's groups, which can stand as a taxon",
@@ -225,11 +291,15 @@ VIEWS = [
 ]
 
 
-def read_view(reader: Reader, uri: str, window: Window, overrides: Mapping[str, int] | None = None) -> Viewed:
+def read_view(
+    reader: Reader, caller: Caller, uri: str, window: Window, overrides: Mapping[str, int] | None = None
+) -> Viewed:
     """The URI's own `limit` and `offset` replace the window's, and `overrides` replace those."""
     path, _, query = uri.partition("?")
     view, value = _route(path)
-    options = {name: _option(name, text) for name, text in parse_qsl(query)} | dict(overrides or {})
+    if view.names_members:
+        caller.require_sight_of_members(reader.settings)
+    options = {name: _option(view, name, text) for name, text in parse_qsl(query)} | dict(overrides or {})
     window = Window(options.get("limit", window.limit), options.get("offset", window.offset))
     try:
         data = view.read(ViewRequest(reader, value, window, options))
@@ -262,9 +332,9 @@ def _route(path: str) -> tuple[View, Any]:
     raise NotFound(message, [f"species://{guess}"] if guess else [], resources=uris)
 
 
-def _option(name: str, text: str) -> Any:
-    if name not in _QUERY_KINDS:
-        raise Invalid.field("uri", f"has the unknown parameter {quoted(name)}", f"only {', '.join(_QUERY_KINDS)}")
+def _option(view: View, name: str, text: str) -> Any:
+    if name not in (known := ("limit", "offset", "history", *view.takes)):
+        raise Invalid.field("uri", f"has the unknown parameter {quoted(name)}", f"only {', '.join(known)}")
     try:
         return _QUERY_KINDS[name].read(text)
     except ValueError as error:
@@ -278,8 +348,9 @@ class ViewArguments(Paged):
 
 
 @operation("view", "read any species:// resource", {"uri": "species://classes"})
-def view(reader: Reader, arguments: ViewArguments) -> Viewed:
+def view(call: Call, arguments: ViewArguments) -> Viewed:
     """For clients that cannot read resources. An array comes a page at a time. An unknown URI is answered with the
     list of all."""
     overrides = {name: getattr(arguments, name) for name in arguments.model_fields_set & {"limit", "offset"}}
-    return read_view(reader, arguments.uri, Window(), overrides)
+    with call.reading() as reader:
+        return read_view(reader, call.caller, arguments.uri, Window(), overrides)

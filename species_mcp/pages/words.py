@@ -10,6 +10,10 @@ LABELS = {
     "base_points": "Points",
     "only_empty": "Only where there is no value yet",
     "is_cares_species": "CARES",
+    "species_types": "Types",
+    "year_starts": "First month of the award year",
+    "credit_per": "One credit for each",
+    "credit_again": "Credit for a repeat",
     "iucn_redlist_category": "Red List category",
     "iucn_population_trend": "Population trend",
     "iucn_taxon_id": "Red List id",
@@ -62,6 +66,7 @@ KINDS = {
     "link_submissions": "Linked submissions",
     "define_class": "Classes",
     "set_rule": "Rules",
+    "set_program": "Award programmes",
     "dismiss": "Dismissed suggestions",
     "remove_orphans": "Rows whose species is gone",
     "queue_research": "Queued research",
@@ -91,6 +96,7 @@ OPERATIONS = {
     "rename": "Rename",
     "split": "Split",
     "set_rule": "Rule",
+    "set_program": "Award programme",
 }
 # What the review page calls the rows of a table.
 RECORDS = {

@@ -19,6 +19,7 @@ IDENTITY = "species_mcp.identity"
 class Identity(NamedTuple):
     name: str
     rights: Rights
+    is_anonymous: bool = False
 
 
 class Access:
@@ -40,7 +41,7 @@ class Access:
 
     def identify(self, authorization: str) -> Identity | None:
         if not self._tokens:
-            return Identity("http", Rights.WRITE)
+            return Identity("http", Rights.WRITE, is_anonymous=True)
         scheme, _, token = authorization.partition(" ")
         # Digests have one length, and every one is compared, so the time says nothing of any token.
         given = _digest(token.strip())

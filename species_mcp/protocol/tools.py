@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Container
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -96,7 +97,12 @@ class CatalogueTool(Tool):
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         context = get_context()
         progress = _Progress(context, self._workers.cancelled)
-        caller = _caller(context, progress)
+        caller = replace(
+            caller_of(context),
+            progress=progress,
+            check_cancelled=progress.check_cancelled,
+            seconds_to_wait=limits.SYNC_CALL_SECONDS,
+        )
         operation = self._catalogue.tools[self.name].by_any_name.get(
             str(arguments.get("operation"))[:100].strip().lower()
         )
@@ -114,13 +120,10 @@ class CatalogueTool(Tool):
         return _Result(answer)
 
 
-def _caller(context: Context, progress: _Progress) -> Caller:
-    caller = partial(
-        Caller, progress=progress, check_cancelled=progress.check_cancelled, seconds_to_wait=limits.SYNC_CALL_SECONDS
-    )
+def caller_of(context: Context) -> Caller:
     if context.request_context and (request := context.request_context.request) is not None:
         identity: Identity = request.scope[IDENTITY]
-        return caller(identity.name, is_remote=True, rights=identity.rights)
+        return Caller(identity.name, is_remote=True, rights=identity.rights, is_anonymous=identity.is_anonymous)
     hello = context.session.client_params
     name = "".join(filter(str.isprintable, hello.clientInfo.name[:100])) if hello else "anonymous"
-    return caller(name)
+    return Caller(name)

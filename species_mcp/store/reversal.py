@@ -15,6 +15,7 @@ from species_mcp.store.tables import (
     OWN_PREFIX,
     SPECIES,
     SUBMISSIONS,
+    WAS_CARES,
     Change,
     ChangedSpecies,
 )
@@ -22,7 +23,7 @@ from species_mcp.store.unit_of_work import RowRejected, UnitOfWork
 from species_mcp.store.values import Row, Values
 
 # Besides its foreign keys, a row that is moved to another species may change in these.
-_MOVED_ALONG = {"display_order", "status", "reviewed_at", "removed_date"}
+_MOVED_ALONG = {"display_order", "status", "reviewed_at", "removed_date", WAS_CARES}
 _ANOTHER_ROW = "is another row now, which has taken that key"
 
 
@@ -235,7 +236,8 @@ def _later_edit(work: UnitOfWork, step: Step, place: int, row: Row) -> str | Non
     expected = zip(step.columns, step.before[place], strict=True)
     if changed := [column for column, value in expected if column not in ignored and row[column] != value]:
         return f"has changed in {', '.join(changed)}"
-    known = {*step.columns, CANONICAL_FLAG, *ignored}
+    # An upgrade fills these two columns, so a value in them is nobody's edit.
+    known = {*step.columns, CANONICAL_FLAG, WAS_CARES, *ignored}
     filled = [column for column in row if column not in known and row[column] is not None]
     if step.action == "delete" and (
         added := [each for each in filled if row[each] != work.default_of(step.table, each)]

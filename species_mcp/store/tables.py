@@ -125,6 +125,10 @@ class Submission(Model, table=True):
     points: int | None = integer_column(optional=True)
     member_name: str | None = text_column(optional=True)
     withdrawn_on: str | None = text_column(optional=True)
+    # Its species' status when it was stored or linked.
+    was_cares_species: int | None = integer_column(optional=True)
+    # The cells of its row that hold no field of ours, as a JSON object.
+    other_columns: str | None = text_column(optional=True)
 
     def typed(self, kind: "NameKind") -> str:
         """Returns the name as the member typed it."""
@@ -245,6 +249,17 @@ class Rule(Model, table=True):
     only_empty: str | None = text_column(optional=True)
 
 
+class StoredProgram(Model, table=True):
+    """An award programme, as the JSON document that `set_program` takes."""
+
+    __tablename__ = "mcp_program"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = id_column()
+    name_key: str = Field(sa_column=Column(Text, nullable=False, unique=True))
+    document: str = text_column()
+
+
 class PreferredName(Model, table=True):
     __tablename__ = "mcp_preferred_name"
     __table_args__ = NEVER_REUSE_IDS
@@ -339,6 +354,7 @@ CHANGE_STEPS = table_of(ChangeStep)
 CHANGED_SPECIES = table_of(ChangedSpecies)
 CLASSES = table_of(ProgramClass)
 RULES = table_of(Rule)
+PROGRAMS = table_of(StoredProgram)
 PREFERRED_NAMES = table_of(PreferredName)
 MERGED_SPECIES = table_of(MergedSpecies)
 DISMISSALS = table_of(Dismissal)
@@ -372,6 +388,8 @@ LINK_TABLES = {
 PORTAL_COLUMNS = {"iucn_taxon_id": "iucn_redlist_id", "iucn_last_synced_at": "iucn_last_updated"}
 # The columns that a portal's bound layout adds to submissions and to scientific names.
 SPECIES_ID, CANONICAL_FLAG = "species_id", "is_canonical"
+# These columns of submissions exist only in a database of our own.
+WAS_CARES, OTHER_COLUMNS = "was_cares_species", "other_columns"
 REGISTRATIONS = "cares_registration"
 VERSION_TABLE = "mcp_alembic_version"
 CREATED_BY_US = "created_by_species_mcp"

@@ -1,1 +1,1 @@
-"""Importing, correcting and exporting a club's breeding records."""
+"""A club's breeding records, and the standings that its award programmes make of them."""

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any, NamedTuple, TypedDict, cast
 
 from species_mcp import limits
-from species_mcp.errors import Forbidden, counted
+from species_mcp.errors import Forbidden
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import name_key, squash
 from species_mcp.readers import read_flag, read_integer
+from species_mcp.services.awards.record_cells import OtherCells
 from species_mcp.services.context import Reader
 from species_mcp.services.sheets import cells
 from species_mcp.services.sheets.columns import MARK, Header
@@ -19,7 +20,7 @@ from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.services.sheets.row_values import SHARED_READERS, Readers, read_values, scientific_name
 from species_mcp.services.sheets.sheet_rows import SheetRow
 from species_mcp.store.layout import is_ours
-from species_mcp.store.tables import Submission
+from species_mcp.store.tables import OTHER_COLUMNS
 from species_mcp.times import timestamp
 
 _VERDICTS = dict.fromkeys(("approved", "accepted", "awarded", "verified", "complete", "completed"), True)
@@ -52,6 +53,8 @@ class RecordValues(TypedDict, total=False):
     points: int | str
     submission_id: str
     record_mark: str
+    # The cells that hold no field, as they are stored.
+    other_columns: str
 
 
 class BreedingRecord(NamedTuple):
@@ -75,7 +78,7 @@ class BreedingRecord(NamedTuple):
 def require_our_database(reader: Reader) -> None:
     if not is_ours(reader.db):
         raise Forbidden(
-            "This database belongs to a portal, which keeps its own submissions. Enter and read them there."
+            "This database belongs to a portal, which keeps its own submissions and standings. Use them there."
         )
 
 
@@ -121,12 +124,12 @@ def _date_in_parts(values: RecordValues) -> str | None:
 
 
 def read_breeding_records(
-    rows: Sequence[SheetRow], readers: Readers, defaults: Mapping[str, Any], report: Report
+    rows: Sequence[SheetRow], readers: Readers, defaults: Mapping[str, Any], others: OtherCells, report: Report
 ) -> list[BreedingRecord]:
     found, now, ids = [], timestamp(), Counter[int | None]()
     for row in rows:
         read, faults = read_values(row, readers)
-        read = {**defaults, **row.section, **read}
+        read = {**defaults, **row.section, **read} | ({OTHER_COLUMNS: kept} if (kept := others.of(row)) else {})
         latin, values = scientific_name(read), cast(RecordValues, read)
         common = values.get("common_name", "")
         name = " ".join(filter(None, (values.get("first_name"), values.get("last_name") or values.get("member"))))
@@ -149,6 +152,8 @@ def read_breeding_records(
             continue
         who, mark = (member_number(member), name or member), values.get(MARK, "") if row.header.has(MARK) else None
         found.append(BreedingRecord(row.place, *who, latin, common, *dates, values, own_id, mark=mark))
+    report.columns |= {label: OTHER_COLUMNS for label in report.unused_columns if label in others.labels}
+    report.unused_columns = [label for label in report.unused_columns if label not in others.labels]
     return [each._replace(shares_id=each.submission_id is not None and ids[each.submission_id] > 1) for each in found]
 
 
@@ -188,9 +193,6 @@ def identify_records(
             elif name_key(typed) not in map(name_key, entry.all_names):
                 report.note("matched_inexactly", record.place, f"{typed} is {entry.name}")
         identified.append(_with_points(record._replace(entry=verdicts.get(key))))
-    if blank := sum(each.values.get("points") is None for each in identified if each.approved_on):
-        advice = 'defaults={"points": "listed"} gives those of the species'
-        report.caution(f"Approved rows without points add nothing to members' totals ({advice})", counted(blank, "row"))
     return identified
 
 
@@ -203,8 +205,9 @@ def _with_points(record: BreedingRecord) -> BreedingRecord:
     return record._replace(values=others | {"points": points} if type(points) is int else others)
 
 
-def has_own_number(submission: Submission) -> bool:
-    return (submission.member_id or 0) < _MADE_UP_NUMBERS
+def own_number(member_id: int | None) -> int | None:
+    """Returns the number that the club gave a member, or None if their id was derived from their name."""
+    return member_id if member_id is not None and member_id < _MADE_UP_NUMBERS else None
 
 
 def member_number(member: str) -> int:

@@ -12,16 +12,17 @@ from species_mcp.services.awards.breeding_records import (
     PENDING,
     WITHDRAWN,
     BreedingRecord,
-    has_own_number,
     member_number,
+    own_number,
     start_of,
 )
 from species_mcp.services.awards.record_marks import Marks, values_of
+from species_mcp.services.catalogue import other_columns
 from species_mcp.services.catalogue.submissions import species_by_submission
 from species_mcp.services.context import Reader
 from species_mcp.services.sheets.columns import MARK, NAME
 from species_mcp.services.sheets.row_report import Place, Report
-from species_mcp.store.tables import MergedSpecies, Submission
+from species_mcp.store.tables import OTHER_COLUMNS, MergedSpecies, Submission
 from species_mcp.store.transfers import Withdrawal, withdrawals
 from species_mcp.store.values import as_text
 from species_mcp.times import timestamp
@@ -32,6 +33,7 @@ _COLUMN_OF = {
     NAME: "species_latin_name",
     "common_name": "species_common_name",
     "points": "points",
+    OTHER_COLUMNS: OTHER_COLUMNS,
 }
 _AS_NEW = "to add the row as a new record, clear its submission_id"
 _AS_ALL_NEW = f'{_AS_NEW} (columns={{"submission_id": "ignore"}} does so for every row)'
@@ -94,7 +96,8 @@ class Corrector:
     def _edits(self, record: BreedingRecord, held: Submission, report: Report) -> dict[str, Any]:
         """Returns the values that the row changes, by column. Refuses a row that is outdated or of another record."""
         given, present = _given(record), values_of(held)
-        edits = {column: value for column, value in given.items() if value != present[column]}
+        wanted = given | {OTHER_COLUMNS: other_columns.overlaid(held.other_columns, given.get(OTHER_COLUMNS))}
+        edits = {column: value for column, value in wanted.items() if value != present[column]}
         if (record.mark or edits) and record.mark is not None and self._marks.is_foreign(record.mark, held):
             raise _problem(_FOREIGN, record)
         if not edits or record.mark is None or self._marks.is_current(record.mark, held):
@@ -171,6 +174,7 @@ def _given(record: BreedingRecord) -> dict[str, Any]:
         "status": status if values.keys() & {"status", "approved"} else None,
         "approved_on": values["approved"] if status == APPROVED and isinstance(values.get("approved"), str) else None,
         "points": values.get("points"),
+        OTHER_COLUMNS: values.get("other_columns"),
     }
     return {column: value for column, value in cells.items() if value not in (None, "")}
 
@@ -185,7 +189,7 @@ def _member_id(given: Mapping[str, Any], held: Submission) -> int | None:
         return int(given["member_number"])
     by_name = member_number(given["member"]) if "member" in given else None
     is_another = by_name not in (None, member_number(values_of(held)["member"]))
-    return by_name if is_another and (held.member_id is None or not has_own_number(held)) else held.member_id
+    return by_name if is_another and own_number(held.member_id) is None else held.member_id
 
 
 def _columns(record: BreedingRecord, held: Submission, edits: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from species_mcp.nomenclature.text import storable, tidy
 from species_mcp.services.awards.breeding_records import APPROVED, PENDING, WITHDRAWN
 from species_mcp.services.context import Reader
 from species_mcp.services.sheets.columns import NAME
-from species_mcp.store.tables import COMMON, SCIENTIFIC, Change, Submission
+from species_mcp.store.tables import COMMON, OTHER_COLUMNS, SCIENTIFIC, Change, Submission
 
 # No spreadsheet takes a run of consonants for a number, a date or a formula.
 _LETTERS = "bcdfghjklmnpqrstvwxz"
@@ -28,6 +28,7 @@ def values_of(submission: Submission) -> dict[str, Any]:
         "status": WITHDRAWN if submission.withdrawn_on else APPROVED if submission.approved_on else PENDING,
         "approved_on": (submission.approved_on or "")[:10],
         "points": submission.points,
+        OTHER_COLUMNS: submission.other_columns,
     }
 
 

@@ -15,8 +15,17 @@ from species_mcp.services.catalogue.name_rows import ensure_name, equal_names
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
 from species_mcp.store.ownership import ownership
-from species_mcp.store.tables import NAME_KINDS, SCIENTIFIC, SUBMISSIONS, NameKind, Species, StoredName, Submission
-from species_mcp.store.values import Row
+from species_mcp.store.tables import (
+    NAME_KINDS,
+    SCIENTIFIC,
+    SUBMISSIONS,
+    WAS_CARES,
+    NameKind,
+    Species,
+    StoredName,
+    Submission,
+)
+from species_mcp.store.values import Row, is_set
 
 
 class Breeding(NamedTuple):
@@ -147,8 +156,11 @@ def species_through(reader: Reader, kind: NameKind, submission: Submission) -> i
     return name.group_id if name else None
 
 
-def link(editor: Editor, submissions: Sequence[Submission], species: Species) -> int:
-    """Makes submissions count for this species and no other, and returns how many changed."""
+def link(editor: Editor, submissions: Sequence[Submission], species: Species, *, anew: bool = False) -> int:
+    """Makes submissions count for this species and no other, and returns how many changed.
+
+    With `anew` they also take its present CARES status, which a link that is only being mended must not change.
+    """
     db, group_id, edits = editor.db, species.group_id, []
     owners = db.owners_of_submissions(each.id for each in submissions)
     for submission in (each for each in submissions if owners[each.id] != [group_id]):
@@ -157,9 +169,10 @@ def link(editor: Editor, submissions: Sequence[Submission], species: Species) ->
             for kind in db.ownership.kinds
             if species_through(editor, kind, submission) == group_id
         }
-        edits.append(
-            (submission, links_to(editor, species, {kind: submission.typed(kind) for kind in NAME_KINDS}, kept))
-        )
+        links = links_to(editor, species, {kind: submission.typed(kind) for kind in NAME_KINDS}, kept)
+        if anew and db.schema.has(SUBMISSIONS.name, WAS_CARES):
+            links[WAS_CARES] = int(is_set(species.is_cares_species))
+        edits.append((submission, links))
         db.identify_species({group_id, *filter(None, owners[submission.id])})
     return len(db.change_all(edits))
 
@@ -190,7 +203,7 @@ def link_submissions(editor: Editor, submission_ids: Sequence[int], species: Spe
     types = sorted({each.species_type for each in submissions if each.species_type} - {species.species_type})
     if types and species.species_type:
         editor.warn(f"Some were submitted as {', '.join(types)}, but this species is a {species.species_type}.")
-    linked = link(editor, submissions, species)
+    linked = link(editor, submissions, species, anew=True)
     return {
         "group_id": species.group_id,
         "linked": linked,

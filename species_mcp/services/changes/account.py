@@ -7,16 +7,18 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from species_mcp.services.catalogue import other_columns
 from species_mcp.services.changes.facts import MERGED_INTO, NAME, Fact, MovedSubmission, RowCounts, by_item, net
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.research.units import value_text
 from species_mcp.services.rules import rulings
+from species_mcp.services.rules.programs import Program
 from species_mcp.services.step_notes import notes_on
 from species_mcp.store import identity, journal, layout, tables
 from species_mcp.store.ownership import LINK_COLUMNS
 from species_mcp.store.session import as_model
 from species_mcp.store.steps import Step
-from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, PORTAL_COLUMNS, SPECIES, SUBMISSIONS, WORTH
+from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, OTHER_COLUMNS, PORTAL_COLUMNS, SPECIES, SUBMISSIONS, WORTH
 from species_mcp.store.values import Row, is_set
 
 # These tables are the journal's own bookkeeping, and are never shown.
@@ -191,6 +193,28 @@ def _of_a_rule(old: Row, new: Row, note: Row) -> Iterator[Fact]:
         yield Fact(None, None, "only_empty", bool(old.get("only_empty")), bool(new.get("only_empty")), about, "rule")
 
 
+def _of_a_program(old: Row, new: Row, note: Row) -> Iterator[Fact]:
+    before, after = (_program_values(each["document"]) if each else {} for each in (old, new))
+    name = json.loads((new or old)["document"])["name"]
+    for part, field in after | before:
+        about = ", ".join(filter(None, (f"Programme {name}", part)))
+        yield Fact(None, None, field, before.get((part, field)), after.get((part, field)), about, "program")
+
+
+def _program_values(document: str) -> dict[tuple[str, str], Any]:
+    """Returns a programme's values by part and field. A part is a bonus, a level or an award, or else empty."""
+    program = Program.model_validate_json(document)
+    values: Row = {"name": program.name, "species_types": program.types}
+    values |= {field: getattr(program, field) for field in ("year_starts", "credit_per", "credit_again")}
+    values["levels"] = [each.name for each in program.levels] or None
+    return (
+        {("", field): value for field, value in values.items()}
+        | {(f"bonus {each.name}", "gives"): each.in_words() for each in program.bonuses}
+        | {(f"level {each.name}", "needs"): each.in_words() for each in program.levels}
+        | {(f"award {each.name}", "needs"): each.in_words() for each in program.awards}
+    )
+
+
 def _of_a_class(old: Row, new: Row, note: Row) -> Iterator[Fact]:
     row, names = note | (old or new), (old.get("program_class"), new.get("program_class"))
     # A row marked "removed" hides a built-in class, so adding the row removes the class.
@@ -207,6 +231,8 @@ def _of_a_record(old: Row, new: Row, note: Row) -> Iterator[Fact]:
     about = f"Breeding record {old['id']}" if old else "A new breeding record"
     for field in (field for field in _RECORD_FIELDS if field in (new or old)):
         yield Fact(None, None, field, old.get(field) if old else None, new.get(field) or None, about, "record")
+    if any(cells := other_columns.shown_differences(old.get(OTHER_COLUMNS), new.get(OTHER_COLUMNS))):
+        yield Fact(None, None, OTHER_COLUMNS, *cells, about, "record")
     if old and new and any(old.get(column) != new.get(column) for column in ("member_id", "member_name")):
         yield Fact(None, None, "member", "one name", "another", about, "record")
 
@@ -219,6 +245,7 @@ _READERS: dict[str, RowReader] = {
     tables.INSIGHTS.name: _of_an_insight,
     tables.MERGED_SPECIES.name: _of_a_merge,
     tables.RULES.name: _of_a_rule,
+    tables.PROGRAMS.name: _of_a_program,
     tables.CLASSES.name: _of_a_class,
     tables.DISMISSALS.name: _of_a_dismissal,
     SUBMISSIONS.name: _of_a_record,

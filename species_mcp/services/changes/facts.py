@@ -11,7 +11,7 @@ NAME, MERGED_INTO, SUBMISSIONS = "canonical_name", "merged_into", "submissions"
 # These fields hold many values at once, and each fact adds, edits or removes one.
 _LIST_FIELDS = {*(kind.text for kind in NAME_KINDS), *LINK_TABLES, "class", "dismissed"}
 
-Topic = Literal["rule", "class", "record", "suggestion", "research"]
+Topic = Literal["rule", "program", "class", "record", "suggestion", "research"]
 # By table, how many rows are added, changed, moved, unlinked or removed.
 RowCounts = dict[str, dict[str, int]]
 

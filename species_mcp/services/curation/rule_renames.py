@@ -1,10 +1,13 @@
-"""Keeping a club's rules in step when a species or a class gets another name."""
+"""Keeping a club's rules and programmes in step when a species or a class gets another name."""
+
+import json
 
 from species_mcp.errors import Invalid, NotFound
 from species_mcp.nomenclature.parser import key_of
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.curation.rule_edits import RuleStore, Scope, checked_scope, rule_with_scope, scope_of
-from species_mcp.services.rules.classes import class_key
+from species_mcp.services.rules.classes import Classes, class_key, covers
+from species_mcp.services.rules.programs import as_list, program_rows, requirements_in, types_concerned
 from species_mcp.services.rules.rulings import (
     FIELDS,
     fields_only_filled,
@@ -32,6 +35,25 @@ def follow_class(editor: Editor, species_type: str, old_name: str, new_name: str
             editor.db.change(rule, program_class=new_name)
         if rule.for_class and scope_of(rule).key == Scope(None, old_name, species_type).key:
             _move(editor, rule, Scope(None, new_name, species_type))
+    _follow_class_in_programs(editor, species_type, old_name, new_name)
+
+
+def _follow_class_in_programs(editor: Editor, species_type: str, old_name: str, new_name: str) -> None:
+    """Makes each requirement that covered the class cover it under its new name. A name that means others too stays."""
+    classes = Classes(editor)
+    for stored in program_rows(editor):
+        document = json.loads(stored.document)
+        for _, requirement in requirements_in(document):
+            names, types = as_list(requirement.get("program_class")), types_concerned(document, requirement)
+            if species_type in types and any(covers(name, old_name) for name in names):
+                left = {(each, class_key(name)) for each in types for name in classes.of(each)}
+                left.discard((species_type, class_key(old_name)))
+                names = [
+                    name for name in names if not covers(name, old_name) or any(covers(name, key) for _, key in left)
+                ]
+                names += [] if any(covers(name, new_name) for name in names) else [new_name]
+                requirement["program_class"] = names if names[1:] else names[0]
+        editor.db.change(stored, document=json.dumps(document, ensure_ascii=False))
 
 
 def _taxon_type(reader: Reader, rule: Rule) -> str | None:

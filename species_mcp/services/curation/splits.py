@@ -49,7 +49,7 @@ def split(
         else:
             editor.db.change(name, group_id=target.group_id)
     link(editor, editor.db.among(Submission, "id", sorted(staying)), source)
-    link(editor, moving := editor.db.among(Submission, "id", submission_ids), target)
+    link(editor, moving := editor.db.among(Submission, "id", submission_ids), target, anew=True)
     if staying:
         editor.warn(f"{counted(len(staying), 'submission')} used these names, and stay with {source.name}.")
     warn_of_genus_change(editor, sum(each.approved_on is not None for each in moving), source, target.canonical_genus)

@@ -1,6 +1,6 @@
 """The catalogue as a file that `import` reads back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +8,12 @@ from species_mcp.files import writers
 from species_mcp.files.paths import written_whole
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.text import storable
-from species_mcp.services.awards.record_export import TOTAL_COLUMNS, member_totals
+from species_mcp.services.awards.program_files import program_export_rows
 from species_mcp.services.catalogue.preferred_names import chosen_names
 from species_mcp.services.context import Reader
 from species_mcp.services.research.insights import fields_of, insights_of
 from species_mcp.services.rules import rulings
-from species_mcp.services.sheets.columns import EXPORTED, LINK_LISTS, NAME, PREFERRED, RECORD_COLUMNS, RULE
+from species_mcp.services.sheets.columns import EXPORTED, LINK_LISTS, NAME, PREFERRED, RULE
 from species_mcp.store import layout
 from species_mcp.store.tables import Species
 from species_mcp.store.values import as_text
@@ -21,6 +21,8 @@ from species_mcp.store.values import as_text
 EXTENSIONS = {"csv": (".csv",), "xlsx": (".xlsx",), "json": (".json",)}
 PAGE_EXTENSIONS = {"markdown": (".md", ".markdown"), "html": (".html", ".htm")}
 ExportRow = dict[str, Any]
+# By title, each sheet's columns and rows.
+Sheets = Mapping[str, tuple[Sequence[str], Sequence[ExportRow]]]
 
 
 def export_rows(reader: Reader, entries: Sequence[Entry], file_format: str) -> list[ExportRow]:
@@ -51,22 +53,22 @@ def _writable(value: Any) -> Any:
 
 
 def rule_rows(reader: Reader) -> list[ExportRow]:
-    """Returns the club's rules as rows, which follow the species in a JSON export."""
-    return [{RULE: rulings.fields_of(each)} for each in rulings.stored_rules(reader)]
+    """Returns the club's rules and programmes as rows, which follow the species in a JSON export."""
+    return [{RULE: rulings.fields_of(each)} for each in rulings.stored_rules(reader)] + program_export_rows(reader)
 
 
-def export_text(rows: Sequence[ExportRow], file_format: str, columns: Sequence[str] = EXPORTED) -> str:
+def export_text(sheets: Sheets, file_format: str, most_rows: int | None = None) -> str:
+    """Writes the first sheet as CSV or JSON."""
+    columns, rows = next(iter(sheets.values()))
+    rows = rows[:most_rows]
     return writers.csv_text(columns, rows) if file_format == "csv" else writers.json_text(rows)
 
 
-def write_export(path: Path, rows: list[ExportRow], file_format: str, kind: str) -> None:
-    sheets: dict[str, tuple[Sequence[str], writers.Rows]] = {"Species": (EXPORTED, rows)}
-    if kind == "submissions":
-        sheets = {"Records": (RECORD_COLUMNS, rows), "Totals": (TOTAL_COLUMNS, member_totals(rows))}
+def write_export(path: Path, sheets: Sheets, file_format: str) -> None:
     with written_whole(path) as file:
         if file_format == "xlsx":
             writers.write_workbook(file, sheets)
         else:
-            text = export_text(rows, file_format, next(iter(sheets.values()))[0])
+            text = export_text(sheets, file_format)
             # Without the mark, Excel takes a CSV file for Windows-1252.
             file.write(text.encode("utf-8-sig" if file_format == "csv" else "utf-8"))

@@ -10,6 +10,8 @@ from species_mcp.errors import Invalid, quoted
 from species_mcp.files.formats import read_file, read_text
 from species_mcp.files.sheets import Sheet, Unreadable
 from species_mcp.services.awards import breeding_records as breeding
+from species_mcp.services.awards.program_files import ProgramRows
+from species_mcp.services.awards.record_cells import OtherCells
 from species_mcp.services.awards.record_files import refuse_records, refuse_records_file
 from species_mcp.services.awards.record_import import RecordImport
 from species_mcp.services.context import Backend, Editor, Reader, Remarks
@@ -89,7 +91,8 @@ class _SpeciesImport:
             for name in ("defaults", "defaults_for_new")
         )
         self._options = Options(request.mode, defaults, for_new, request.own_classes, request.as_rules)
-        self._rows = read_species_rows(rows, fields, GeneraAbove(backend.taxonomy), report)
+        self._programs = ProgramRows(rows, request.mode, report)
+        self._rows = read_species_rows(self._programs.others, fields, GeneraAbove(backend.taxonomy), report)
         self._continue_on_error = request.continue_on_error
 
     def plan(self, reader: Reader, report: Report, progress: Callable[[int], None]) -> None:
@@ -101,6 +104,7 @@ class _SpeciesImport:
         if editor.items is not None:
             keep_species_rows(editor, self._plan, report)
         apply_plan(editor, self._plan, report)
+        self._programs.write(editor, report)
 
 
 def _record_import(request: ImportRequest, rows: list[SheetRow], headings: Headings, report: Report) -> RecordImport:
@@ -109,7 +113,8 @@ def _record_import(request: ImportRequest, rows: list[SheetRow], headings: Headi
     if request.mode == "update_only":
         raise Invalid.field("mode", "update_only would load no submissions", "it to be left out")
     readers = breeding.record_readers(rows, request.date_order)
-    records = breeding.read_breeding_records(rows, readers, read_defaults(request.defaults, headings, readers), report)
+    defaults = read_defaults(request.defaults, headings, readers)
+    records = breeding.read_breeding_records(rows, readers, defaults, OtherCells(headings), report)
     return RecordImport(records, request.mode == "add_only", request.continue_on_error)
 
 

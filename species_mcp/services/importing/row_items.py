@@ -6,6 +6,8 @@ from typing import Any, cast
 from species_mcp.errors import NotFound
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import key_of
+from species_mcp.services.awards.program_edits import store_program
+from species_mcp.services.awards.program_files import PROGRAM
 from species_mcp.services.awards.record_import import run_record_item
 from species_mcp.services.awards.record_store import RecordStore
 from species_mcp.services.context import Editor, Item, Reader
@@ -13,6 +15,7 @@ from species_mcp.services.importing.plan import Plan
 from species_mcp.services.importing.plan_writes import apply_plan, own_values
 from species_mcp.services.importing.rule_rows import RuleRow
 from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues, Style, Target
+from species_mcp.services.rules.programs import read_program
 from species_mcp.services.rules.rulings import CLASS, Rules, fields_of, rule_from
 from species_mcp.services.sheets.columns import TYPE
 from species_mcp.services.sheets.row_report import Place, Report
@@ -72,6 +75,9 @@ class RowRunner:
         report.items[_HERE] = number
         if "record" in request or "correction" in request:
             self._run_record(request, report)
+            return
+        if PROGRAM in request:
+            store_program(self._editor, read_program(request[PROGRAM]))
             return
         plan = Plan([], [], request["classes"], request.get("only_adds", False))
         if species := request.get("species"):

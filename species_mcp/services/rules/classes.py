@@ -10,6 +10,7 @@ from species_mcp.index.name_order import Tally
 from species_mcp.nomenclature.text import fold, nearest
 from species_mcp.services.context import Editor, Reader
 from species_mcp.services.results import Written
+from species_mcp.services.rules.programs import as_list, requirements_in, stored_programs, types_concerned
 from species_mcp.store.tables import ProgramClass, Rule
 
 BUILT_IN = {
@@ -165,6 +166,13 @@ def _check_removable(editor: Editor, species_type: str, name: str, known: str | 
     rules = editor.db.all(select(Rule).where(or_(col(Rule.species_type).is_(None), Rule.species_type == species_type)))
     if any(class_key(text or "") == class_key(name) for rule in rules for text in (rule.for_class, rule.program_class)):
         raise Conflict(f"A rule names {known}. Remove or change it with set_rule first; species://rules lists them.")
+    for document in (each.document() for each in stored_programs(editor)):
+        for _, needed in requirements_in(document):
+            named = map(class_key, as_list(needed.get("program_class")))
+            if class_key(name) in named and [species_type] == [
+                each for each in types_concerned(document, needed) if Classes(editor).spelling(each, name)
+            ]:
+                raise Conflict(f"The programme {document['name']} names {known}. Change it with set_program first.")
     if users:
         raise Conflict(
             f"{known} still holds {counted(users, 'species')}. Move them with manage_species update first.",

@@ -39,6 +39,7 @@ class Imported(Written):
     changed: NotRequired[list[RowNote]]
     matched_inexactly: NotRequired[list[RowNote]]
     near_duplicates: NotRequired[list[RowNote]]
+    similar_members: NotRequired[list[RowNote]]
     outdated_names: NotRequired[list[RowNote]]
     inferred: NotRequired[list[RowNote]]
     not_matched: NotRequired[list[RowNote]]
@@ -54,6 +55,7 @@ NOTES = {
     "changed": "{} replaced a value",
     "matched_inexactly": "{} matched a species by another name or spelling",
     "near_duplicates": "{} made a species that is very like another",
+    "similar_members": "{} brought a new member whose name is like another's",
     "outdated_names": "{} brought a name that is outdated or misspelt",
     "inferred": "{} had no class, and took one",
     "not_matched": "{} matched no species safely",
