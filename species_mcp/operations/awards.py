@@ -53,8 +53,8 @@ def set_program(editor: Editor, arguments: SetProgram) -> program_edits.ProgramS
     A record is worth its own points, or else its species'. A bonus has `add` (points) or `add_times` (times the base
     points), and its `when` is club_first, cares, or the header of a column of the records that says yes.
     A member holds the last of the `levels` that they reach without missing one; `awards` are earned independently.
-    All of `needs` must hold. Each is {"any": [requirements]}, or one minimum: `points`, `species`, `breedings` (repeats
-    too) or `awards` (those that need no awards themselves). The first three take the filters `base_points`,
+    All of `needs` must hold. Each is {"any": [requirements]}, or one minimum: `points`, `species`, `breedings` (with a
+    credit) or `awards` (those that need no awards themselves). The first three take the filters `base_points`,
     `species_type`, `program_class`, `taxon` and `not_taxon` (a genus, higher taxon or hobby group), each one value or a
     list of alternatives. With a filter, `points` counts base points only.
     Then import kind=submissions loads records. species://standings (?program=, ?year=, and ?since= for who is due an

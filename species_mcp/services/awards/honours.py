@@ -36,7 +36,7 @@ class Reached(NamedTuple):
 
 
 class Judge:
-    """Tests members' scores against one programme's requirements. It is given no score that is waiting."""
+    """Tests members' scores against one programme's requirements. It is given only scores that have a credit."""
 
     def __init__(self, reader: Reader, program: Program, entries: Collection[Entry]) -> None:
         self._reader, self._program, self._entries = reader, program, entries
@@ -110,11 +110,11 @@ class Judge:
             scores = scores if ids is None else [each for each in scores if each.record.group_id in ids]
             scores = [each for each in scores if each.base_points in worth] if worth else scores
             if measure == "points" and (worth or filters):
-                amount = sum([each.base_points or 0 for each in scores if not each.repeats])
+                amount = sum([each.base_points or 0 for each in scores])
             elif measure == "points":
                 amount = sum([each.points for each in scores])
             elif measure == "species":
-                amount = len({each.credit_key for each in scores if not each.repeats})
+                amount = len({each.credit_key for each in scores})
             else:
                 amount = len(scores) if measure == "breedings" else award_count
             return max(minimum - amount, 0)

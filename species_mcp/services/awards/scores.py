@@ -23,7 +23,7 @@ _APPROVED = on_the_driver(
         func.substr(SUBMISSIONS.c.approved_on, literal_column("1"), literal_column("10")),
         *SUBMISSIONS.c["member_id", "member_name"],
         # A record whose two names disagree goes by the scientific one.
-        func.coalesce(SCIENTIFIC_NAMES.c.group_id, COMMON_NAMES.c.group_id),
+        func.coalesce(SCIENTIFIC_NAMES.c.group_id, COMMON_NAMES.c.group_id, literal_column("0")),
         *SUBMISSIONS.c["points", "was_cares_species", "other_columns"],
     )
     .select_from(
@@ -46,7 +46,8 @@ class Record(NamedTuple):
     day: str
     member_id: int
     member: str | None
-    group_id: int | None
+    # 0 if it counts for no species.
+    group_id: int
     points: int | None
     was_cares_species: int | None
     other_columns: str | None
@@ -98,8 +99,10 @@ def score_records(
         scores[member_id].append(score := Score(record, entry, key, base, first_days.setdefault(key, day) == day))
         credits, credit = credited[member_id], (key, year_of(day)) if is_yearly else key
         holder = credits.get(credit)
-        if base is None or (holder and holder.record.day != day):
+        if holder and holder.record.day != day:
             score.repeats = holder
+            continue
+        if base is None:
             continue
         is_cares = entry.is_cares_species if was_cares is None else was_cares
         score.bonuses, score.points = bonuses_for(base, score.is_club_first, is_cares, cells)

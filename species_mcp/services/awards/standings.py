@@ -78,7 +78,7 @@ class Standings:
 
     def name_of(self, record: Record) -> str:
         """Returns the name of a record's species, or else the name that was typed."""
-        if entry := self.entries.get(record.group_id or 0):
+        if entry := self.entries.get(record.group_id):
             return storable(entry.name)
         return storable(self.unlinked[record.id].typed(SCIENTIFIC) or self.unlinked[record.id].typed(COMMON))
 
@@ -142,8 +142,7 @@ class Table:
         """Returns a member's standing, or None if they have no record here. Levels and awards ignore the year."""
         if not (shown := self.scores_of(member_id, year)):
             return None
-        scores, is_waiting = self.scores[member_id], member_id in self._members_waiting
-        scored = [each for each in scores if not each.is_waiting] if is_waiting else scores
+        scored = credited(self.scores[member_id])
         held = self._judge.held(scored)
         upcoming = next(iter(self.program.levels[len(held.levels) :]), None)
         row: Standing = {
@@ -158,15 +157,20 @@ class Table:
         }
         if (number := own_number(member_id)) is not None:
             row["member_number"] = number
-        if is_waiting and (waiting := sum(each.is_waiting for each in shown)):
+        if member_id in self._members_waiting and (waiting := sum(each.is_waiting for each in shown)):
             row["waiting"] = waiting
         if since:
             row["reached"] = [each._asdict() for each in self._judge.reached_since(scored, since)]
         return row
 
 
+def credited(scores: Sequence[Score]) -> list[Score]:
+    """Leaves out the repeats and the records that are waiting."""
+    return [each for each in scores if each.base_points is not None and each.repeats is None]
+
+
 def species_count(scores: Sequence[Score]) -> int:
-    return len({each.credit_key for each in scores if each.base_points is not None and not each.repeats})
+    return len({each.credit_key for each in credited(scores)})
 
 
 def _rank(row: Standing) -> tuple[int, int, str]:

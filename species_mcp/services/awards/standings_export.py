@@ -7,7 +7,7 @@ from species_mcp.nomenclature.text import storable
 from species_mcp.services.awards.explanations import line_of, waiting_records
 from species_mcp.services.awards.program_edits import scoring_in_words
 from species_mcp.services.awards.scores import Score
-from species_mcp.services.awards.standings import Standings, Table, species_count
+from species_mcp.services.awards.standings import Standings, Table, credited, species_count
 from species_mcp.services.catalogue.preferred_names import preferred_names
 
 Data = dict[str, Any]
@@ -96,7 +96,7 @@ def _news(standings: Standings, table: Table, since: str) -> Iterator[Data]:
 
 
 def _is_news_of_a_first(score: Score) -> bool:
-    return score.is_club_first and not score.repeats
+    return score.is_club_first and not (score.repeats or score.is_waiting)
 
 
 def standings_page(standings: Standings, year: int | None, since: str | None) -> Data:
@@ -106,7 +106,7 @@ def standings_page(standings: Standings, year: int | None, since: str | None) ->
 
     def lines(table: Table, scores: Sequence[Score]) -> list[Data]:
         return [
-            _line(standings, table, each) | {"common": storable(common.get(each.record.group_id or 0) or "")}
+            _line(standings, table, each) | {"common": storable(common.get(each.record.group_id) or "")}
             for each in scores
         ]
 
@@ -130,7 +130,7 @@ def standings_page(standings: Standings, year: int | None, since: str | None) ->
         return {
             "reached": _reached(table, since),
             "firsts": lines(table, [each for each in scores if _is_news_of_a_first(each)]),
-            "rows": lines(table, [each for each in scores if not (each.is_waiting or each.repeats)]),
+            "rows": lines(table, credited(scores)),
             "repeats": lines(table, [each for each in scores if each.repeats]),
             "waiting": lines(table, table.waiting),
         }

@@ -307,7 +307,7 @@ def test_marks_survive_a_spreadsheet_that_sorts_rows_and_reformats_cells(club, s
 
 
 def test_a_mark_keeps_its_form_so_that_exported_files_stay_usable(club):
-    assert club.column("record_mark")[1][4:] == "hbxgjfxrzbknzcsktpgbtxlrzcskqwbj"
+    assert club.column("record_mark")[1][4:] == "hbxgjfxrzbknzcsktpgbtxlrzcskqwbjdnlf"
 
 
 @pytest.mark.parametrize(("status", "points"), [(True, 15), ("withdrawn", 10)])

@@ -120,6 +120,10 @@ def back_to_format_0009(db):
     for column in ("problems", "left_out"):
         db.sql(f"ALTER TABLE mcp_proposal DROP COLUMN {column}")
     db.sql("ALTER TABLE mcp_rule DROP COLUMN only_empty")
+    db.sql("DROP TABLE mcp_program")
+    for column in ("was_cares_species", "other_columns"):
+        if db.has("submissions", column):
+            db.sql(f"ALTER TABLE submissions DROP COLUMN {column}")
     db.sql("UPDATE mcp_alembic_version SET version_num = '0009'")
 
 
