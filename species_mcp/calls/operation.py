@@ -35,8 +35,8 @@ class Operation(Generic[R_co]):
     goes_online: bool = False
     # The operation is a read that may take seconds.
     slow: bool = False
-    # Only the review page calls it, so the tool's description leaves it out.
-    for_the_page: bool = False
+    # Its line stands in the schema's `operation` property, since clients cut a long description of a tool.
+    described_in_schema: bool = False
     # Advice for the refusal of each wrong argument that callers often try here.
     redirects: Mapping[str, str] = field(default_factory=dict)
 

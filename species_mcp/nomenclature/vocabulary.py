@@ -21,17 +21,21 @@ SHOP_PHRASES = (
     r"bulk discount",
     r"(?:assorted|mixed) colou?rs",
     r"our pick",
+    r"(?:premium )?big pac?k",
+    r"coconut cave",
     r"limited stock",
     r"buy \d+ get \d+(?: free)?",
     r"(?:pack|group|lot|school|set|bag) of \d+",
     r"\d+ (?:pack|pcs|pieces|stems?)",
-    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|tree|pad)\b[^()\[\]]*",
+    r"on (?:\w+ ){0,2}(?:driftwood|wood|stone|rock|lava|steel|mesh|mat|coconut|bamboo|ceramic|clay|moss|tree|pad)"
+    r"\b[^()\[\]]*",
 )
 # These words are dropped only from the end of a name, since "Large Duckweed" is not "Duckweed".
 SHOP_WORDS = _words("""
     adult bag basket breeding bulb bunch bunched clump cup cutting emersed extra f0 f1 f2 farmed female females frag
     fry full grown jumbo juvenile juveniles large lg loose male males mat med medium mother pack pad pair portion pot
-    potted premium rhizome sale size sm small submerged submersed tc tray trio tuber uns unsexed wysiwyg xl xxl xxxl
+    potted premium rhizome sale size sm small submerged submersed tc tray trio tuber uns unsexed wreath wysiwyg xl xxl
+    xxxl
 """)
 # A title with one of these singular words and no known species is taken for goods or a mixture.
 MERCHANDISE = _words("""
@@ -48,6 +52,11 @@ VAGUE_WORDS = _words("animal aquarium aquatic assorted fish misc mixed none othe
 # What breeders and shops say of a fish that leaves it the same species.
 BREEDING_WORDS = _words("""
     albino assorted baby balloon fin finned hifin leucistic live longfin longfinned lutino melanistic veil veiltail wild
+""")
+# A common name of nothing but these is a strain's.
+COLOUR_WORDS = _words("""
+    black blue bronze brown calico cobalt dark electric flame gold golden green koi marble neon orange pink platinum
+    powder purple red silver sunset super turquoise white yellow
 """)
 # The last word of an everyday name, which says what kind of organism it is and is often left out.
 KIND_WORDS = _words("""

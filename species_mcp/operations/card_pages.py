@@ -66,7 +66,7 @@ class _Listing(NamedTuple):
 _listings: WeakKeyDictionary[Backend, dict[str, _Listing]] = WeakKeyDictionary()
 
 
-@operation("cards", "what the review page shows", {"limit": 5}, slow=True, for_the_page=True)
+@operation("cards", "for the review page only", {"limit": 5}, slow=True, described_in_schema=True)
 def cards(call: Call, arguments: Cards) -> CardPage:
     """The items of a proposal, past changes, or else the suggestions of `audit`, each with its old and new values and
     what is at stake for members. Given to `accept` as a key, a suggestion's `id` applies it only if it is still as

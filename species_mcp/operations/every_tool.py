@@ -31,6 +31,7 @@ class Batch(CatalogueWrite):
     },
     bulk=always,
     cuts_inside_results=True,
+    described_in_schema=True,
 )
 def batch(call: Call, arguments: Batch) -> BatchResult:
     """Items run in order, and each sees what the earlier ones did. An item's `tool` defaults to this one. All or
@@ -42,7 +43,7 @@ class Help(Arguments):
     topic: Name | None = about("An operation")
 
 
-@operation("help", "an operation's arguments, result and example", {"topic": "search"})
+@operation("help", "an operation's arguments, result and example", {"topic": "search"}, described_in_schema=True)
 def show_help(call: Call, arguments: Help) -> HelpResult:
     """Without `topic` it lists this tool's operations."""
     tool, topic = call.tools[call.tool], arguments.topic

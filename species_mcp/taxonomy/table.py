@@ -21,7 +21,7 @@ class Section(StrEnum):
     CREDIT = "#"
     # The key of a taxon above the genus, how many species it has, and the keys of the taxa just below it.
     CHILDREN = "b"
-    # An everyday name's key, and the kingdom and name of a taxon that has it.
+    # An everyday name's key, and the kingdom and name of a taxon that has it. Then "s" if it names a strain.
     EVERYDAY = "c"
     # An epithet's root, and the genera that have it.
     EPITHET = "e"

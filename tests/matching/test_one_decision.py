@@ -134,3 +134,20 @@ def test_all_operations_agree_on_which_species_a_name_means(club, db, tmp_path, 
     club.ok(CURATE, "accept", checks=["unlinked_submission"])
     assert credited(db) == expected
     assert {name: updated_by_import(club, name) for name in names} == expected
+
+
+def test_a_checklist_does_not_part_an_entry_from_its_name_with_another_ending(club, db, tmp_path):
+    db.add_species(["Trichogaster lalius"])
+    load_checklist(club, tmp_path, [CHECKLIST[0], ["Colisa lalia", "Trichogaster lalia", ""]])
+    for name in ("Trichogaster lalia", "Colisa lalia"):
+        assert resolve(club, name).get("canonical_name") == "Trichogaster lalius"
+
+
+def test_two_species_in_a_row_are_neither(club):
+    for name in ("Danio rerio Danio kyathit", "Danio kyathit Danio rerio", "Poecilia wingei Poecilia velifera"):
+        assert (found := resolve(club, name))["status"] != "matched" and not found.get("not_listed"), name
+    pleco = club.create("Hypancistrus zebra")["group_id"]
+    assert [resolve(club, name)["group_id"] for name in ("Danio rerio Zebra danio", "Hypancistrus zebra")] == [
+        ZEBRA,
+        pleco,
+    ]

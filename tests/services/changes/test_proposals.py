@@ -255,3 +255,14 @@ def test_replicas_share_proposals_and_only_one_of_them_decides(db, tmp_path):
         (change,) = servers[1].ok(CURATE, "history", token="two")["results"]
     assert (change["proposed_by"], change["approved_by"]) == ("helper", "chair")
     assert db.sql("SELECT researcher FROM mcp_insight") == [("helper",)]
+
+
+@on_ours
+def test_an_item_for_the_entry_that_a_swap_took_away_says_so(agent):
+    proposal = agent.ok(
+        CURATE,
+        "batch",
+        items=[{"operation": "merge", **MERGE}, *({"tool": SPECIES, **each} for each in points(SWORDTAIL))],
+        propose=True,
+    )
+    assert "the other way round" in approve(agent, proposal, swap=[0])["why_stale"]["1"]
