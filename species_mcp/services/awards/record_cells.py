@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from species_mcp import limits
-from species_mcp.nomenclature.text import name_key, storable, tidy
+from species_mcp.nomenclature.text import name_key, squash, storable, tidy
 from species_mcp.services.catalogue import other_columns
 from species_mcp.services.sheets.cells import BLANKS
 from species_mcp.services.sheets.columns import IGNORE, RECORD_COLUMNS, Header, Headings, position_of
@@ -13,6 +13,7 @@ from species_mcp.services.sheets.sheet_rows import SheetRow
 
 # An export puts this before a header that an import would otherwise take for one of a record's own fields.
 _PREFIX = "other: "
+_EXPORTED = frozenset(map(squash, RECORD_COLUMNS))
 
 
 class OtherCells:
@@ -35,7 +36,7 @@ class OtherCells:
         columns: dict[str, tuple[int, str]] = {}
         for place in (place for place in range(header.width) if place not in taken):
             label = header.label(place)[: limits.CLASS_CHARACTERS]
-            if label not in RECORD_COLUMNS and (self._headings.meaning(label) or ("",))[0] != IGNORE:
+            if squash(label) not in _EXPORTED and (self._headings.meaning(label) or ("",))[0] != IGNORE:
                 name = tidy(storable(label)).removeprefix(_PREFIX)
                 name = f"{name} (column {place + 1})" if name_key(name) in columns else name
                 columns[name_key(name)] = place, name
@@ -47,6 +48,6 @@ def exported_headers(headers: Iterable[str]) -> dict[str, str]:
     """Maps each stored header to its column in an export. Those that differ only in case share one."""
     headings, columns, found = Headings("submissions", {}), dict[str, str](), {}
     for header in headers:
-        is_taken = headings.meaning(header) or header in RECORD_COLUMNS or header.startswith(_PREFIX)
+        is_taken = headings.meaning(header) or squash(header) in _EXPORTED or header.startswith(_PREFIX)
         found[header] = columns.setdefault(name_key(header), _PREFIX + header if is_taken else header)
     return found

@@ -60,7 +60,7 @@ def _note_what_earns_nothing(standings: Standings, added: Mapping[int, Place], r
     for score in (score for table in standings.tables for score in table if score.record.id in added):
         scores[score.record.id].append(score)
     columns = {name_key(each.column) for program in standings.programs for each in program.bonuses if each.column}
-    for record in sorted(each for each in standings.records if each.id in added):
+    for record in (each for each in standings.records if each.id in added):
         own, row = scores[record.id], str(added[record.id])
         if not own:
             report.caution("No programme covers their type of species, so these earn nothing", row)

@@ -98,8 +98,8 @@ class RecordStore:
         self.added |= {row[0]: place for row, place in zip(rows, places, strict=True)}
         if unlinked:
             editor.hint(
-                f"{unlinked:,} new records count for no species. audit with checks=unlinked_submission offers to link "
-                "them, and to add the species that are missing."
+                f"New records that count for no species, and so earn nothing yet: {unlinked:,}. audit with "
+                "checks=unlinked_submission offers to link them, and to add the species that are missing."
             )
 
     def _shown(self, submission: Submission, *, with_species: bool) -> dict[str, Any]:

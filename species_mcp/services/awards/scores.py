@@ -1,10 +1,11 @@
 """What each approved record earns under a programme."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from operator import itemgetter
+from functools import cache, partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import func, literal_column, select
@@ -21,7 +22,7 @@ _APPROVED = on_the_driver(
     select(
         SUBMISSIONS.c.id,
         func.substr(SUBMISSIONS.c.approved_on, literal_column("1"), literal_column("10")),
-        *SUBMISSIONS.c["member_id", "member_name"],
+        SUBMISSIONS.c.member_id,
         # A record whose two names disagree goes by the scientific one.
         func.coalesce(SCIENTIFIC_NAMES.c.group_id, COMMON_NAMES.c.group_id, literal_column("0")),
         *SUBMISSIONS.c["points", "was_cares_species", "other_columns"],
@@ -45,7 +46,6 @@ class Record(NamedTuple):
     id: int
     day: str
     member_id: int
-    member: str | None
     # 0 if it counts for no species.
     group_id: int
     points: int | None
@@ -75,42 +75,62 @@ class Score:
 
 
 def approved_records(reader: Reader) -> list[Record]:
-    """Reads the approved records, oldest first."""
-    rows = reader.db.all(_APPROVED)
-    rows.sort(key=itemgetter(1))
-    return list(map(Record._make, rows))
+    """Reads the approved records, in the order of their ids."""
+    # Unlike `Record._make`, this runs no Python code for each row.
+    return list(map(partial(tuple.__new__, Record), reader.db.all(_APPROVED)))
 
 
-def score_records(
-    program: Program, records: Iterable[Record], entries: Mapping[int, Entry], credit_keys: Mapping[int, str]
-) -> dict[int, list[Score]]:
-    """Scores the records that count for one of these entries, and lists them by member. They must be oldest first."""
-    scores: dict[int, list[Score]] = defaultdict(list)
-    credited: dict[int, dict[object, Score]] = defaultdict(dict)
-    first_days: dict[str, str] = {}
-    bonuses_for, year_of = _BonusTable(program.bonuses), cache(program.year_of)
-    is_yearly, is_once = program.credit_again == "each_year", program.credit_again != "always"
+def by_member(records: Iterable[Record]) -> dict[int, list[Record]]:
+    """Groups records by their member, oldest first."""
+    found = defaultdict(list)
     for record in records:
-        _, day, member_id, _, group_id, base, was_cares, cells = record
-        if group_id not in entries:
-            continue
-        entry, key = entries[group_id], credit_keys[group_id]
-        base = entry.base_points if base is None else base
-        scores[member_id].append(score := Score(record, entry, key, base, first_days.setdefault(key, day) == day))
-        credits, credit = credited[member_id], (key, year_of(day)) if is_yearly else key
-        holder = credits.get(credit)
-        if holder and holder.record.day != day:
-            score.repeats = holder
-            continue
-        if base is None:
-            continue
-        is_cares = entry.is_cares_species if was_cares is None else was_cares
-        score.bonuses, score.points = bonuses_for(base, score.is_club_first, is_cares, cells)
-        if holder:
-            credits[credit] = _better_of_one_day(holder, score)
-        elif is_once:
-            credits[credit] = score
-    return scores
+        found[record.member_id].append(record)
+    return {member_id: sorted(own, key=attrgetter("day")) for member_id, own in found.items()}
+
+
+def first_days(records: Iterable[Record]) -> dict[int, str]:
+    """Maps each species' id to the day of its earliest record."""
+    found: dict[int, str] = {}
+    for _, day, _, group_id, _, _, _ in records:
+        if day < found.setdefault(group_id, day):
+            found[group_id] = day
+    return found
+
+
+class Scorer:
+    """Scores the records of these entries under one programme. `bred_on` has the club's first day for each entry."""
+
+    def __init__(
+        self, program: Program, entries: Collection[Entry], credit_keys: Mapping[int, str], bred_on: Mapping[int, str]
+    ) -> None:
+        firsts: dict[str, str] = {}
+        for entry in sorted(entries, key=lambda each: bred_on[each.group_id]):
+            firsts.setdefault(credit_keys[entry.group_id], bred_on[entry.group_id])
+        self._covered = {each.group_id: (each, key := credit_keys[each.group_id], firsts[key]) for each in entries}
+        self._credit_again, self._year_of = program.credit_again, cache(program.year_of)
+        self._bonuses = _BonusTable(program.bonuses)
+
+    def scores(self, records: Iterable[Record]) -> list[Score]:
+        """Scores one member's records, which must be oldest first. Those of other entries are left out."""
+        scores, credits = list[Score](), dict[object, Score]()
+        covered, ticked, earned = self._covered, self._bonuses.ticked, self._bonuses.earned
+        is_yearly, is_once = self._credit_again == "each_year", self._credit_again != "always"
+        for record in records:
+            _, day, _, group_id, base, was_cares, cells = record
+            if group_id not in covered:
+                continue
+            entry, key, first_day = covered[group_id]
+            base = entry.base_points if base is None else base
+            scores.append(score := Score(record, entry, key, base, first_day == day))
+            holder = credits.get(credit := (key, self._year_of(day)) if is_yearly else key)
+            if holder and holder.record.day != day:
+                score.repeats = holder
+            elif base is not None:
+                is_cares = entry.is_cares_species if was_cares is None else was_cares
+                score.bonuses, score.points = earned(base, score.is_club_first, is_cares, ticked(cells))
+                if is_once:
+                    credits[credit] = _better_of_one_day(holder, score) if holder else score
+        return scores
 
 
 def _better_of_one_day(holder: Score, rival: Score) -> Score:
@@ -129,16 +149,16 @@ class _BonusTable:
 
     def __init__(self, bonuses: Sequence[Bonus]) -> None:
         self._bonuses = bonuses
-        self._key, self._says_yes = cache(name_key), cache(other_columns.yes_or_no)
-        self._wanted = {name_key(each.column) for each in bonuses if each.column}
-        self._ticked, self._earned = cache(self._find_ticked), cache(self._find_earned)
+        self._columns = {name_key(each.column) for each in bonuses if each.column}
+        self._as_stored = [json.dumps(each, ensure_ascii=False) for each in self._columns]
+        self.ticked, self.earned = cache(self._find_ticked), cache(self._find_earned)
 
-    def __call__(self, base: int, is_club_first: bool, is_cares: int, cells: str | None) -> tuple[Bonuses, int]:
-        return self._earned(base, is_club_first, is_cares, self._ticked(cells) if cells and self._wanted else ())
-
-    def _find_ticked(self, cells: str) -> tuple[str, ...]:
-        wanted = ((self._key(header), text) for header, text in other_columns.decode(cells).items())
-        return tuple(key for key, text in wanted if key in self._wanted and self._says_yes(text))
+    def _find_ticked(self, cells: str | None) -> tuple[str, ...]:
+        """Lists the bonuses' columns that say yes. Cells that have none of their headers are not even parsed."""
+        if not (cells and any(map(cells.casefold().__contains__, self._as_stored))):
+            return ()
+        texts = {name_key(header): text for header, text in other_columns.decode(cells).items()}
+        return tuple(each for each in self._columns if other_columns.yes_or_no(texts.get(each, "")))
 
     def _find_earned(
         self, base: int, is_club_first: bool, is_cares: int, ticked: tuple[str, ...]

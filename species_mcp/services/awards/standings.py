@@ -10,10 +10,10 @@ from species_mcp.services.awards.breeding_records import own_number, require_our
 from species_mcp.services.awards.credit_keys import CreditKeys
 from species_mcp.services.awards.honours import Judge, Shortfall
 from species_mcp.services.awards.program_edits import no_such_program, unknown_names
-from species_mcp.services.awards.scores import Record, Score, approved_records, score_records
+from species_mcp.services.awards.scores import Record, Score, Scorer, approved_records, by_member, first_days
 from species_mcp.services.context import Reader
 from species_mcp.services.rules.programs import Program, stored_programs
-from species_mcp.store.tables import COMMON, SCIENTIFIC, Submission
+from species_mcp.store.tables import COMMON, SCIENTIFIC, SUBMISSIONS, Submission
 
 # The name of the programme that applies while the club has none.
 _DEFAULT = "Awards"
@@ -49,20 +49,23 @@ class Standings:
         if not self.programs:
             raise no_such_program(program or "", known)
         listed = reader.index.entries
-        self.entries = {each: listed[each] for each in {record.group_id for record in self.records} if each in listed}
+        self.by_member, self.first_days = by_member(self.records), first_days(self.records)
+        self.entries = {each: listed[each] for each in self.first_days if each in listed}
         self.credit_keys = CreditKeys(reader, self.entries.values())
         self.tables = [Table(self, each) for each in self.programs]
 
     @cached_property
     def members(self) -> dict[int, str]:
         """Each member's name, as their latest record spells it."""
-        latest = {record.member_id: record for record in self.records}
-        return {member_id: storable(each.member or f"Member {member_id}") for member_id, each in latest.items()}
+        latest = [(own[-1].id,) for own in self.by_member.values()]
+        rows = self.reader.db.rows_among(SUBMISSIONS.name, ["id"], latest, only=("member_id", "member_name"))
+        return {row["member_id"]: storable(row["member_name"] or f"Member {row['member_id']}") for row in rows}
 
     @cached_property
     def unlinked(self) -> dict[int, Submission]:
         """The approved records that count for no species, by their ids."""
-        ids = [each.id for each in self.records if each.group_id not in self.entries]
+        is_any = len(self.entries) < len(self.first_days)
+        ids = [each.id for each in self.records if each.group_id not in self.entries] if is_any else []
         return {each.id: each for each in self.reader.db.among(Submission, "id", ids)}
 
     @cached_property
@@ -112,13 +115,14 @@ class Table:
 
     def __init__(self, standings: Standings, program: Program) -> None:
         self.program, self._standings, types = program, standings, program.types
-        entries = {key: each for key, each in standings.entries.items() if each.species_type in (*types, None)}
+        entries = [each for each in standings.entries.values() if each.species_type in (*types, None)]
+        scorer = Scorer(program, entries, standings.credit_keys.per(program.credit_per), standings.first_days)
         # By member, oldest first, and then those that count for no species.
-        self.scores = score_records(program, standings.records, entries, standings.credit_keys.per(program.credit_per))
+        self.scores = {member_id: scorer.scores(own) for member_id, own in standings.by_member.items()}
         for record, species_type in standings.unlinked_with_types:
             if species_type in (*types, None):
                 self.scores[record.member_id].append(Score(record, None))
-        self._judge = Judge(standings.reader, program, entries.values())
+        self._judge = Judge(standings.reader, program, entries)
 
     def __iter__(self) -> Iterator[Score]:
         return (score for scores in self.scores.values() for score in scores)

@@ -77,7 +77,7 @@ def _line(standings: Standings, table: Table, score: Score) -> Data:
 
 
 def _scores_since(table: Table, since: str) -> list[Score]:
-    return sorted((each for each in table if each.record.day >= since), key=lambda each: each.record[1::-1])
+    return sorted((each for each in table if each.record.day >= since), key=lambda each: (each.record.day, each.record.id))
 
 
 def _reached(table: Table, since: str) -> list[Data]:

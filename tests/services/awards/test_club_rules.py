@@ -1,6 +1,6 @@
 """Real clubs' kinds of rule, as programmes. The members are made up, and each result is worked out by hand.
 
-Each test has what is particular to one club's published rules. Other figures and names are the test's own.
+Each test has what is particular to one club's published rules, which were read in part. Species' points are our own.
 """
 
 import pytest
@@ -13,7 +13,8 @@ def records(member, day, *names):
 def test_minnesota_has_points_or_species_counts_subspecies_and_has_a_yearly_winner(society):
     society.add("Tropheus moorii kasabae", 15)
     society.add("Tropheus moorii 'Ilangi'", 15)
-    levels = [{"name": f"Level {n}", "needs": [{"any": [{"points": 25 * n}, {"species": 3 * n}]}]} for n in (1, 2)]
+    levels = [{"name": "Beginner", "needs": [{"any": [{"points": 25}, {"species": 3}]}]}]
+    levels += [{"name": f"{n}-point", "needs": [{"points": n}]} for n in (100, 250, 500, 750, 1000, 1500, 2000)]
     society.program(credit_per="subspecies", levels=levels)
     society.record(
         # 5 + 5 + 5 is under 25 points, but three species.
@@ -25,8 +26,8 @@ def test_minnesota_has_points_or_species_counts_subspecies_and_has_a_yearly_winn
         *records("C", "2025-06-01", "Farlowella vittata"),
     )
     assert society.points() == {"A": 15, "B": 30, "C": 20}
-    assert society.column("level") == {"A": "Level 1", "B": "Level 1", "C": None}
-    assert society.column("missing")["B"][0]["text"] == "20 more points or 4 more species"
+    assert society.column("level") == {"A": "Beginner", "B": "Beginner", "C": None}
+    assert [society.column("missing")[each][0]["text"] for each in "BC"] == ["70 more points", "5 more points or 2 more species"]
     assert list(society.points("?year=2025").items()) == [("C", 20), ("B", 15)]
 
 
@@ -41,20 +42,22 @@ def tiers(society):
 
 def test_motor_city_needs_points_from_each_class(society, tiers):
     classes = ((30, "A"), (20, "B"), (30, ["C", "D"]))
-    needs = [{"points": 100}, *({"points": points, "program_class": names} for points, names in classes)]
-    society.program(levels=[{"name": "Hundred", "needs": needs}])
+    needs = [{"points": points, "program_class": names} for points, names in classes]
+    ladder = (("Breeder", 50, needs[:2]), ("Advanced", 100, needs), ("Expert", 300, needs))
+    society.program(levels=[{"name": name, "needs": [{"points": total}, *more]} for name, total, more in ladder])
     society.record(
         # 30 from A, 20 from B, and 15 + 15 + 20 from C and D make exactly 100.
         *tiers("A", "2025-01-01", "A1 A2 A3 A4 A5 A6 B1 B2 C1 C2 D1"),
-        # 25 + 20 + 60 is 105, but A is 5 short, and breeding A1 again does not help.
+        # 25 + 20 + 60 is 105, but A is 5 short even of the first level, and breeding A1 again does not help.
         *tiers("B", "2025-01-01", "A1 A2 A3 A4 A5 B1 B2 D1 D2 D3"),
         *tiers("B", "2025-02-01", "A1"),
         # 30 + 50 + 20 is 100, but C and D are 10 short.
         *tiers("C", "2025-01-01", "A1 A2 A3 A4 A5 A6 B1 B2 B3 B4 B5 D1"),
     )
     assert society.points() == {"A": 100, "B": 105, "C": 100}
+    assert society.column("level") == {"A": "Advanced", "B": None, "C": "Breeder"}
     assert {member: [each["text"] for each in missing] for member, missing in society.column("missing").items()} == {
-        "A": [],
+        "A": ["200 more points"],
         "B": ["5 more base points from species in the class A"],
         "C": ["10 more base points from species in the class C or D"],
     }
@@ -63,15 +66,15 @@ def test_motor_city_needs_points_from_each_class(society, tiers):
 def test_madison_gives_a_variant_five_and_starts_its_year_in_august(society):
     # The 5 for a variant cannot be said in a programme, so it is the variety's own listed points.
     society.add("Tropheus moorii 'Ilangi'", 5)
-    needs = [{"points": 40}, {"species": 1, "base_points": 15}, {"species": 1, "base_points": 20}]
-    society.program(credit_per="variety", year_starts=8, levels=[{"name": "Breeder", "needs": needs}])
+    levels = [{"name": name, "needs": [{"points": points}]} for name, points in (("Junior", 30), ("Senior", 60))]
+    society.program(credit_per="variety", year_starts=8, levels=levels)
     society.record(
         "A,Tropheus moorii,2025-06-30", "A,Tropheus moorii 'Ilangi',2025-08-01", "A,Farlowella vittata,2026-06-01"
     )
-    # June 2025 is in the year that began in August 2024. The next year has 5 + 20.
+    # June 2025 is in the year that began in August 2024. The next year has 5 + 20, and the 20 passes 30.
     assert [society.points(query) for query in ("?year=2024", "?year=2025")] == [{"A": 15}, {"A": 25}]
     assert society.column("reached", "?since=2025-01-01") == {
-        "A": [{"date": "2026-06-01", "kind": "level", "name": "Breeder"}]
+        "A": [{"date": "2026-06-01", "kind": "level", "name": "Junior"}]
     }
 
 
