@@ -155,3 +155,18 @@ def test_set_up_a_club_with_its_own_tiers(tmp_path):
             ("A", 5),
         ]
     assert "portal" not in str(report)
+
+
+def test_set_up_an_award_programme_and_score_a_month(tmp_path):
+    (tmp_path / "points.csv").write_text("Species,Class,Points\nPoecilia wingei,A,5\nCorydoras panda,B,15")
+    (tmp_path / "records.csv").write_text("Member,Species,Date\nMember 1,Endlers,2025-11-02")
+    (tmp_path / "march.csv").write_text("Member,Species,Date,Article\nMember 1,Panda cory,2026-01-05,yes")
+    with connect(tmp_path / "new.db", data_dir=tmp_path) as agent:
+        call = Budget(agent, is_real=False)
+        call(SPECIES, "import", path="points.csv", own_classes=True)
+        call(CURATE, "set_program", program=call(CURATE, "help", topic="set_program")["example"]["program"])
+        call(SPECIES, "import", kind="submissions", path="records.csv")
+        assert call(SPECIES, "export", kind="standings", path="standings.html")["rows"] == 1
+        agent.ok(SPECIES, "import", kind="submissions", path="march.csv", defaults={"approved": "2026-03-10"})
+        report = agent.ok(SPECIES, "export", kind="standings", since="2026-03-10", format="markdown")["content"]
+    assert "| 2026-03-10 | Member 1 | Hobbyist (level) |" in report and "wingei" not in report

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from species_mcp.calls.operation import Operation, Tools
 from species_mcp.errors import Forbidden
 from species_mcp.files.paths import DataFolder, working_folder
+from species_mcp.services.awards.rescoring import warn_of_rescoring
 from species_mcp.services.catalogue.submissions import can_count
 from species_mcp.services.changes.account import account_of_work
 from species_mcp.services.changes.facts import page_of
@@ -108,6 +109,7 @@ class Call:
             result = action(editor)
             self.items = editor.items or {}
             editor.warn_of_new_labels()
+            warn_of_rescoring(editor)
             editor.db.summary = result["message"]
             if self.window:
                 self.outcome |= page_of(account_of_work(editor), self.window)

@@ -43,7 +43,7 @@ class SetProgram(CatalogueWrite):
     remove: Flag = False
 
 
-@operation("set_program", "award rules; see help", {"program": _EXAMPLE})
+@operation("set_program", "a club's award rules", {"program": _EXAMPLE})
 def set_program(editor: Editor, arguments: SetProgram) -> program_edits.ProgramSet:
     """Stores a club's award programme under its `name`, replacing the whole of one with that name. Only `name` is
     required, and `remove` needs no more. The example uses every key. Compare `in_words` with the club's own rules.
@@ -57,8 +57,9 @@ def set_program(editor: Editor, arguments: SetProgram) -> program_edits.ProgramS
     credit) or `awards` (those that need no awards themselves). The first three take the filters `base_points`,
     `species_type`, `program_class`, `taxon` and `not_taxon` (a genus, higher taxon or hobby group), each one value or a
     list of alternatives. With a filter, `points` counts base points only.
-    Then import kind=submissions loads records. species://standings (?program=, ?year=, and ?since= for who is due an
-    award) and species://standings/{member} explain the points, and export kind=standings makes a page, or with `since`
+    Then import kind=submissions loads records, which count from the day of their approval: defaults={"approved": DAY}
+    gives a meeting's day. species://standings (?program=, ?year=, and ?since= for who is due an award)
+    and species://standings/{member} explain the points, and export kind=standings makes a page, or with `since`
     a meeting's report. species://programs lists the programmes. All this needs a database of our own."""
     edit = program_edits.remove_program if arguments.remove else program_edits.set_program
     return edit(editor, arguments.program)

@@ -29,6 +29,7 @@ from species_mcp.services.exporting.points_list import points_list
 from species_mcp.services.results import Result
 from species_mcp.services.sheets.columns import EXPORTED
 from species_mcp.settings import Rights
+from species_mcp.store.layout import is_ours
 
 _EXTENSIONS = species_table.EXTENSIONS | species_table.PAGE_EXTENSIONS
 # Each kind's formats. The first is taken when neither `format` nor the path tells.
@@ -171,7 +172,7 @@ def _export_page(call: Call, arguments: Export, file_format: str, path: Path | N
                 data = change_report.report_of_proposal(reader, arguments.proposal_id, items, ids)
             else:
                 data = change_report.report_since(reader, arguments.since or "", ids)
-            count = data["count"]
+            count, data["has_standings"] = data["count"], is_ours(reader.db)
     text = render(page, file_format, **data)
     if path:
         with written_whole(path) as file:

@@ -77,7 +77,9 @@ def _line(standings: Standings, table: Table, score: Score) -> Data:
 
 
 def _scores_since(table: Table, since: str) -> list[Score]:
-    return sorted((each for each in table if each.record.day >= since), key=lambda each: (each.record.day, each.record.id))
+    return sorted(
+        (each for each in table if each.record.day >= since), key=lambda each: (each.record.day, each.record.id)
+    )
 
 
 def _reached(table: Table, since: str) -> list[Data]:

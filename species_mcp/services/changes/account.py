@@ -231,7 +231,9 @@ def _of_a_record(old: Row, new: Row, note: Row) -> Iterator[Fact]:
     about = f"Breeding record {old['id']}" if old else "A new breeding record"
     for field in (field for field in _RECORD_FIELDS if field in (new or old)):
         yield Fact(None, None, field, old.get(field) if old else None, new.get(field) or None, about, "record")
-    if any(cells := other_columns.shown_differences(old.get(OTHER_COLUMNS), new.get(OTHER_COLUMNS))):
+    # Where an update leaves this column alone, both rows hold only its checksum.
+    before, after = old.get(OTHER_COLUMNS), new.get(OTHER_COLUMNS)
+    if before != after and any(cells := other_columns.shown_differences(before, after)):
         yield Fact(None, None, OTHER_COLUMNS, *cells, about, "record")
     if old and new and any(old.get(column) != new.get(column) for column in ("member_id", "member_name")):
         yield Fact(None, None, "member", "one name", "another", about, "record")

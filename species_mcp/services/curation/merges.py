@@ -117,7 +117,12 @@ def merge(
         editor.warn(f"{found['field']} differed: kept {found['kept']}, dropped {found['dropped']}.")
     twice = len(kept_counts.breeders & counts.breeders)
     if twice:
-        editor.warn(f"Members with approved submissions under both entries: {twice}. Their points stay as awarded.")
+        result = (
+            "The standings now count them as one species"
+            if layout.is_ours(editor.db)
+            else "Their points stay as awarded"
+        )
+        editor.warn(f"Members with approved submissions under both entries: {twice}. {result}.")
     for text, members in zip(_OF_MEMBERS_WITH_BOTH, joined, strict=True):
         if members:
             editor.warn(f"{counted(members, 'member')} {text.format(survivor=survivor_name, defunct=defunct_name)}.")

@@ -27,7 +27,10 @@ def test_minnesota_has_points_or_species_counts_subspecies_and_has_a_yearly_winn
     )
     assert society.points() == {"A": 15, "B": 30, "C": 20}
     assert society.column("level") == {"A": "Beginner", "B": "Beginner", "C": None}
-    assert [society.column("missing")[each][0]["text"] for each in "BC"] == ["70 more points", "5 more points or 2 more species"]
+    assert [society.column("missing")[each][0]["text"] for each in "BC"] == [
+        "70 more points",
+        "5 more points or 2 more species",
+    ]
     assert list(society.points("?year=2025").items()) == [("C", 20), ("B", 15)]
 
 
@@ -108,3 +111,19 @@ def test_brooklyn_adds_a_plants_base_again_for_flowers_and_for_seed(society):
     society.record(*rows, header="Member,Species,Date,Flowered,Seed")
     # A has 10 + 10 + 10 + 5. B has 10 + 10, and a repeat earns no bonus.
     assert society.points() == {"A": 35, "B": 20}
+
+
+def test_the_portals_levels_need_points_from_the_harder_species(society, tiers):
+    ladder = [("Hobbyist", 25, []), ("Breeder", 50, [(20, [10, 15, 20])]), ("Advanced", 100, [(40, [15, 20])])]
+    levels = [
+        {"name": name, "needs": [{"points": total}, *({"points": n, "base_points": worth} for n, worth in more)]}
+        for name, total, more in ladder
+    ]
+    society.program(levels=levels, bonuses=[{"name": "First", "when": "club_first", "add": 5}])
+    society.record(
+        # 30 + 10 + 30 and nine firsts make 115. The 30 from C miss the 40 needed, since bonuses do not count there.
+        *tiers("A", "2025-01-01", "A1 A2 A3 A4 A5 A6 B1 C1 C2"),
+        # 30 + 10 + 15 + 40 and two firsts make 105, with 55 from C and D.
+        *tiers("B", "2025-02-01", "A1 A2 A3 A4 A5 A6 B1 C1 D1 D2"),
+    )
+    assert society.points() == {"A": 115, "B": 105} and society.column("level") == {"A": "Breeder", "B": "Advanced"}

@@ -8,7 +8,9 @@ from mcp import McpError
 
 from species_mcp import CatalogueError, open_catalogue
 from tests.services.awards.conftest import on_both_engines
+from tests.services.changes.test_staleness import back_to_format_0009
 from tests.support.client import CURATE, SPECIES, connect, connect_to
+from tests.support.databases import Db
 from tests.support.marks import on_portal
 from tests.support.processes import http_servers
 
@@ -116,6 +118,15 @@ def test_programmes_travel_with_a_json_export(society, tmp_path, propose):
             assert other.taxonomy.decide(proposal_id=report["proposal_id"], approve=True)["stale"] == []
         assert (report["rules"], report["unused_columns"]) == (1, [])
         assert other.species.view(uri="species://programs")["data"] == society.view("programs")
+
+
+@on_both_engines
+def test_an_upgrade_gives_records_their_species_cares_status(society):
+    society.record("Ann,Ameca splendens,2025-01-10", "Ben,Danio rerio,2025-01-10", "Cy,Striped one,2025-01-10")
+    society.catalogue.close()
+    back_to_format_0009(db := Db(society.catalogue.settings.db))
+    open_catalogue(db.location).close()
+    assert db.sql("SELECT was_cares_species FROM submissions ORDER BY id") == [(1,), (0,), (None,)]
 
 
 def assert_sees_no_members(agent):

@@ -21,8 +21,12 @@ def test_other_columns_are_kept_and_come_back_unchanged(society, name):
     with open(society.species.export(kind="submissions", path="again.csv")["path"], encoding="utf-8") as file:
         header, row = (line.strip().split(",")[11:] for line in file)
     assert dict(zip(header, row, strict=True)) == {
-        **{"Fry": "040", "Witness": "'=Ben", "Article": "yes", "other: Date spawned": "2024-11-01"},
-        **{"Note": "a", "Note (column 10)": "b"},
+        "Fry": "040",
+        "Witness": "'=Ben",
+        "Article": "yes",
+        "other: Date spawned": "2024-11-01",
+        "Note": "a",
+        "Note (column 10)": "b",
     }
 
 
@@ -40,6 +44,12 @@ def test_a_corrected_cell_earns_its_bonus_and_no_answer_shows_a_witness(society,
     assert society.points() == {"Ann": 20} and "Cyrus" not in str(proposal)
     society.taxonomy.undo(change_id=change["change_id"])
     assert society.points() == {"Ann": 15}
+
+
+def test_linking_a_record_says_nothing_of_its_other_columns(society):
+    society.record("Ann,Striped one,2025-01-10,40,Ben,yes", header=HEADER)
+    preview = society.taxonomy.link_submissions(submission_ids=[1], species="Danio rerio", preview=True)
+    assert [each["field"] for each in preview["changes"]] == ["submissions"]
 
 
 def test_an_outdated_file_takes_no_later_cell_back(society, tmp_path):

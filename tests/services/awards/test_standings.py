@@ -4,6 +4,7 @@ import pytest
 from openpyxl import load_workbook
 
 from species_mcp import CatalogueError
+from species_mcp.cli import main
 from tests.services.awards.conftest import on_both_engines
 
 BONUSES = [
@@ -168,3 +169,23 @@ def test_a_wrong_uri_is_refused(society, path, code, suggestions):
     with pytest.raises(CatalogueError) as refusal:
         society.view(path)
     assert (refusal.value.code, refusal.value.details.get("suggestions")) == (code, suggestions)
+
+
+@on_both_engines
+def test_new_points_for_a_species_warn_of_the_records_that_follow_them(society):
+    society.record("Ann,Danio rerio,2025-01-10,", "Ben,Danio rerio,2025-01-10,5", header="Member,Species,Date,Points")
+    (warning,) = society.species.update(species="Danio rerio", base_points=10)["warnings"]
+    assert "1 earlier record" in warning and society.points() == {"Ann": 10, "Ben": 5}
+
+
+def test_the_command_shows_standings_a_member_and_who_is_due(society, tmp_path, capsys, monkeypatch):
+    def shown(*words):
+        assert main(["standings", *words, "--db", str(tmp_path / "own.db")]) == 0
+        return " ".join(capsys.readouterr().out.split())
+
+    monkeypatch.setenv("COLUMNS", "200")
+    society.program(levels=LEVELS)
+    society.record("[b]Ann/Al,Tropheus moorii,2025-01-10", "Ben,Badis badis,2025-01-10")
+    assert "[b]Ann/Al 15 1 Hobbyist Breeder: 15 more points;" in shown() and "set_base_points" in shown()
+    assert "2025-01-10 Tropheus moorii 15 15 as listed." in shown("[b]Ann/Al")
+    assert "2025-01-10 [b]Ann/Al Hobbyist (level)" in shown("--since", "2025-01-01")
