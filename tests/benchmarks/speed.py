@@ -96,7 +96,7 @@ def against_the_baselines(server, floor, db, names):
         floor.begin("nothing", "nothing")
         floor.receive()
 
-    times = {name: [] for name in ("floor", "get", "resolve", "search", "LIKE", "search after a write")}
+    times = {name: [] for name in ("floor", "get", "resolve", "search", "LIKE", "write", "search after a write")}
     for turn in range(5 * ROUNDS):
         (group_id, name), query = random.choice(names), QUERIES[turn % len(QUERIES)]
         times["floor"].append(milliseconds(nothing))
@@ -105,12 +105,14 @@ def against_the_baselines(server, floor, db, names):
         times["search"].append(milliseconds(server.ok, SPECIES, "search", query=query, limit=20))
     for turn, query in enumerate(QUERIES * 3):
         times["LIKE"].append(milliseconds(like, query))
-        server.ok(NAMES, "add", group_id=names[turn][0], common_name=f"Written between searches {turn}")
+        added = {"group_id": names[turn][0], "common_name": f"Written between searches {turn}"}
+        times["write"].append(milliseconds(server.ok, NAMES, "add", **added))
         times["search after a write"].append(milliseconds(server.ok, SPECIES, "search", query=query, limit=20))
     medians = {name: statistics.median(values) for name, values in times.items()}
     for name, value in medians.items():
         speed = f", {medians['LIKE'] / value:.1f} times as fast as LIKE" * name.startswith("search")
         print(f"  {name:22} {value:7.2f} ms, {value / medians['floor']:.2f} times the floor{speed}")
+    print(f"  a single write takes {medians['write'] / medians['get']:.1f} times as long as a get")
 
 
 def slowest(server, names):

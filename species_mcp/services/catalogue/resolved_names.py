@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict, cast
 
 from species_mcp.matching.candidates import Candidate
 from species_mcp.matching.resolution import STATUSES, Resolution
+from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.services.catalogue.preferred_names import preferred_names
 from species_mcp.services.catalogue.submissions import breedings, can_count
 from species_mcp.services.context import Reader
@@ -117,12 +118,14 @@ class Answers:
             answer["reason"] = resolution.doubt
         if resolution.missing:
             answer["not_listed"] = True
-        return {**answer, "reference": self._reference(found, species_type)} if found else answer
+        return {**answer, "reference": self._reference(text, found, species_type)} if found else answer
 
-    def _reference(self, found: Identification, species_type: str | None) -> Reference:
+    def _reference(self, text: str, found: Identification, species_type: str | None) -> Reference:
         taxon = found.taxon
+        # A rule may know a species of which the taxonomy has only the genus.
+        name = text if found.match_kind == "genus" and plain_binomial(text) else taxon.name
         species_type, rulings = self._rules().for_new(
-            taxon.name, taxon.species_type or (species_type if found.source != LABEL else None)
+            name, taxon.species_type or (species_type if found.source != LABEL else None)
         )
         given = {field: ruling.value for field, ruling in rulings.items()}
         reference = Reference(

@@ -106,3 +106,9 @@ def test_a_taxon_is_described_by_any_of_its_names(agent):
     assert "Corydoras panda" in first["former_names"] and "corys" in first["groups"]
     assert "Callichthyidae" in first["lineage"] and "Panda Catfish" in first["common_names"]
     assert "mbuna" in [each["name"] for each in agent.read("species://taxa")]
+
+
+def test_a_rule_for_a_species_that_the_taxonomy_lacks_reaches_its_reference(agent):
+    agent.ok(SPECIES, "import", content="Species,Points\nHypancistrus fictivus,20", as_rules=True)
+    (found,) = agent.ok(NAMES, "resolve", names=["Hypancistrus fictivus"])["results"]
+    assert found["reference"]["base_points"] == points_of_new(agent, "Hypancistrus fictivus") == 20
