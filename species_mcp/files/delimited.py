@@ -17,7 +17,7 @@ _LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\([^()\s]*\)")
 # Escaped bars and backslashes stay so, for whoever splits the cell into a list.
 _ESCAPE = re.compile(r"(\\[\\|])|\\([^\w\s]|_)")
 _ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
-_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)]|#{2,6})\s+")
+_BULLET = re.compile(r"(?:\s*(?:[-*•]|\d+[.)]|#{2,6})\s+){1,2}")
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 # In much of Europe a spreadsheet cuts every line at its semicolons, so what follows one starts a cell too.
 _AFTER_A_SEMICOLON = re.compile(r"""(;[ "]*)(?='*[=+@-])""")

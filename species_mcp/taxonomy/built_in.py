@@ -74,7 +74,7 @@ class Taxonomy:
         if not found.is_recognised and len(readings) == len(found.taxa):
             return None
         shared = (each for each in found.taxon.lineage if all(each in other.lineage for other in readings))
-        return next((each for each in shared if not each.is_species_or_below), None)
+        return next((written if each == written else each for each in shared if not each.is_species_or_below), None)
 
     def keys_above(self, name: str, species_type: str | None) -> list[str]:
         """Lists the keys of the taxa and groups that a species of this name surely belongs to. It is quick in bulk."""

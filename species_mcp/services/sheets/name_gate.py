@@ -78,7 +78,7 @@ class NameGate:
         if (denials := denying_words_in(typed)) and not (found and found.is_recognised):
             raise ValueError(f"is in doubt, since it says {min(denials)!r}; say which species it is")
         evidence, latin, main = self._best_part(text, style, species_type)
-        new = self._with_others(name, main, latin, species_type)
+        new = self._with_others(text, main, latin, species_type)
         if evidence == TRADE_NAME and squash(main.spelling) != squash(latin) and not new.strain:
             written = without_shop_words(text).strip("*_") if main == name else main.spelling
             new = new._replace(beside=[("common_names", written), *new.beside], is_translated=True)
@@ -167,9 +167,9 @@ class NameGate:
             raise ValueError(_SEVERAL if re.search(r"(?:\band|&) ", tail) else _MORE)
         return name.canonical
 
-    def _with_others(self, whole: Name, main: Name, latin: str, kind: str | None) -> NewName:
+    def _with_others(self, typed: str, main: Name, latin: str, kind: str | None) -> NewName:
         """Sorts what stands beside a name into synonyms, common names, a strain, and words that are set aside."""
-        species, tail = self._species(parse(latin), kind), " ".join(latin.split()[2:])
+        whole, species, tail = parse(typed), self._species(parse(latin), kind), " ".join(latin.split()[2:])
         beside: list[tuple[Literal["synonyms", "common_names"], str]] = []
         strain, aside = "", list[str]()
         if species and tail and tail[0].isupper() and is_common_name_of(self._authority, tail, latin, surely=True):
@@ -188,6 +188,7 @@ class NameGate:
                 beside.append(("common_names", text))
             elif is_before and mark == "(" and (theirs == species if theirs else not is_a_species):
                 # Nothing tells an unknown name of two capitalised words from a person's.
+                text = typed.partition(" (")[0] if whole.authors and len(whole.parts) == 2 else text
                 aside += _PERSON.findall(text)
                 beside += [] if _PERSON.match(text) else [("common_names", text)]
             elif is_a_species or mark in "/;" or (mark == "," and (is_before or text.islower())):

@@ -181,7 +181,7 @@ class RowFinder:
         has_classes = CLASS in section or any(CLASS in self._heading(cell) for cell in lone)
         # In a plain list of names, a short line below the titles is a name that someone should look at.
         is_plain = not has_classes and len(header.headers) < 2 and not any(map(SENTENCE.fullmatch, lone))
-        top = 0 if header.headers else self._first_record(lines)
+        plain_from = len(lines) if not is_plain else 0 if header.headers else min(self._first_record(lines) or 0, 3)
         above, place = list[Any](), Place(0)
         for at, (number, cells) in enumerate(lines):
             place = Place(number, label, place.part + 1 if number == place.row else 0)
@@ -197,7 +197,7 @@ class RowFinder:
                 header = header if _repeats(filled, header) else self._header(cells, lines[at + 1 : at + HEADER_WITHIN])
             elif _is_a_footer(cells, filled, header):
                 self._report.note("ignored_rows", place, quoted(first, 60))
-            elif len(filled) == 1 and self._is_a_remark(first, is_plain=is_plain and at >= min(top or 0, 3)):
+            elif len(filled) == 1 and not place.part and self._is_a_remark(first, is_plain=at >= plain_from):
                 section = self._after_remark(section, first, place, may_be_class=has_classes)
             else:
                 if not DITTO.isdisjoint(cell for cell in filled if isinstance(cell, str)):

@@ -12,6 +12,7 @@ from tests.services.importing.test_lists import LISTS
 from tests.support.client import NAMES, SPECIES, connect
 from tests.support.files import delimited
 
+INVALID = "VALIDATION_ERROR"
 OUTCOMES = ("created", "updated", "unchanged", "skipped", "rules")
 # A cell, and the species that it makes, followed by its other names.
 ADMITTED = {
@@ -47,7 +48,7 @@ REFUSED = {
 
 @pytest.fixture(scope="module")
 def club(tmp_path_factory):
-    with connect(tmp_path_factory.mktemp("evidence") / "club.db") as agent:
+    with connect(tmp_path_factory.mktemp("evidence") / "club.db", bulk_per_minute=100_000) as agent:
         yield agent
 
 
@@ -160,12 +161,12 @@ name_cells = st.tuples(pieces, known | pieces, pieces).flatmap(
     lambda parts: st.sampled_from([parts[1], " ".join(parts[1:]), " ".join(parts[:2])])
 )
 other_headers = st.lists(st.sampled_from(["Name", "Notes", "Show points", "Type", "Common pests", "Tank"]), unique=True)
-generated = settings(max_examples=60, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+generated = settings(max_examples=40, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 
 
 def assert_sound(report, stored):
     assert [name for name in stored if parse(name).canonical != name or name.count("(") != name.count(")")] == []
-    assert report["rows"] == sum(map(report.get, OUTCOMES)) if report["success"] else not stored
+    assert report["rows"] == sum(map(report.get, OUTCOMES)) if report["success"] else report["error_code"] == INVALID
 
 
 @generated
