@@ -69,6 +69,11 @@ def explore(reader: Reader, name: str, wanted: Wanted, window: Window) -> Page[K
     if wanted.bred is not None:
         ownership(reader.db).require_known()
     rules, bred, is_counted = Rules(reader), breedings(reader), can_count(reader)
+    members = list(_members(reader, name))
+    # A species with two entries has been bred if either has.
+    bred_names = {each.name for each in members if each.entry and each.entry.group_id in bred}
+    if wanted.is_cares_species and not any(rule.is_cares_species for rule in rules.stored):
+        reader.warn("Only listed species can be CARES yet. help on import shows how to load the CARES list.")
 
     def values(found: _Found) -> dict[str, Any]:
         if found.entry:
@@ -79,7 +84,7 @@ def explore(reader: Reader, name: str, wanted: Wanted, window: Window) -> Page[K
     def is_wanted(found: _Found) -> bool:
         is_cares = wanted.is_cares_species is not None and values(found)[CARES]
         in_hobby = found.taxon.in_hobby if found.taxon else True
-        facts = found.entry is not None, is_cares, in_hobby, found.entry is not None and found.entry.group_id in bred
+        facts = found.entry is not None, is_cares, in_hobby, found.name in bred_names
         return all(asked in (None, fact) for asked, fact in zip(wanted, facts, strict=True))
 
     def show(found: _Found) -> KnownSpecies:
@@ -97,7 +102,7 @@ def explore(reader: Reader, name: str, wanted: Wanted, window: Window) -> Page[K
         )
         return {**row, "canonical_name": entry.name} if entry and entry.name != found.name else row
 
-    return window.cut(sorted(filter(is_wanted, _members(reader, name)), key=lambda each: each.name), show)
+    return window.cut(sorted(filter(is_wanted, members), key=lambda each: each.name), show)
 
 
 def _members(reader: Reader, name: str) -> Iterator[_Found]:

@@ -65,7 +65,7 @@ class Planner:
     def plan(self, rows: Sequence[SpeciesRow], progress: Callable[[int], None]) -> Plan:
         may_add = self._mode != "update_only"
         rows = [row for row in rows if self._has_allowed_points(row)]
-        rows = [row for row in rows if not self._rule_rows.take(row, self._defaults, may_add=may_add)]
+        rows = self._rule_rows.take_from(rows, self._defaults, may_add=may_add)
         self._rules = Rules(self._reader, [each.rule for each in self._rule_rows.found], self._classes)
         exact = [self._identifier.exactly(row.name) for row in rows]
         self._claimed = {entry.group_id for entry in exact if entry}

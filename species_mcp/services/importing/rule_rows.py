@@ -1,7 +1,7 @@
 """The rows of a list that become rules."""
 
-import re
 from collections import defaultdict
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from species_mcp import limits
@@ -15,7 +15,7 @@ from species_mcp.services.rules.classes import Classes, covers
 from species_mcp.services.rules.rulings import CLASS, FIELDS, rule_from
 from species_mcp.services.sheets.cells import class_named, classes_covered
 from species_mcp.services.sheets.columns import RULE
-from species_mcp.services.sheets.group_names import group_named
+from species_mcp.services.sheets.group_names import exceptions_in, group_named, telling_words
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.tables import Rule
 
@@ -37,7 +37,20 @@ class RuleRows:
         self.found: list[RuleRow] = []
         self._by_scope: dict[object, list[RuleRow]] = defaultdict(list)
 
-    def take(self, row: SpeciesRow, defaults: SpeciesValues, *, may_add: bool) -> bool:
+    def take_from(self, rows: list[SpeciesRow], defaults: SpeciesValues, *, may_add: bool) -> list[SpeciesRow]:
+        """Collects the rules among the rows, and returns the other rows."""
+        self._rows = rows
+        return [row for row in rows if not self._take(row, defaults, may_add=may_add)]
+
+    @cached_property
+    def _words_of_rows(self) -> set[str]:
+        names = (name for row in self._rows for name in (row.name, *row.values.get("common_names", ())))
+        return {word for name in names for word in telling_words(name)}
+
+    def _has_row(self, exception: str) -> bool:
+        return self._words_of_rows.issuperset(telling_words(exception)[-1:])
+
+    def _take(self, row: SpeciesRow, defaults: SpeciesValues, *, may_add: bool) -> bool:
         """Handles a row that is about a rule, a genus or a wider group. Returns False if it is about one species."""
         if RULE in row.values:
             self._take_exported(row)
@@ -53,9 +66,10 @@ class RuleRows:
         if group is None or self._reader.exact_names.any_name(row.name):
             return False
         name, is_whole = group
-        if is_whole and may_add:
-            if re.search(r"\b(?:except|excluding|but not|other than) (?!those|as |where|listed)", row.name.lower()):
-                self._report.caution("Rules that also cover their exceptions, unless those have rows", quoted(row.name))
+        if is_whole and may_add and (lacking := [each for each in exceptions_in(row.name) if not self._has_row(each)]):
+            issue = f"its exception {quoted(lacking[0])} has no row of its own, so its values are unknown"
+            self._report.reject(row.place, issue)
+        elif is_whole and may_add:
             self.add(row.place, name, {**defaults, **row.values}, applies_now=True)
         elif is_whole:
             self._skip(row.place, f"{name} would be a rule, and update_only adds none")
