@@ -238,7 +238,7 @@ FIRST_SET = [
         "The spawnings in march.csv were all approved at our meeting on 10 March 2026. Please enter them.",
         [species("import", path="march.csv", kind="submissions", defaults={"approved": "2026-03-10"})],
         files={
-            "march.csv": "Member,Species,Date\nAnn Reed,Danio rerio,2026-01-20\nBen Okafor,Poecilia velifera,2026-02-14\n"
+            "march.csv": "Member,Species,Date\nAnn Reed,Danio rerio,2026-01-20\nBen Okafor,Danio rerio,2026-02-14\n"
         },
         holds={
             "SELECT member_name FROM submissions WHERE approved_on LIKE '2026-03-10%'": ["Ann Reed", "Ben Okafor"],
