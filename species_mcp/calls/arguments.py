@@ -67,7 +67,7 @@ class CatalogueWrite(Journalled):
 
 
 class InTaxon(Arguments):
-    taxon: Name | None = about("A genus, higher taxon or hobby group (mbuna)")
+    taxon: Name | None = about("A genus with those split from it, a higher taxon or a hobby group (mbuna)")
 
 
 class MaybeSpecies(Arguments):

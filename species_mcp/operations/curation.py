@@ -202,7 +202,7 @@ class SetRule(CatalogueWrite):
     program_class: ClassName | None = None
     base_points: Points | None = None
     is_cares_species: Flag | None = None
-    only_empty: Flag = about("Keep the values that species have", False)
+    only_empty: Flag = about("Fill only empty fields, now and later", False)
     remove: Flag = False
 
 

@@ -53,7 +53,7 @@ class Import(Reading, CatalogueWrite):
 
 @operation(
     "import",
-    "load a spreadsheet as it is, as one change",
+    "load a list of species or of breeding records as it is",
     {"content": "Latin name,Class,Points\nBetta albimarginata,Anabantoids,15\nDanio rerio,,10", "preview": True},
     bulk=always,
 )

@@ -161,7 +161,7 @@ def resolve(call: Call, arguments: Resolve) -> resolved_names.ResolvedNames:
 
 
 class Explore(Paged):
-    taxon: Name = about("A genus, higher taxon or hobby group (mbuna)", ...)
+    taxon: Name = about("A genus with those split from it, a higher taxon or a hobby group (mbuna)", ...)
     listed: Flag | None = about("In the catalogue")
     is_cares_species: Flag | None = None
     in_hobby: Flag | None = None
