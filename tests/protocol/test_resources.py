@@ -89,7 +89,11 @@ def test_every_template_is_listed_and_completes_to_a_readable_uri(agent):
     for template in templates:
         (argument,) = re.findall(r"\{(\w+)\}", template)
         reference = ResourceTemplateReference(type="ref/resource", uri=template)
-        value = agent.run("complete", reference, {"name": argument, "value": ""}).values[0]
+        values = agent.run("complete", reference, {"name": argument, "value": ""}).values
+        if argument == "member":
+            assert values == [], "Completions are open to every caller, so they name no member."
+            continue
+        value = values[0]
         assert agent.read(template.replace(f"{{{argument}}}", value)) is not None
     for resource in agent.run("list_resources"):
         assert agent.read(resource.uri) is not None

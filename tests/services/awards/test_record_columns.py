@@ -9,7 +9,7 @@ ARTICLE = [{"name": "Article", "when": "Article", "add": 5}]
 
 
 @pytest.mark.parametrize("name", ["records.csv", "records.xlsx", "records.json"])
-def test_other_columns_are_kept_and_come_back_unchanged(society, name):
+def test_other_columns_are_kept_and_come_back_unchanged(society, tmp_path, name):
     report = society.record(
         "Ann,Danio rerio,2025-01-10,040,=Ben,yes,2024-11-01,ann@example.org,a,b",
         header=f"{HEADER},Date spawned,Email,Note,Note",
@@ -18,8 +18,8 @@ def test_other_columns_are_kept_and_come_back_unchanged(society, name):
     assert report["unused_columns"] == ["Email"] and report["columns"]["Fry"] == "other_columns"
     society.species.export(kind="submissions", path=name)
     assert "change_id" not in society.species.import_(kind="submissions", path=name)
-    with open(society.species.export(kind="submissions", path="again.csv")["path"], encoding="utf-8") as file:
-        header, row = (line.strip().split(",")[11:] for line in file)
+    society.species.export(kind="submissions", path="again.csv")
+    header, row = (line.split(",")[11:] for line in (tmp_path / "again.csv").read_text("utf-8").splitlines())
     assert dict(zip(header, row, strict=True)) == {
         "Fry": "040",
         "Witness": "'=Ben",

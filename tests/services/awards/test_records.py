@@ -94,7 +94,7 @@ def test_records_can_be_awarded_the_listed_points_and_a_missing_species_keeps_it
     assert club.found(query="paleat") == ["Corydoras paleatus"]
     assert club.ok(SPECIES, "import", kind="submissions", content=rows, defaults={"points": "listed"})["updated"] == 2
     path = club.ok(SPECIES, "export", kind="submissions", path="records.xlsx")["path"]
-    assert list(load_workbook(path)["Totals"].values)[1] == ("Ada", 2, 1, 15)
+    assert ("Ada", 2, 1, 15, None) in load_workbook(path)["Totals"].values
 
 
 def test_points_can_be_given_later_and_the_workbook_has_totals(club, tmp_path):

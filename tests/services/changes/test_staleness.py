@@ -122,7 +122,7 @@ def back_to_format_0009(db):
     db.sql("ALTER TABLE mcp_rule DROP COLUMN only_empty")
     db.sql("DROP TABLE mcp_program")
     for column in ("was_cares_species", "other_columns"):
-        if db.has("submissions", column):
+        if db.value("SELECT count(*) FROM mcp_marker WHERE name = 'created_by_species_mcp'"):
             db.sql(f"ALTER TABLE submissions DROP COLUMN {column}")
     db.sql("UPDATE mcp_alembic_version SET version_num = '0009'")
 
