@@ -18,7 +18,7 @@ def warn_of_rescoring(editor: Editor) -> None:
         for group_id, old in step.project(step.before, ("group_id", "base_points"))
         if old is not None
     }
-    if not (ids and editor.once(is_ours)):
+    if not ids or not is_ours(editor.db):
         return
     query = select(func.count()).select_from(Submission).join(ScientificName).where(among(ScientificName.group_id, ids))
     with editor.db.unwatched():

@@ -77,8 +77,8 @@ class _Part(BaseModel):
         keys = ", ".join(cls.model_fields)
         if not isinstance(given, dict):
             raise _Fault(f"{quoted(given)} is not an object", f"an object with some of {keys}")
-        for key in (key for key in given if key not in cls.model_fields):
-            raise _Fault("is no key here" + did_you_mean(str(key), cls.model_fields), f"one of {keys}", str(key)[:80])
+        for key in (quoted(str(key))[1:-1] for key in given if key not in cls.model_fields):
+            raise _Fault("is no key here" + did_you_mean(key, cls.model_fields), f"one of {keys}", key)
         return {key: value for key, value in given.items() if value not in (None, "")}
 
     def document(self) -> dict[str, Any]:
@@ -108,6 +108,8 @@ class Requirement(_Part):
     @model_validator(mode="after")
     def _has_one_minimum(self) -> Self:
         self._require_one_of("any", *MEASURES)
+        if any(each.any for each in self.any or ()):
+            raise _Fault("holds another any", "one list of choices", "any")
         if self.filters and (self.any or self.awards):
             issue = f"cannot go with {'any' if self.any else 'awards'}"
             raise _Fault(issue, "a filter only beside points, species or breedings", next(iter(self.filters)))

@@ -33,6 +33,8 @@ def level(*needs):
         ({"bonuses": [{"name": "A", "when": "cares"}]}, "bonuses[0]", "has no amount"),
         ({"bonuses": [{"name": "A", "when": "Spawned", "add": 1}]}, "bonuses[0].when", "a record's date"),
         ({"awards": [{"name": name, "needs": [{"points": 1}]} for name in "Aa"]}, "awards[1].name", "used twice"),
+        (level({"\ud800": 1}), "levels[0].needs[0].\\ud800", "is no key here"),
+        (level({"any": [{"any": [{"points": 1}]}]}), "levels[0].needs[0].any", "holds another any"),
         (level(), "levels[0].needs", "is empty"),
         (level({"points": 5, "species": 1}), "levels[0].needs[0]", "has both points and species"),
         (level({"points": True}), "levels[0].needs[0].points", "not a whole number"),
