@@ -14,10 +14,11 @@ from species_mcp.services.context import Editor, Item, Reader
 from species_mcp.services.importing.plan import Plan
 from species_mcp.services.importing.plan_writes import apply_plan, own_values
 from species_mcp.services.importing.rule_rows import RuleRow
-from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues, Style, Target
+from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues, Target
 from species_mcp.services.rules.programs import read_program
 from species_mcp.services.rules.rulings import CLASS, Rules, fields_of, rule_from
 from species_mcp.services.sheets.columns import TYPE
+from species_mcp.services.sheets.name_gate import Style
 from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.store.tables import Rule
 
@@ -84,7 +85,7 @@ class RowRunner:
             genus, epithet = species["name"]
             entry = self._entry(species["group_id"])
             entry = entry or next(iter(self._editor.exact_names.canonical(f"{genus} {epithet}")), None)
-            row = SpeciesRow(_HERE, "", request["values"], Style(is_own=True, is_export=False))
+            row = SpeciesRow(_HERE, "", request["values"], Style(is_own=True))
             plan.targets.append(Target(entry, genus, epithet, [row], exceptions=request.get("exceptions", {})))
         else:
             plan.rules.append(RuleRow(_HERE, rule_from(request["rule"]), request["is_for_now"]))
