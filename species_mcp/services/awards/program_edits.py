@@ -106,7 +106,9 @@ def unknown_names(reader: Reader, program: Program) -> Iterator[Problem]:
             try:
                 selection_of(reader, name)
             except NotFound as unknown:
-                issue = f"{quoted(name)} is not known" + did_you_mean(name, unknown.details["suggestions"][:1])
+                issue = f"{quoted(name)} is no known genus or group" + did_you_mean(
+                    name, unknown.details["suggestions"][:1]
+                )
                 expected = "a genus, a higher taxon or a group from species://taxa"
                 yield Problem(field=f"{path}.{key}", issue=issue, expected=expected)
 

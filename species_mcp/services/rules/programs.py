@@ -223,8 +223,7 @@ def read_program(document: Mapping[str, Any]) -> Program:
 
 def _problem(error: Mapping[str, Any]) -> Problem:
     usual = {"missing": _Fault("is missing", "a value"), "too_short": _Fault("is empty", "at least one requirement")}
-    usual["recursion_loop"] = _Fault("is nested too deeply", "one list of choices")
-    fault = error.get("ctx", {}).get("error") or usual.get(error["type"], _Fault("is not a list", "a list of objects"))
+    fault = error.get("ctx", {}).get("error") or usual.get(error["type"], _Fault("is not a list", "a flat list"))
     path = "".join(
         f"[{part}]" if isinstance(part, int) else f".{part}" for part in (*error["loc"], fault.key) if part != ""
     )
