@@ -231,7 +231,8 @@ class RowFinder:
                 self._report.unused_columns.append(label)
                 values = [str(cells[place]) for _, cells in lines[:HEADER_WITHIN] if any(cells[place : place + 1])]
                 is_points = values and not header.has(self._points) and all(map(_ROUND_NUMBER.fullmatch, values))
-                if is_points or "CARES" in values:
+                # A breeding record keeps its other columns, and a count of fry is often a round number.
+                if (is_points or "CARES" in values) and self._points == "base_points":
                     what = "points" if is_points else "CARES marks"
                     self._report.caution(f"Unused columns that may hold {what} (`columns` can say so)", quoted(label))
 
