@@ -85,7 +85,7 @@ class RuledSpecies:
             if rule.taxon and not is_for_one_species(self._reader, rule):
                 group = groups.named(rule.taxon)
                 keys |= {key_of(rule.taxon), *(group.roots if group else ())}
-        return groups.genera_in(keys)
+        return self._taxonomy.file.genera_in(keys)
 
     def _genera_that_classes_cover(self) -> set[str]:
         """Returns the genera of the hobby and of the catalogue, if a rule for a class or a type may cover them."""

@@ -4,10 +4,13 @@ import re
 from typing import NamedTuple
 
 from species_mcp.index.latin_names import LatinNames
+from species_mcp.nomenclature.spelling import singular
 from species_mcp.nomenclature.text import folded_words
 from species_mcp.services.context import Reader
 
 _EXCEPTIONS = re.compile(r"\b(?:except|excluding|unless|but not|other than|not (?:otherwise )?(?:listed|named))\b.*")
+_NAMED_EXCEPTIONS = re.compile(r"\b(?:except|excluding|but not|other than)(?: for)? (.*)", re.IGNORECASE)
+_ELSEWHERE = re.compile(r"\b(?:those|as|where|listed|named|noted|below|above|following)\b", re.IGNORECASE)
 # One of these says that the row covers every species.
 _ALL = frozenset(["all", "any", "other", "others", "remaining", "spp", "unlisted", "whole"])
 _FILLERS = _ALL | frozenset(
@@ -38,3 +41,15 @@ def group_named(reader: Reader, text: str, *, bare_hobby_groups: bool = False) -
     if not (taxa or group or reader.index.part(LatinNames).has_genus(name)):
         return None
     return GroupName(name.capitalize(), is_whole or any(each.rank != "genus" for each in taxa))
+
+
+def exceptions_in(text: str) -> list[str]:
+    """Lists what a group's row leaves out by name, as "All Corydoras except C. panda and C. sterbai" does."""
+    found = _NAMED_EXCEPTIONS.search(text)
+    is_named = found and not _ELSEWHERE.search(found[1])
+    return [each.strip(" ()") for each in re.split(r"[,;&]| and ", found[1])] if found and is_named else []
+
+
+def telling_words(text: str) -> list[str]:
+    """Returns the words that say what a row is for, without its exceptions."""
+    return [singular(word) for word in folded_words(_EXCEPTIONS.sub("", text.lower())) if word not in _FILLERS]

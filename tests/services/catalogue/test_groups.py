@@ -106,3 +106,23 @@ def test_a_taxon_is_described_by_any_of_its_names(agent):
     assert "Corydoras panda" in first["former_names"] and "corys" in first["groups"]
     assert "Callichthyidae" in first["lineage"] and "Panda Catfish" in first["common_names"]
     assert "mbuna" in [each["name"] for each in agent.read("species://taxa")]
+
+
+def test_a_rule_for_a_species_that_the_taxonomy_lacks_reaches_its_reference(agent):
+    agent.ok(SPECIES, "import", content="Species,Points\nHypancistrus fictivus,20", as_rules=True)
+    (found,) = agent.ok(NAMES, "resolve", names=["Hypancistrus fictivus"])["results"]
+    assert found["reference"]["base_points"] == points_of_new(agent, "Hypancistrus fictivus") == 20
+
+
+def test_a_named_exception_needs_a_row_of_its_own(agent):
+    content = "Species,Points\nRasboras,10\nAll Corydoras except C. panda,20\nAll Discus,15"
+    assert "'C. panda' has no row" in agent.refused("VALIDATION_ERROR", SPECIES, "import", content=content)["error"]
+    agent.ok(SPECIES, "import", content=f"{content}\nCorydoras panda,15\nBetta splendens,5")
+    assert [agent.get(name)["base_points"] for name in (PANDA, "Corydoras aeneus")] == [15, 20]
+    assert [points_of_new(agent, name) for name in ("Symphysodon discus", "Boraras brigittae")] == [15, 10]
+    assert agent.get("Betta splendens")["program_class"] == "Anabantoids"
+
+
+def test_a_species_with_two_entries_is_bred_if_either_is(agent, db):
+    db.add_species(["Hoplisoma panda"])
+    assert "Hoplisoma panda" not in explore(agent, "corys", listed=True, bred=False)
