@@ -14,7 +14,7 @@ _SOUNDS = {"ae": "e", "oe": "e", "ph": "f", "th": "t", "rh": "r", "ch": "c", "qu
 _DIGRAPH = re.compile("|".join(_SOUNDS))
 _LETTERS = str.maketrans("yjkzw", "iicsv")
 _DOUBLED = re.compile(r"(.)(?=\1)")
-_ENGLISH_ENDING = re.compile(r"(?:[b-df-hj-mqrstvwz]s|[^e]ons|[^c]ies|[cs]hes|tion|ble|ive|ware|ee|oo)$")
+_ENGLISH_ENDING = re.compile(r"(?:[b-df-hj-mqrstvwz]s|[^er]ons|[^c]ies|[cs]hes|tion|ble|ive|ware|ee|oo)$")
 _LATIN_ENDING = re.compile(r"(?:[aeiosx]|um|on|er|or|ur|ar|en|ol|al)$")
 # Each group has prefixes that look alike but name different species. They are spelt as `sound` spells them.
 _CONTRASTS = (

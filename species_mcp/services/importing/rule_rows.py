@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.parser import plain_binomial
-from species_mcp.nomenclature.spelling import can_be_epithet, looks_latin
+from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.rule_edits import Scope, checked_scope
 from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues
@@ -43,7 +43,8 @@ class RuleRows:
             self._take_exported(row)
             return True
         genus, epithet = plain_binomial(row.name) or ("genus", "")
-        if row.style.is_export or (genus != "genus" and looks_latin(genus) and can_be_epithet(epithet)):
+        is_binomial = genus != "genus" and looks_latin(genus) and not epithet.endswith(("all", "ids", "fish", "others"))
+        if row.style.is_export or is_binomial:
             return False
         texts = list(filter(None, [row.name, *row.values.get("common_names", ())[:1]]))
         group = group_named(self._reader, "".join(texts[:1]), bare_hobby_groups=True)

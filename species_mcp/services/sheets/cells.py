@@ -143,7 +143,7 @@ def names(cell: Any, *, bars_only: bool) -> list[str]:
     elif bars_only or "|" in cell:
         items = split_list(cell)
     else:
-        items = re.split(r"[;\r\n]", repair(cell) if "&" in cell and ";" in cell else cell)
+        items = re.split(r"[;\r\n]", _TAG.sub("", repair(cell) if "&" in cell and ";" in cell else cell))
     return [name for name in map(text, items) if name]
 
 

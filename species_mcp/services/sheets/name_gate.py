@@ -95,6 +95,8 @@ class NameGate:
 
     def _best_part(self, text: str, style: Style, species_type: str | None) -> tuple[int, str, Name]:
         """Returns the evidence for the surest name in a text, its scientific form, and the part that it is."""
+        if re.search(r'[{}]|": ?"', text):
+            raise ValueError("is a piece of code; if the file is JSON, give `format`")
         name, readings, refusals = parse(text), [], []
         for part in name.parts if name.parts and not self._authority.taxonomy.is_everyday_name(text) else [name]:
             try:

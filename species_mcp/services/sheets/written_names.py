@@ -8,7 +8,7 @@ from species_mcp.files.sheets import Line
 from species_mcp.matching.authority import Authority
 from species_mcp.nomenclature.parser import plain_binomial
 from species_mcp.nomenclature.spelling import singular
-from species_mcp.nomenclature.text import folded_words
+from species_mcp.nomenclature.text import folded_words, tidy
 from species_mcp.nomenclature.vocabulary import KIND_WORDS
 from species_mcp.taxonomy.built_in import Taxonomy
 
@@ -38,7 +38,7 @@ def bare_name(text: str) -> tuple[str, str | None]:
 def one_name_a_line(lines: Iterable[Line], is_a_name: Callable[[str], bool]) -> Iterator[Line]:
     """Splits each line such as "Catfish: Corydoras aeneus, paleatus" into its heading and its names."""
     for number, cells in lines:
-        found = _LABELLED.fullmatch(", ".join(filter(None, cells))) if ": " in cells[0] else None
+        found = _LABELLED.fullmatch(tidy(", ".join(map(str, filter(None, cells))))) if ":" in cells[0] else None
         names = [name.strip(" .") for name in _BETWEEN_NAMES.split(found[2])] if found else []
         if not (found and any(map(is_a_name, names))):
             yield number, cells

@@ -42,6 +42,7 @@ REFUSED = {
     "in doubt": ["Betta splendens mix", "not Betta splendens"],
     "more than a name": ["Betta pugnax is hard", "Betta rubra - Pat Doe", "Artemia salina Frozen 100g"],
     "as an epithet": ["Corydoras babies", "Betta food", "Danio unidentified", "Xiphophorus various"],
+    "piece of code": ['{"latin":"Betta rubra"}'],
     "no known species": ["Almond leaves", "Here is a photo of my tanks", "Pat Doe", "Rare species"],
 }
 
