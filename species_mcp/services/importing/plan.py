@@ -271,6 +271,4 @@ def _rows_naming(rows: Sequence[SpeciesRow]) -> dict[str, Place]:
     for row in rows:
         for name in () if row.style.is_own else (*row.values.get("synonyms", ()), *row.values.get("common_names", ())):
             namers[name_key(name)].setdefault(name_key(row.name), row.place)
-    return {
-        key: next(iter(places.values())) for key, places in namers.items() if len(places) == 1 and key not in places
-    }
+    return {key: next(iter(own.values())) for key, own in namers.items() if len(own) == 1 and key not in own}

@@ -158,8 +158,6 @@ def _create(editor: Editor, new: list[tuple[Target, Row]]) -> list[int]:
     columns = schema.columns_for(
         SPECIES.name, dict.fromkeys(["canonical_genus", "canonical_species_name", "is_cares_species", *fields], 0)
     )
-    values = [
-        (t.genus, t.epithet, int(change.get("is_cares_species", 0)), *map(change.get, fields)) for t, change in new
-    ]
+    values = [(t.genus, t.epithet, int(row.get("is_cares_species", 0)), *map(row.get, fields)) for t, row in new]
     place = schema.tables[SPECIES.name].columns.index("group_id")
     return [row[place] for row in editor.db.insert_rows(SPECIES.name, list(columns), values)]

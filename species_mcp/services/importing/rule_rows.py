@@ -67,9 +67,8 @@ class RuleRows:
     def add(self, place: Place, name: str, values: SpeciesValues, *, applies_now: bool) -> None:
         try:
             asked = Scope(name, None, values.get("species_type"))
-            scope, species_type = (
-                checked_scope(self._reader, asked) if applies_now else (Scope(name, None, None), asked[2])
-            )
+            unchecked = Scope(name, None, None), asked.species_type
+            scope, species_type = checked_scope(self._reader, asked) if applies_now else unchecked
             # A heading such as "Cichlids" is wider than any class, so it gives none.
             if CLASS in values and len(classes_covered(self._classes, values[CLASS])) > 1:
                 values = values.copy()

@@ -10,9 +10,8 @@ from species_mcp.services.context import Reader
 _EXCEPTIONS = re.compile(r"\b(?:except|excluding|unless|but not|other than|not (?:otherwise )?(?:listed|named))\b.*")
 # One of these says that the row covers every species.
 _ALL = frozenset(["all", "any", "other", "others", "remaining", "spp", "unlisted", "whole"])
-_FILLERS = _ALL | frozenset(
-    ["family", "genus", "in", "of", "order", "sp", "species", "subfamily", "the", "tribe", "types", "varieties"]
-)
+_FILLERS = _ALL | {"family", "genus", "order", "sp", "species", "subfamily", "tribe", "types", "varieties"}
+_FILLERS |= {"in", "of", "the"}
 
 
 class GroupName(NamedTuple):

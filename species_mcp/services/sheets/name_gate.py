@@ -188,11 +188,11 @@ class NameGate:
                 beside.append(("synonyms", text))
             elif is_common_name_of(self._authority, text, latin, surely=mark in ",/;"):
                 beside.append(("common_names", text))
-            elif is_before and mark == "(" and (theirs == species if theirs else not is_a_species):
+            elif is_before and mark == "(" and theirs in (None, species):
                 # Nothing tells an unknown name of two capitalised words from a person's.
                 text = typed.partition(" (")[0] if whole.authors and len(whole.parts) == 2 else text
-                aside += _PERSON.findall(text)
-                beside += [] if _PERSON.match(text) else [("common_names", text)]
+                aside += (person := [] if is_a_species else _PERSON.findall(text))
+                beside += [] if person else [("common_names", text)]
             elif is_a_species or mark in "/;" or (mark == "," and (is_before or text.islower())):
                 raise ValueError(_SEVERAL)
             elif is_before or is_remark(text) or (latin != main.canonical and parse(latin).strain):
