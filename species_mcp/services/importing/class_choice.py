@@ -65,9 +65,8 @@ class ClassChoice:
             spelled = self._classes.spelling(entry.species_type, entry.program_class)
             usual[entry.genus].add((entry.species_type, spelled or ""))
         for target in targets:
-            usual[target.genus] |= {
-                (row.values.get(TYPE), row.values[CLASS]) for row in target.rows if row.values.get(CLASS) in known
-            }
+            given = (row.values for row in target.rows if row.values.get(CLASS) in known)
+            usual[target.genus] |= {(values.get(TYPE), values[CLASS]) for values in given}
         for target in lacking:
             self._infer(target, usual[target.genus], rules)
         return [target for target in targets if target.rows]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from species_mcp import limits
 from species_mcp.errors import Invalid, NotFound, quoted
 from species_mcp.nomenclature.parser import plain_binomial
-from species_mcp.nomenclature.spelling import can_be_epithet, looks_latin
+from species_mcp.nomenclature.spelling import looks_latin
 from species_mcp.services.context import Reader
 from species_mcp.services.curation.rule_edits import Scope, checked_scope
 from species_mcp.services.importing.species_rows import SpeciesRow, SpeciesValues
@@ -56,7 +56,8 @@ class RuleRows:
             self._take_exported(row)
             return True
         genus, epithet = plain_binomial(row.name) or ("genus", "")
-        if row.style.is_export or (genus != "genus" and looks_latin(genus) and can_be_epithet(epithet)):
+        is_binomial = genus != "genus" and looks_latin(genus) and not epithet.endswith(("all", "ids", "fish", "others"))
+        if row.style.is_export or is_binomial:
             return False
         texts = list(filter(None, [row.name, *row.values.get("common_names", ())[:1]]))
         group = group_named(self._reader, "".join(texts[:1]), bare_hobby_groups=True)
@@ -80,9 +81,8 @@ class RuleRows:
     def add(self, place: Place, name: str, values: SpeciesValues, *, applies_now: bool) -> None:
         try:
             asked = Scope(name, None, values.get("species_type"))
-            scope, species_type = (
-                checked_scope(self._reader, asked) if applies_now else (Scope(name, None, None), asked[2])
-            )
+            unchecked = Scope(name, None, None), asked.species_type
+            scope, species_type = checked_scope(self._reader, asked) if applies_now else unchecked
             # A heading such as "Cichlids" is wider than any class, so it gives none.
             if CLASS in values and len(classes_covered(self._classes, values[CLASS])) > 1:
                 values = values.copy()

@@ -143,7 +143,7 @@ def names(cell: Any, *, bars_only: bool) -> list[str]:
     elif bars_only or "|" in cell:
         items = split_list(cell)
     else:
-        items = re.split(r"[;\r\n]", repair(cell) if "&" in cell and ";" in cell else cell)
+        items = re.split(r"[;\r\n]", _TAG.sub("", repair(cell) if "&" in cell and ";" in cell else cell))
     return [name for name in map(text, items) if name]
 
 
@@ -158,10 +158,7 @@ def _json_items(cell: Any) -> list[Any]:
     if isinstance(cell, dict) and cell.keys().isdisjoint(_ITEM_KEYS):
         cell = [item for value in cell.values() for item in (value if isinstance(value, list) else [value])]
     items = cell if isinstance(cell, list) else [cell]
-    items = [
-        next((item[key] for key in _ITEM_KEYS if key in item), item) if isinstance(item, dict) else item
-        for item in items
-    ]
+    items = [next((it[key] for key in _ITEM_KEYS if key in it), it) if isinstance(it, dict) else it for it in items]
     return [item if isinstance(item, list | dict) else cell_text(item) for item in items]
 
 

@@ -155,9 +155,8 @@ class Headings:
             return IGNORE
         if key not in self._usual:
             issue = f"{quoted(name)} is not a field" + did_you_mean(str(name), self.fields)
-            raise Invalid.field(
-                argument, issue, f"one of {', '.join(self.fields)}" + (", ignore" if argument == "columns" else "")
-            )
+            choices = [*self.fields, IGNORE] if argument == "columns" else self.fields
+            raise Invalid.field(argument, issue, f"one of {', '.join(choices)}")
         return self._usual[key][0]
 
     def require_chosen(self, labels: Sequence[str]) -> None:
@@ -238,7 +237,6 @@ def _best(field: str, rivals: list[tuple[float, int]], headers: tuple[str, ...])
     # In JSON, one key may be spelt in several ways; a row that fills both is caught when it is read.
     if len(best) > 1 and (len(set(map(squash, names))) > 1 or len(set(names)) == 1):
         listed = " and ".join(f"{quoted(name)} (column {place + 1})" for name, place in zip(names, best, strict=True))
-        raise Invalid.field(
-            "columns", f"{listed} could each be {field}", f'the right one by its number: {{"N": "{field}"}}'
-        )
+        expected = f'the right one by its number: {{"N": "{field}"}}'
+        raise Invalid.field("columns", f"{listed} could each be {field}", expected)
     return best

@@ -13,9 +13,8 @@ _NAMED_EXCEPTIONS = re.compile(r"\b(?:except|excluding|but not|other than)(?: fo
 _ELSEWHERE = re.compile(r"\b(?:those|as|where|listed|named|noted|below|above|following)\b", re.IGNORECASE)
 # One of these says that the row covers every species.
 _ALL = frozenset(["all", "any", "other", "others", "remaining", "spp", "unlisted", "whole"])
-_FILLERS = _ALL | frozenset(
-    ["family", "genus", "in", "of", "order", "sp", "species", "subfamily", "the", "tribe", "types", "varieties"]
-)
+_FILLERS = _ALL | {"family", "genus", "order", "sp", "species", "subfamily", "tribe", "types", "varieties"}
+_FILLERS |= {"in", "of", "the"}
 
 
 class GroupName(NamedTuple):
