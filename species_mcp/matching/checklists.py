@@ -12,7 +12,8 @@ from species_mcp.nomenclature.opinion import Opinion, fits_kingdom
 from species_mcp.nomenclature.parser import key_of
 from species_mcp.store.queries import among, on_the_driver
 from species_mcp.store.session import Session
-from species_mcp.store.tables import REFERENCE_NAMES, ReferenceSource
+from species_mcp.store.source_tables import ReferenceSource
+from species_mcp.store.tables import REFERENCE_NAMES
 
 # An audit looks up every species, so these queries return plain rows, which are quicker than models.
 _N = REFERENCE_NAMES.c

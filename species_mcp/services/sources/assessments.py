@@ -11,7 +11,8 @@ from species_mcp.services.results import Page, Window
 from species_mcp.services.sources.attempts import IUCN, SUCCESS, iucn_times
 from species_mcp.store import portal
 from species_mcp.store.queries import on_the_driver
-from species_mcp.store.tables import IUCN_CATEGORIES, SPECIES, Species, SyncAttempt, table_of
+from species_mcp.store.source_tables import SyncAttempt
+from species_mcp.store.tables import IUCN_CATEGORIES, SPECIES, Species, table_of
 
 _A = table_of(SyncAttempt).c
 _PORTAL = table(portal.LOG, column("id"), *map(column, portal.LOG_COLUMNS))

@@ -8,7 +8,8 @@ from sqlmodel import col, select
 from species_mcp.index.entries import Entry
 from species_mcp.nomenclature.parser import parse
 from species_mcp.services.context import Reader
-from species_mcp.store.tables import Species, SyncAttempt
+from species_mcp.store.source_tables import SyncAttempt
+from species_mcp.store.tables import Species
 from species_mcp.times import timestamp
 
 IUCN = "iucn"

@@ -15,7 +15,8 @@ from species_mcp.nomenclature.text import name_key
 from species_mcp.services.sources.listings import Listing
 from species_mcp.store.database import Database
 from species_mcp.store.journal import Author
-from species_mcp.store.tables import REFERENCE_NAMES, ReferenceName, ReferenceSource
+from species_mcp.store.source_tables import ReferenceName, ReferenceSource
+from species_mcp.store.tables import REFERENCE_NAMES
 from species_mcp.store.unit_of_work import UnitOfWork
 from species_mcp.store.values import Values
 from species_mcp.times import timestamp

@@ -16,7 +16,8 @@ from species_mcp.services.sources.listings import Listing, kingdom_of
 from species_mcp.services.sources.web import Outage, TimeOut, WebService
 from species_mcp.settings import Settings
 from species_mcp.store import portal
-from species_mcp.store.tables import Species, SyncAttempt
+from species_mcp.store.source_tables import SyncAttempt
+from species_mcp.store.tables import Species
 from species_mcp.times import timestamp
 
 LABELS = {IUCN: "IUCN", "gbif": "GBIF", "worms": "WoRMS"}
