@@ -176,7 +176,10 @@ def delete_species(editor: Editor, species: Species, *, force: bool) -> Deleted:
         "message": f"Deleted {name} and its {counted(names, 'name')}.",
     }
     if counts.total:
-        result["warning"] = f"{counted(counts.total, 'submission')} lost their species; their text and points stay."
+        outcome = "they earn nothing until they are linked again" if layout.is_ours(editor.db) else "their points stay"
+        result["warning"] = (
+            f"{counted(counts.total, 'submission')} lost their species. They keep their text, and {outcome}."
+        )
         editor.warn(result["warning"])
     return result
 
