@@ -70,16 +70,13 @@ class Groups:
 
     def keys_above(self, taxon: Taxon) -> list[str]:
         """Lists the keys of all that holds a taxon: its genus, its former genera, and then the smallest first."""
-        if taxon.is_species_or_below and (genus := taxon.at("genus")) and not self.is_mixed(genus):
-            return self._keys_above(genus)
-        return self._keys_above(taxon)
+        genus = taxon.at("genus")
+        # A checklist may put a genus under another family, so the whole lineage is the key of the cache.
+        return self._keys_above(*(genus if genus and not self.is_mixed(genus) else taxon).lineage)
 
-    def _find_keys_above(self, taxon: Taxon) -> list[str]:
-        above = [
-            (each.rank != "genus", self.size(each.key), each.key)
-            for each in taxon.lineage
-            if not each.is_species_or_below
-        ]
+    def _find_keys_above(self, taxon: Taxon, *higher: Taxon) -> list[str]:
+        taxa = (each for each in (taxon, *higher) if not each.is_species_or_below)
+        above = [(each.rank != "genus", self.size(each.key), each.key) for each in taxa]
         above += [(each.kind != "genus", each.species_count, each.key) for each in self.of(taxon)]
         return list(dict.fromkeys(key for *_, key in sorted(above)))
 

@@ -77,7 +77,7 @@ def test_stale_items_share_one_heading_and_each_says_why(agent):
     propose(agent, points(PANDA, 20), points(OSCAR, 20))
     agent.ok(CURATE, "batch", items=[points(PANDA, 15), points(OSCAR, 5)])
     _, stale = report(agent, 1).split("## Out of date")
-    assert stale.startswith(": 2 items\n\nThe list changed") and "is 15 now" in stale and "is 5 now" in stale
+    assert stale.startswith(": 2 items\n\nIt would no longer") and "is 15 now" in stale and "is 5 now" in stale
 
 
 @on_ours
