@@ -11,9 +11,10 @@ from species_mcp import limits
 from species_mcp.files.sheets import HEADER_WITHIN, Sheet, Span, Unreadable, fill_spans, filled_lines, over_limit
 
 _UNREAD = "script, style, title, noscript, svg, select, nav, [role=navigation], body > footer"
+_STRUCK_OUT, _STRIKING = "del, [style*=line-through]", re.compile(r"<(/?)s(?:trike)?(?=[\s/>])", re.IGNORECASE)
 _BLOCK = re.compile(r"p|div|br|hr|li|[ou]l|d[ltd]|h\d|pre|(?:fig)?caption|section|article|header|footer|blockquote")
 # The standard copies an unclosed tag of these kinds into every later paragraph, which can fill the memory.
-_FORMATTING = re.compile(r"<(/?)(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)(?=[\s/>])", re.IGNORECASE)
+_FORMATTING = re.compile(r"<(/?)(?:[abiu]|big|code|em|font|nobr|small|strong|tt)(?=[\s/>])", re.IGNORECASE)
 _NESTING = re.compile(r"<(/?)(?!(?:t[rdh]|p|li|d[td]|br|hr|img|input|col|option|path)\b)[a-z]", re.IGNORECASE)
 
 
@@ -21,12 +22,13 @@ def read_html(text: str) -> list[Sheet]:
     if len(text) > limits.PAGE_CHARACTERS:
         raise over_limit("is a web page of", limits.PAGE_CHARACTERS, "characters")
     text = _FORMATTING.sub(r"<\1span", text[text.find("<") :] if text.startswith("Version:") else text)
+    text = _STRIKING.sub(r"<\1del", text)
     if sum(-1 if slash else 1 for slash in _NESTING.findall(text)) * text.count("<") > limits.PAGE_PARSING_STEPS:
         raise Unreadable("is a web page with too many unclosed tags", "its table as `content`")
     # Rows that were copied without their table would be run together.
     first = re.search(r"<t(able|[rdh])\b", text, re.IGNORECASE)
     page = LexborHTMLParser(f"<table>{text}" if first and len(first[1]) == 1 else text)
-    for node in reversed(page.css(f"{_UNREAD}, sup")):
+    for node in reversed(page.css(f"{_UNREAD}, {_STRUCK_OUT}, sup")):
         # A footnote's mark is short or has no words. Other text follows a <sup> that was never closed.
         if node.tag != "sup" or re.fullmatch(r".{,5}|\[.{,30}\]|[\W\d]*", node.text(strip=True)):
             node.decompose()

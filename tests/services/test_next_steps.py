@@ -42,3 +42,11 @@ def test_a_species_unmerged_by_name_follows_new_rules_and_is_not_suggested_again
     assert not agent.ok(CURATE, "find_duplicates")["results"]
     agent.undo(unmerged)
     assert agent.found(genus="Xiphophorus") == ["Xiphophorus helleri"]
+
+
+def test_an_unmerged_species_follows_its_renamed_class(agent):
+    agent.ok(CURATE, "merge", canonical_group_id=SWORDTAIL, defunct_group_id=SWORDTAIL_TYPO)
+    for old, new in (("Livebearers", "Guppies"), ("Guppies", "Poeciliids")):
+        agent.ok(CURATE, "define_class", species_type="Fish", program_class=old, rename_to=new)
+    agent.ok(CURATE, "unmerge", defunct_group_id=SWORDTAIL_TYPO)
+    assert agent.get(SWORDTAIL_TYPO)["program_class"] == "Poeciliids"

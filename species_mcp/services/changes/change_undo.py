@@ -67,9 +67,10 @@ def _reverse(editor: Editor, change: Change, steps: list[Step], force: bool) -> 
     freed = bound_since(db, steps)
     db.change_all([(each, db.ownership.pointing_at(None)) for each in db.among(Submission, "id", freed)])
     reversal = reverse(db, change, steps)
+    former_owners = {each.old for each in net_transfers(steps).values() if each.old}
     obstacles = reversal.obstacles or [
         *(row for flaw, row in flaws_in_names(editor.index, species).items() if flaw not in tolerated),
-        *_names_gone_elsewhere(editor, db.steps[first_step:], species),
+        *_names_gone_elsewhere(editor, db.steps[first_step:], species | former_owners),
     ]
     if obstacles := obstacles or _mend_submissions(editor, change, steps, freed, approved, tolerated | db.flaws):
         raise _blocked(editor, change_id, species, obstacles)

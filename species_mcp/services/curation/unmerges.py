@@ -23,11 +23,21 @@ from species_mcp.services.curation.rule_edits import apply_rules
 from species_mcp.services.curation.rule_renames import follow_name
 from species_mcp.services.flaws import same_name_flaw
 from species_mcp.services.results import Written
-from species_mcp.services.rules.rulings import stored_rules
+from species_mcp.services.rules.classes import Classes, class_key
+from species_mcp.services.rules.rulings import CLASS, stored_rules
 from species_mcp.store import journal, layout
 from species_mcp.store.canonical_names import canonical_names
 from species_mcp.store.reversal import reverse_what_is_left
-from species_mcp.store.tables import LINK_TABLES, NAME_KINDS, OWN_PREFIX, SPECIES, Rule, Species, Submission
+from species_mcp.store.tables import (
+    LINK_TABLES,
+    NAME_KINDS,
+    OWN_PREFIX,
+    SPECIES,
+    SPECIES_TYPES,
+    Rule,
+    Species,
+    Submission,
+)
 from species_mcp.store.transfers import approved_since, require_traceable, transferred
 from species_mcp.store.values import Row
 
@@ -63,7 +73,7 @@ def unmerge(editor: Editor, defunct: int | str) -> Unmerged:
             "or merged away in the portal. Make the entry again with split or manage_species create.",
             survivor_group_id=mark.group_id,
         )
-    merge = log.merge_of(mark)
+    merge, classes = log.merge_of(mark), {each: Classes(editor).of(each) for each in SPECIES_TYPES}
     with lifting(editor, log.merges_since(mark.id, mark.group_id)):
         moved, staying, approved, passed_over = _take_back(editor, merge)
     species = species_by_id(editor, defunct_id)
@@ -85,6 +95,8 @@ def unmerge(editor: Editor, defunct: int | str) -> Unmerged:
         editor.warn(
             f"{counted(len(lost), 'value')} changed since the merge, and could not be put back (see not_restored)."
         )
+    if class_key(species.program_class) not in map(class_key, classes.get(species.species_type or "", ())):
+        _follow_its_class(editor, merge, species)
     _follow_later_rules(editor, merge)
     return {
         "group_id": defunct_id,
@@ -94,6 +106,20 @@ def unmerge(editor: Editor, defunct: int | str) -> Unmerged:
         "not_restored": lost,
         "message": f"Brought {species.name} back out of {survivor.name}.",
     }
+
+
+def _follow_its_class(editor: Editor, merge: Merge, species: Species) -> None:
+    """Moves a species whose class has gone since its merge to where the last of that class's species went."""
+    name, moves = species.program_class, {}
+    for step in journal.steps_on(editor.db, [SPECIES.name], after=merge.change.change_id) if merge.change else ():
+        if step.action == "update" and CLASS in step.columns:
+            for old, new in zip(step.named(step.before), step.named(step.after), strict=True):
+                moves[class_key(old[CLASS])] = new[CLASS]
+    while class_key(name) in moves:
+        name = moves.pop(class_key(name))
+        if Classes(editor).spelling(species.species_type, name):
+            editor.db.change(species, program_class=name)
+            return
 
 
 def _follow_later_rules(editor: Editor, merge: Merge) -> None:

@@ -20,9 +20,13 @@ from species_mcp.services.sheets.row_report import Place, Report
 from species_mcp.services.sheets.written_names import bare_name, one_name_a_line
 
 EVERY_SHEET = "*"
+_NO_POINTS = re.compile(
+    r"(?:species )?(?:(?:not|non|in)[ -]?(?:eligible|accepted|allowed)|no points|excluded|banned|prohibited)\b.{,30}",
+    re.IGNORECASE,
+)
 _FOOTER = re.compile(
     r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|count|average|number of)\b|.* total:?$"
-    r"|#|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
+    r"|#|>|//|[\W_]{2,}$|\W*(?:last (?:updated?|revised|modified)|updated|revised|printed|page|notes?|sources?|exported"
     r"|generated|copyright|compiled|prepared|end|approved|see|please|continued)\b",
     re.IGNORECASE,
 )
@@ -261,6 +265,8 @@ class RowFinder:
 
     def _heading(self, text: Any) -> dict[str, Any]:
         """Reads the points, class or type that a heading gives to the rows below it."""
+        if isinstance(text, str) and _NO_POINTS.fullmatch(text):
+            return {self._points: ""}
         points = _POINTS_HEADING.search(text) if isinstance(text, str) and len(text) < 100 else None
         if not points or SENTENCE.fullmatch(text) or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
             return self._type_or_class(text)
@@ -299,7 +305,7 @@ def _before(section: dict[str, Any], fields: Container[str]) -> dict[str, Any]:
 
 
 def _is_a_footer(cells: list[Any], filled: list[Any], header: Header) -> bool:
-    """True for a total, a comment or a date of printing. The row of a member called Page is none of these."""
+    """True for a total, a comment, a quoted line or a date of printing, but not for a member called Page."""
     naming = (cells[place] for field in NAMING for place in header.places_of.get(field, ()) if place < len(cells))
     name = next((cell for cell in naming if cell and (not isinstance(cell, str) or cell not in BLANKS)), "")
     texts = [name] if isinstance(name, str) and name[:1].isalpha() else [filled[0], name]

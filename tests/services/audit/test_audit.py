@@ -146,7 +146,9 @@ def test_a_chain_of_merges_ends_in_one_species(agent, both_cares):
     for name in ("Danio rerrio", "Danio reryo"):
         agent.create(name, program_class="Cyprinids", common_names=["Zebra Danio"])
     accepted = agent.ok(CURATE, "accept", checks=["duplicate_species", "missing_canonical_variant"])
-    assert (accepted["applied"], len(agent.found(genus="Danio"))) == (4, 1)
+    assert (accepted["applied"], len(agent.found(genus="Danio"))) == (3, 1)
+    # The third pair showed one of the misspellings as the entry that stays.
+    assert [each["reason"][:35] for each in accepted["skipped_suggestions"]] == ["Another of these suggestions merges"]
 
 
 @on_ours

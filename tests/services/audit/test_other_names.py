@@ -63,10 +63,10 @@ def test_an_unplaced_fish_and_a_lone_habitat_are_shown_without_a_fix(agent):
 
 
 def test_two_real_epithets_are_no_slip(agent):
-    agent.create("Barbodes fasciatus")
-    agent.create("Barbodes fasciolatus")
+    agent.create("Systomus fasciatus")
+    agent.create("Systomus fasciolatus")
     pairs = found(agent, "duplicate_species", min_certainty="low").values()
-    assert [each["certainty"] for each in pairs if "Barbodes fasciatus" in each["names"]] == ["low"]
+    assert [each["certainty"] for each in pairs if "Systomus fasciatus" in each["names"]] == ["low"]
 
 
 def test_a_submitted_mixture_counts_for_its_genus(agent, db):

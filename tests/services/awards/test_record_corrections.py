@@ -330,3 +330,8 @@ def test_a_proposal_that_holds_whole_rows_can_be_approved(club, status, points):
         )
     assert club.approve(proposal)["stale"] == []
     assert (club.column("status")[1], club.column("points")[1]) == (word, str(points))
+
+
+def test_a_withdrawal_can_be_undone(club):
+    club.agent.undo(club.correct(1, status="withdrawn"))
+    assert club.column("counts_for")[0] == "Danio rerio"

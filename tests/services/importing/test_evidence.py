@@ -185,3 +185,20 @@ def test_every_row_is_accounted_for_and_no_unused_cell_is_stored(club, cells, ot
 def test_a_damaged_list_stores_only_names_that_parse_to_themselves(club, text, start, length, noise):
     start %= len(text)
     assert_sound(*tried(club, text[:start] + noise + text[start + length :]))
+
+
+@pytest.mark.parametrize(
+    ("content", "points"),
+    [
+        (
+            "<tr><th>Name<th>Points<tr><td><del>Danio rerio</del><td><s>5</s><tr><td>Betta rubra<td><s>5</s>10",
+            [10],
+        ),
+        ("<p>These earn 20 points each:</p><li>Betta rubra</li><h2>Not eligible</h2><li>Danio rerio</li>", [20, None]),
+        ("Agreed:\nBetta rubra - 20\nBetta picta - 5\n\n> On 2 Jan, a member wrote:\n> Danio rerio - 50", [5, 20]),
+    ],
+)
+def test_what_a_list_takes_back_gives_no_points(tmp_path, content, points):
+    with connect(tmp_path / "empty.db") as agent:
+        agent.ok(SPECIES, "import", content=content, continue_on_error=True)
+        assert [each["base_points"] for each in agent.ok(SPECIES, "search")["results"]] == points

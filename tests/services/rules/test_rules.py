@@ -43,7 +43,7 @@ def test_what_the_portal_changes_breaks_the_rule(agent, db):
     assert set_rule(agent, for_class="cichlids", base_points=15, only_empty=True)["updated_count"] == 0
     db.sql("UPDATE species_name_group SET base_points = NULL WHERE group_id = ?", OSCAR)
     found = agent.ok(CURATE, "audit", checks=["breaks_rule"])["results"]
-    assert [(each["group_ids"], each["certainty"]) for each in found] == [([OSCAR], "high"), ([KRIB], "medium")]
+    assert [(each["group_ids"], each["certainty"]) for each in found] == [([OSCAR], "high")]
     agent.ok(CURATE, "accept", checks=["breaks_rule"])
     assert [agent.get(each)["base_points"] for each in (OSCAR, KRIB)] == [15, 10]
 
