@@ -1,4 +1,4 @@
-"""Keeps a species catalogue: an MCP server, a command line, and this library. docs/library.md describes it."""
+"""Keeps a species catalogue: an MCP server, a command line, and this library. See docs/command-line.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

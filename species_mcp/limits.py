@@ -1,4 +1,4 @@
-"""Every bound on what a caller may send or receive. docs/limits.md lists them."""
+"""Every bound on what a caller may send or receive. docs/conventions.md lists them."""
 
 NAME_CHARACTERS = 300
 CLASS_CHARACTERS = 100

@@ -59,7 +59,7 @@ def test_it_takes_paths_and_can_be_read_only(catalogue, db, tmp_path):
 
 
 def test_the_manuals_program_runs_without_fastmcp_and_type_checks(tmp_path):
-    program = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "library.md").read_text(encoding="utf-8"), re.S)[1]
+    program = re.search(r"```python\n(.*?)```", (ROOT / "docs/command-line.md").read_text("utf-8"), re.S)[1]
     run = [sys.executable, "-c", f"{program}\nimport sys\nassert 'fastmcp' not in sys.modules"]
     assert "Danio rerio" in subprocess.run(run, capture_output=True, text=True, check=True).stdout
     mistakes = ["catalogue.taxonomy.undo(change=1)", 'catalogue.names.resolve(names=["x"])["result"]']

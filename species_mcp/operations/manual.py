@@ -13,10 +13,10 @@ from species_mcp.settings import Rights
 _INTRODUCTION = """# Operation reference
 
 Generated from the operation table by `python -m species_mcp.operations.manual > docs/operations.md`.
-[Calling conventions](conventions.md) has the rules that all operations share. Every write also takes `preview` and
-`reason`, and a write that is marked so [`propose`](proposals.md). Every list takes `limit` and `offset`, and so does
-the preview of a change. A result field that ends in `?` is not always there. The examples run on the starter
-catalogue, given any file or earlier step that they name."""
+[Calls and changes](conventions.md) has the rules that all operations share. Every write also takes `preview` and
+`reason`, and a write that is marked so [`propose`](conventions.md#proposals). Every list takes `limit` and `offset`,
+and so does the preview of a change. A result field that ends in `?` is not always there. The examples run on the
+starter catalogue, given any file or earlier step that they name."""
 _SHARED_ARGUMENTS = ("preview", "reason", "propose", "limit", "offset")
 _KINDS = {Rights.READ: "Read", Rights.PROPOSE: "Write, which may be proposed", Rights.WRITE: "Write"}
 _ON_EVERY_TOOL = ("batch", "help")

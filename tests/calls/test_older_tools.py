@@ -24,9 +24,8 @@ def recommend(db, group_id, name):
 
 
 def test_the_switchers_table_names_every_one_and_only_what_works():
-    listed = set(
-        re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", (ROOT / "docs/switching.md").read_text("utf-8"), re.M)))
-    )
+    section = (ROOT / "docs/portal.md").read_text("utf-8").split("## Switching from")[1]
+    listed = set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", section, re.M))))
     assert (
         {each.name for each in older.OPERATIONS}
         <= listed

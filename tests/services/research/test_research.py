@@ -321,10 +321,8 @@ def test_an_operator_can_replace_the_fields(db, tmp_path):
 
 
 def test_the_manuals_walk_runs():
-    calls = [
-        json.loads(block)
-        for block in re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "research.md").read_text(encoding="utf-8"), re.S)
-    ]
+    section = (ROOT / "docs/sources.md").read_text(encoding="utf-8").split("\n## Research\n")[1]
+    calls = [json.loads(block) for block in re.findall(r"```json\n(.*?)```", section, re.S)]
     with connect(None) as agent:
         answers = [
             agent.ok(SPECIES if call["operation"] == "get" else CURATE, call.pop("operation"), **call) for call in calls
