@@ -100,9 +100,8 @@ def _rule(cell: Any) -> dict[str, Any]:
     filling = cell.get("only_empty") if isinstance(cell, dict) else None
     if filling is True or (filling and isinstance(filling, list)):
         return _rule({name: value for name, value in cell.items() if name != "only_empty"}) | {"only_empty": filling}
-    if not (
-        isinstance(cell, dict) and cell.keys() <= _RULE_READERS.keys() and cell.keys() & SCOPE and cell.keys() & FIELDS
-    ):
+    keys = cell.keys() if isinstance(cell, dict) else set()
+    if not (keys <= _RULE_READERS.keys() and keys & {*SCOPE} and keys & {*FIELDS}):
         raise ValueError(f"is not a rule, which has some of {', '.join(_RULE_READERS)}")
     return {field: _RULE_READERS[field](cell_text(value)) for field, value in cell.items()}
 

@@ -95,6 +95,8 @@ class NameGate:
 
     def _best_part(self, text: str, style: Style, species_type: str | None) -> tuple[int, str, Name]:
         """Returns the evidence for the surest name in a text, its scientific form, and the part that it is."""
+        if re.search(r'[{}]|": ?"', text):
+            raise ValueError("is a piece of code; if the file is JSON, give `format`")
         name, readings, refusals = parse(text), [], []
         for part in name.parts if name.parts and not self._authority.taxonomy.is_everyday_name(text) else [name]:
             try:
@@ -186,11 +188,11 @@ class NameGate:
                 beside.append(("synonyms", text))
             elif is_common_name_of(self._authority, text, latin, surely=mark in ",/;"):
                 beside.append(("common_names", text))
-            elif is_before and mark == "(" and (theirs == species if theirs else not is_a_species):
+            elif is_before and mark == "(" and theirs in (None, species):
                 # Nothing tells an unknown name of two capitalised words from a person's.
                 text = typed.partition(" (")[0] if whole.authors and len(whole.parts) == 2 else text
-                aside += _PERSON.findall(text)
-                beside += [] if _PERSON.match(text) else [("common_names", text)]
+                aside += (person := [] if is_a_species else _PERSON.findall(text))
+                beside += [] if person else [("common_names", text)]
             elif is_a_species or mark in "/;" or (mark == "," and (is_before or text.islower())):
                 raise ValueError(_SEVERAL)
             elif is_before or is_remark(text) or (latin != main.canonical and parse(latin).strain):
