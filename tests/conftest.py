@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import species_mcp.protocol  # noqa: F401 (imports FastMCP without its dependencies' warnings)
 from tests.support.client import connect
@@ -13,8 +13,15 @@ from tests.support.databases import Db, build_club
 from tests.support.postgres import Postgres, programs_folder
 from tests.support.services import Authorities
 
+# Shrinking a failed run of writes takes longer than a test may, so a failure is reported as it was found.
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],
+    report_multiple_bugs=False,
 )
 settings.load_profile("seeded")
 

@@ -139,7 +139,9 @@ def test_random_writes(new_club, layout):
             assert self.db.state(journal=True) == before
             real = self.agent.call(tool, operation, **arguments)
             assert preview.pop("preview", False) == preview["success"]
-            assert_foretold(preview, real)
+            # Only a preview lists the account of the change, which test_account.py compares with the history.
+            account = {"changes", "change_count", "next_offset"} - real.keys()
+            assert_foretold({key: value for key, value in preview.items() if key not in account}, real)
             self.state = self.db.state(journal=True)
             if "change_id" in real:
                 self.changes.append(real)

@@ -135,6 +135,8 @@ class RowFinder:
                 warning = f"Values under {quoted(header.label(at))} that were passed over as no {what}"
                 self._report.caution(warning, quoted(cell, 40))
                 cells = [*cells[:at], "", *cells[at + 1 :]]
+        if None in section.values():
+            section = {field: value for field, value in section.items() if value is not None}
         return SheetRow(place, cells, header, section)
 
     def _header(self, cells: Sequence[Any], lines: Sequence[Line]) -> Header:
@@ -266,7 +268,7 @@ class RowFinder:
     def _heading(self, text: Any) -> dict[str, Any]:
         """Reads the points, class or type that a heading gives to the rows below it."""
         if isinstance(text, str) and _NO_POINTS.fullmatch(text):
-            return {self._points: ""}
+            return {self._points: None}
         points = _POINTS_HEADING.search(text) if isinstance(text, str) and len(text) < 100 else None
         if not points or SENTENCE.fullmatch(text) or not 0 < int(points[1] or points[2]) <= limits.MOST_POINTS:
             return self._type_or_class(text)

@@ -93,7 +93,8 @@ def test_create_needs_only_a_name_and_keeps_it(agent):
 @on_ours
 def test_the_taxon_filter(agent):
     assert agent.found(taxon="cichlidae") == ["Astronotus ocellatus", "Pelvicachromis pulcher"]
-    assert agent.found(taxon="Corydoradinae") == agent.found(taxon="Corydoras") != agent.found(taxon="Hoplisoma") == []
+    assert agent.found(taxon="Corydoradinae") == agent.found(taxon="Corydoras")
+    assert agent.found(taxon="Hoplisoma") == ["Corydoras panda"] and agent.found(genus="Hoplisoma") == []
     assert agent.found(taxon="Cichliformes", base_points=15) == ["Astronotus ocellatus"]
     assert agent.refused("NOT_FOUND", SPECIES, "search", taxon="Chiclidae")["details"]["suggestions"][0] == "Cichlidae"
     assert (
